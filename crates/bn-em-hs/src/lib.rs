@@ -1,0 +1,1 @@
+//! The `bn-em-hs` crate.

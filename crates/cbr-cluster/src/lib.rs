@@ -1,0 +1,1 @@
+//! The `cbr-cluster` crate.

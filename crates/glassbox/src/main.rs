@@ -1,0 +1,3 @@
+//! The `glassbox` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The `granular-ifcm` crate.

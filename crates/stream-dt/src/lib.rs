@@ -1,0 +1,1 @@
+//! The `stream-dt` crate.
