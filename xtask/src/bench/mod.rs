@@ -1,0 +1,66 @@
+//! `cargo xtask bench`: the crates' criterion benchmarks, or the crates beside their peers.
+//!
+//! Each crate is a module with one function, listed in `CRATES`, that measures the crate, runs its
+//! script in `xtask/peers/` through [`Script`], and returns [`Comparison`]s.
+
+mod comparison;
+mod dataset;
+mod script;
+
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+pub use self::comparison::{Comparison, Measurement};
+pub use self::dataset::Dataset;
+pub use self::script::{PeerResult, Script};
+use crate::{paths, timing};
+
+/// A crate's name, and the function that compares it with its peers. The function runs on one
+/// thread, and is given the user's tables, or none: see [`Dataset::or_committed`].
+type Crate = (&'static str, fn(&[Dataset]) -> Result<Vec<Comparison>>);
+
+#[rustfmt::skip]
+const CRATES: &[Crate] = &[
+];
+
+/// What to time.
+#[derive(clap::Args, Debug)]
+pub struct Options {
+    /// One crate [default: all]
+    #[arg(value_name = "CRATE", value_parser = CRATES.iter().map(|entry| entry.0).collect::<Vec<_>>())]
+    name: Option<String>,
+    /// Compare with the Python peers on one thread; see xtask/peers/README.md
+    #[arg(long)]
+    peers: bool,
+    /// Tables to use instead of the committed ones, as FILE:TARGET (spatial-dt: FILE:TARGET,X,Y)
+    #[arg(requires = "peers")]
+    tables: Vec<Dataset>,
+}
+
+/// Runs the benchmarks and prints their results.
+pub fn run(options: &Options) -> Result<()> {
+    let chosen =
+        CRATES.iter().filter(|entry| options.name.as_deref().is_none_or(|name| name == entry.0));
+    for (name, compare) in chosen {
+        if options.peers {
+            let comparisons = timing::on_threads(1, || compare(&options.tables));
+            for comparison in comparisons.with_context(|| format!("cannot compare `{name}`"))? {
+                println!("{name}: {comparison}\n");
+            }
+        } else {
+            run_criterion(name)?;
+        }
+    }
+    Ok(())
+}
+
+fn run_criterion(name: &str) -> Result<()> {
+    let status = Command::new(env!("CARGO"))
+        .args(["bench", "--package", name, "--bench", "kernels"])
+        .current_dir(paths::root())
+        .status()
+        .context("cannot start cargo")?;
+    ensure!(status.success(), "the benchmarks of `{name}` failed");
+    Ok(())
+}
