@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use maud::{Markup, html};
 
-use super::thin::{self, Sampler, is_drawable};
+use super::thin::{self, is_drawable};
 use super::{AxisOptions, Chart, Layer, Marks, Point};
 use crate::axis::{Axis, FOOT, upright_name};
 use crate::colour::{self, FAINT, GRID, INK};
@@ -268,12 +268,9 @@ impl Plot {
         let count =
             |series: &[(Vec<Point>, &str)]| series.iter().map(|(points, _)| points.len()).sum();
         let total: usize = count(&series);
-        let mut sampler = Sampler::new(SCATTER_BUDGET as f64 / total as f64);
-        for (points, _) in &mut series {
-            points.retain(|&point| sampler.keeps(point));
-        }
+        thin::scatter(&mut series, SCATTER_BUDGET as f64 / total as f64);
         let shown = count(&series);
-        let size = px((110.0 / (shown as f64).sqrt()).clamp(2.5, 7.0));
+        let size = px((110.0 / (shown as f64).sqrt()).clamp(3.0, 7.0));
         let turns = (shown / series.len().max(1) / 20).clamp(1, TURNS);
         let markup = html! {
             g stroke-opacity=".8" {

@@ -1,6 +1,7 @@
 //! Choosing which marks to draw when there are more than the eye can tell apart.
 
 use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use super::{Point, Triple};
 
@@ -8,28 +9,24 @@ pub(super) fn is_drawable(&(x, y): &Point) -> bool {
     x.is_finite() && y.is_finite()
 }
 
-/// Samples scattered points evenly, so that density stays true, and keeps the stragglers too.
-pub(super) struct Sampler {
-    share: f64,
-    seen: u64,
-    occupied: HashSet<(i32, i32)>,
-}
-
-impl Sampler {
-    /// The side in pixels of the squares in which at least one point is kept.
-    const SQUARE: f64 = 6.0;
-
-    pub(super) fn new(share: f64) -> Self {
-        Self { share, seen: 0, occupied: HashSet::new() }
-    }
-
-    /// Whether to draw the point at these pixels.
-    pub(super) fn keeps(&mut self, (x, y): Point) -> bool {
-        // Multiples of the golden ratio spread evenly, and fall in step with no period of the data.
-        let draw = self.seen.wrapping_mul(0x9e37_79b9_7f4a_7c15) as f64 / u64::MAX as f64;
-        self.seen += 1;
-        self.occupied.insert(((x / Self::SQUARE) as i32, (y / Self::SQUARE) as i32))
-            || draw <= self.share
+/// Keeps a random `share` of each series of pixels, so that density stays true, and then the
+/// stragglers: a point in every small square that the sample left empty.
+pub(super) fn scatter<T>(series: &mut [(Vec<Point>, T)], share: f64) {
+    const SQUARE: f64 = 8.0;
+    let square = |&(x, y): &Point| ((x / SQUARE) as i32, (y / SQUARE) as i32);
+    let is_sampled = |at: usize| {
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(at);
+        hash as f64 / u64::MAX as f64 <= share
+    };
+    let points = series.iter().flat_map(|(points, _)| points).enumerate();
+    let sample = points.filter(|&(at, _)| is_sampled(at));
+    let mut occupied: HashSet<_> = sample.map(|(_, point)| square(point)).collect();
+    let mut at = 0;
+    for (points, _) in series {
+        points.retain(|point| {
+            at += 1;
+            is_sampled(at - 1) || occupied.insert(square(point))
+        });
     }
 }
 
@@ -85,9 +82,9 @@ mod tests {
 
     #[test]
     fn a_sample_keeps_its_share_and_the_stragglers() {
-        let mut sampler = Sampler::new(0.01);
-        let kept = (0..100_000).filter(|_| sampler.keeps((1.0, 1.0))).count();
-        assert!(kept.abs_diff(1000) < 10, "{kept}");
-        assert!(sampler.keeps((300.0, 200.0)));
+        let mut series = [(vec![(1.0, 1.0); 100_000], ()), (vec![(300.0, 200.0)], ())];
+        scatter(&mut series, 0.01);
+        assert!(series[0].0.len().abs_diff(1000) < 150);
+        assert_eq!(series[1].0.len(), 1);
     }
 }

@@ -41,29 +41,11 @@ impl Layout {
         let mut breadths = breadths.to_vec();
         breadths.resize(places, 0.0);
 
-        let mut position = vec![0.0; places];
-        let is_forest = parents.iter().all(|parents| parents.len() <= 1);
-        for sweep in 0..SWEEPS {
-            // The last sweep runs backwards, which centres each parent on its children.
-            let onwards = sweep % 2 == 0;
-            let neighbours = if onwards { &parents } else { &children };
-            // One sweep orders a tree without crossings, and keeps siblings as they were given.
-            let reorders = sweep == 0 || (!is_forest && sweep < SWEEPS / 2);
-            for step in 0..rows.len() {
-                let at = if onwards { step } else { rows.len() - 1 - step };
-                let wish = |&place: &usize| match neighbours[place].as_slice() {
-                    [] => position[place],
-                    all => all.iter().map(|&other| position[other]).sum::<f64>() / all.len() as f64,
-                };
-                if reorders {
-                    rows[at].sort_by(|a, b| wish(a).total_cmp(&wish(b)));
-                }
-                let spaced = space(rows[at].iter().map(|place| (wish(place), breadths[*place])));
-                for (&place, middle) in rows[at].iter().zip(spaced) {
-                    position[place] = middle;
-                }
-            }
-        }
+        let mut position = if parents.iter().all(|parents| parents.len() <= 1) {
+            place_trees(&rows, &parents, &children, &breadths)
+        } else {
+            place_graph(rows, &parents, &children, &breadths)
+        };
         let ends =
             |side: f64| position.iter().zip(&breadths).map(move |(at, size)| at + side * size);
         let start = ends(-0.5).reduce(f64::min).unwrap_or(0.0);
@@ -71,6 +53,65 @@ impl Layout {
         position.iter_mut().for_each(|middle| *middle -= start);
         Self { layer, position, routes, extent }
     }
+}
+
+/// Gives each subtree a strip of its own, with its root in the middle.
+fn place_trees(
+    rows: &[Vec<usize>],
+    parents: &[Vec<usize>],
+    children: &[Vec<usize>],
+    breadths: &[f64],
+) -> Vec<f64> {
+    let together =
+        |strips: &[f64], nodes: &[usize]| nodes.iter().map(|&node| strips[node]).sum::<f64>();
+    let mut strips = vec![0.0; breadths.len()];
+    for &node in rows.iter().rev().flatten() {
+        strips[node] = together(&strips, &children[node]).max(breadths[node] + GAP);
+    }
+    let mut position = vec![0.0; breadths.len()];
+    let line_up = |position: &mut [f64], nodes: &[usize], middle: f64| {
+        let mut start = middle - together(&strips, nodes) / 2.0;
+        for &node in nodes {
+            position[node] = start + strips[node] / 2.0;
+            start += strips[node];
+        }
+    };
+    let roots: Vec<_> = (0..parents.len()).filter(|&node| parents[node].is_empty()).collect();
+    line_up(&mut position, &roots, 0.0);
+    for &node in rows.iter().flatten() {
+        let middle = position[node];
+        line_up(&mut position, &children[node], middle);
+    }
+    position
+}
+
+/// Sweeps to and fro over the layers, drawing each place towards its neighbours in the last one.
+fn place_graph(
+    mut rows: Vec<Vec<usize>>,
+    parents: &[Vec<usize>],
+    children: &[Vec<usize>],
+    breadths: &[f64],
+) -> Vec<f64> {
+    let mut position = vec![0.0; breadths.len()];
+    for sweep in 0..SWEEPS {
+        let neighbours = if sweep % 2 == 0 { parents } else { children };
+        for row in &mut rows {
+            let wish = |&place: &usize| match neighbours[place].as_slice() {
+                [] => position[place],
+                all => all.iter().map(|&other| position[other]).sum::<f64>() / all.len() as f64,
+            };
+            // The later sweeps keep the order, so that the positions settle.
+            if sweep < SWEEPS / 2 {
+                row.sort_by(|a, b| wish(a).total_cmp(&wish(b)));
+            }
+            let spaced = space(row.iter().map(|place| (wish(place), breadths[*place])));
+            for (&place, middle) in row.iter().zip(spaced) {
+                position[place] = middle;
+            }
+        }
+        rows.reverse();
+    }
+    position
 }
 
 /// The length of the longest path to each node. A cycle is cut at its first node.
