@@ -1,5 +1,7 @@
 //! `cargo xtask`: the project's automation.
 
+use std::process::ExitCode;
+
 use clap::Parser;
 use xtask::{bench, reproduce};
 
@@ -12,9 +14,14 @@ enum Task {
     Bench(bench::Options),
 }
 
-fn main() -> anyhow::Result<()> {
-    match Task::parse() {
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
         Task::Reproduce(options) => reproduce::run(&options),
         Task::Bench(options) => bench::run(&options),
+    };
+    if let Err(error) = outcome {
+        eprintln!("error: {error:#}");
+        return ExitCode::FAILURE;
     }
+    ExitCode::SUCCESS
 }
