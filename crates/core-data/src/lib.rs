@@ -1,1 +1,39 @@
-//! The `core-data` crate.
+#![doc = include_str!("../README.md")]
+
+mod classification;
+mod error;
+pub mod limits;
+pub mod metrics;
+mod model;
+pub mod model_file;
+mod note;
+#[doc(hidden)]
+pub mod numeric;
+mod read;
+pub mod scaling;
+pub mod significance;
+pub mod splits;
+mod table;
+pub mod text;
+mod training;
+
+pub use classification::Probabilities;
+pub use error::{Error, Place};
+pub use prelude::*;
+#[doc(hidden)]
+pub use serde;
+pub use table::{MISSING, UNSEEN, code_of};
+pub use training::Training;
+
+/// What each learner's crate re-exports, so that a program needs that crate alone.
+pub mod prelude {
+    pub use ndarray;
+
+    pub use crate::classification::Classification;
+    pub use crate::error::Error as DataError;
+    pub use crate::model::{Learner, Model, Progress, Update};
+    pub use crate::model_file::Stored;
+    pub use crate::note::{LeftOut, Note};
+    pub use crate::table::{Cell, Column, Field, Kind, Label, Labels, Row, Schema, Table, Values};
+    pub use crate::{metrics, splits};
+}

@@ -1,0 +1,12 @@
+//! The sizes past which input is refused. Each learner states its own further limits.
+
+/// Columns in a table.
+pub const COLUMNS: usize = 20_000;
+/// Cells in a table that is read whole.
+pub const CELLS: usize = 200_000_000;
+/// Bytes in one record of a file.
+pub const RECORD_BYTES: usize = 4 << 20;
+/// Categories in a column that is learned from.
+pub const CATEGORIES: usize = 100_000;
+/// Classes in a target.
+pub const CLASSES: usize = 1_000;

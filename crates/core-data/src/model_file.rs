@@ -1,0 +1,212 @@
+//! Model files.
+//!
+//! A file holds, in order: the bytes `GLASSBOX`; the length of the model's kind (one byte) and the
+//! kind; the format version; the model as MessagePack with named fields; and the CRC-32 of all that
+//! came before. The version and the checksum are four bytes each, little-endian.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::Error;
+
+const MAGIC: &[u8; 8] = b"GLASSBOX";
+const VERSION: u32 = 1;
+
+/// A model that can be saved and loaded.
+pub trait Stored: Serialize + DeserializeOwned {
+    /// Names this type of model in its files.
+    const KIND: &'static str;
+
+    /// Writes the model. The file is replaced in one step: a failure leaves the old one whole.
+    fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let path = path.as_ref();
+        write(self, path).map_err(|cause| Error::io(path.display(), cause))
+    }
+
+    /// Reads a model, and checks its kind, its checksum and its invariants.
+    fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        ModelFile::open(path)?.model()
+    }
+}
+
+/// Why a file cannot be opened as a model.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Problem {
+    /// It does not begin as a model file does.
+    #[error("this is not a glassbox model file")]
+    NotAModel,
+    /// It is cut short or altered.
+    #[error("the model file is damaged ({0}); restore a copy, or fit the model again")]
+    Damaged(String),
+    /// A later release wrote it.
+    #[error("the model has format version {0}, and this release reads up to {VERSION}; upgrade")]
+    Newer(u32),
+    /// It holds another kind of model.
+    #[error("the file holds a `{found}` model, not a `{expected}` model")]
+    WrongKind {
+        /// The kind in the file.
+        found: String,
+        /// The kind asked for.
+        expected: &'static str,
+    },
+}
+
+/// A model file whose checksum holds, for programs that learn the kind from the file.
+#[derive(Debug)]
+pub struct ModelFile {
+    path: String,
+    kind: String,
+    body: Vec<u8>,
+}
+
+impl ModelFile {
+    /// Reads and checks a file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let name = path.as_ref().display().to_string();
+        let bytes = read(path.as_ref()).map_err(|cause| Error::io(&name, cause))?;
+        match unwrap(bytes) {
+            Ok((kind, body)) => Ok(Self { path: name, kind, body }),
+            Err(problem) => Err(Error::ModelFile { path: name, problem }),
+        }
+    }
+
+    /// The [`Stored::KIND`] of the model inside.
+    pub fn kind(&self) -> &str {
+        &self.kind
+    }
+
+    /// The model inside.
+    pub fn model<M: Stored>(self) -> Result<M, Error> {
+        let model = if self.kind == M::KIND {
+            rmp_serde::from_slice(&self.body).map_err(|cause| Problem::Damaged(cause.to_string()))
+        } else {
+            Err(Problem::WrongKind { found: self.kind, expected: M::KIND })
+        };
+        model.map_err(|problem| Error::ModelFile { path: self.path, problem })
+    }
+}
+
+fn write<M: Stored>(model: &M, path: &Path) -> io::Result<()> {
+    let length = [M::KIND.len() as u8];
+    let mut bytes = [MAGIC, &length[..], M::KIND.as_bytes(), &VERSION.to_le_bytes()].concat();
+    rmp_serde::encode::write_named(&mut bytes, model).map_err(io::Error::other)?;
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    // Renaming over a symbolic link would replace the link and leave the old model behind it.
+    let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
+    file.write_all(&bytes)?;
+    file.commit()
+}
+
+/// Stops after the first bytes of a file that is no model, however large it is.
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let mut file = File::open(path)?;
+    let mut bytes = Vec::new();
+    (&mut file).take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
+    if bytes == MAGIC {
+        file.read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
+fn unwrap(mut bytes: Vec<u8>) -> Result<(String, Vec<u8>), Problem> {
+    let cut_short = || Problem::Damaged("it is cut short".into());
+    let rest = bytes.strip_prefix(MAGIC).ok_or(Problem::NotAModel)?;
+    let (&length, rest) = rest.split_first().ok_or_else(cut_short)?;
+    let (kind, rest) = rest.split_at_checked(length.into()).ok_or_else(cut_short)?;
+    let (version, rest) = rest.split_first_chunk().ok_or_else(cut_short)?;
+    let (body, checksum) = rest.split_last_chunk().ok_or_else(cut_short)?;
+    let end = bytes.len() - checksum.len();
+    let version = u32::from_le_bytes(*version);
+    if version > VERSION {
+        return Err(Problem::Newer(version));
+    }
+    if crc32fast::hash(&bytes[..end]) != u32::from_le_bytes(*checksum) {
+        return Err(Problem::Damaged("its checksum does not match".into()));
+    }
+    let (kind, start) = (String::from_utf8_lossy(kind).into_owned(), end - body.len());
+    bytes.truncate(end);
+    bytes.drain(..start);
+    Ok((kind, bytes))
+}
+
+/// Implements `Serialize` and `Deserialize` for a type that keeps what is saved in its field
+/// `state`. Loading goes through its `fn from_state(State) -> Result<Self, impl Display>`, which
+/// checks the invariants and rebuilds whatever is derived.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! serde_through_state {
+    ($model:ty) => {
+        impl $crate::serde::Serialize for $model {
+            fn serialize<S: $crate::serde::Serializer>(
+                &self,
+                serializer: S,
+            ) -> ::std::result::Result<S::Ok, S::Error> {
+                $crate::serde::Serialize::serialize(&self.state, serializer)
+            }
+        }
+
+        impl<'de> $crate::serde::Deserialize<'de> for $model {
+            fn deserialize<D: $crate::serde::Deserializer<'de>>(
+                deserializer: D,
+            ) -> ::std::result::Result<Self, D::Error> {
+                let state = $crate::serde::Deserialize::deserialize(deserializer)?;
+                Self::from_state(state).map_err($crate::serde::de::Error::custom)
+            }
+        }
+    };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Debug, PartialEq)]
+    struct Weights {
+        state: Vec<f64>,
+    }
+
+    impl Weights {
+        fn from_state(state: Vec<f64>) -> Result<Self, Error> {
+            Error::check_invariant(!state.is_empty(), "a weight")?;
+            Ok(Self { state })
+        }
+    }
+
+    serde_through_state!(Weights);
+
+    impl Stored for Weights {
+        const KIND: &'static str = "weights";
+    }
+
+    #[test]
+    fn every_truncation_and_flipped_bit_is_an_error() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("model");
+        let model = Weights { state: vec![0.1, 2.0] };
+        model.save(&path).unwrap();
+        assert_eq!(Weights::load(&path).unwrap(), model);
+        let bytes = std::fs::read(&path).unwrap();
+        for at in 0..bytes.len() {
+            assert!(unwrap(bytes[..at].to_vec()).is_err());
+            for bit in 0..8 {
+                let mut flipped = bytes.clone();
+                flipped[at] ^= 1 << bit;
+                assert!(unwrap(flipped).is_err());
+            }
+        }
+    }
+
+    #[test]
+    fn loading_checks_invariants() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("model");
+        Weights { state: vec![] }.save(&path).unwrap();
+        assert!(Weights::load(&path).unwrap_err().to_string().contains("expected a weight"));
+    }
+}

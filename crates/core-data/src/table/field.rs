@@ -1,0 +1,128 @@
+//! A column's name and kind, and what a cell of it can hold.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Label, Labels};
+use crate::text;
+
+/// The code of a missing category in a column.
+pub const MISSING: u32 = u32::MAX;
+/// The code, in a row, of a category that the schema lacks.
+pub const UNSEEN: u32 = u32::MAX - 1;
+
+pub(crate) const SECONDS_PER_DAY: f64 = 86_400.0;
+
+/// The code in a category's cell: [`MISSING`] for NaN.
+#[inline]
+pub fn code_of(cell: f64) -> u32 {
+    if cell.is_nan() { MISSING } else { cell as u32 }
+}
+
+/// What a column holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// Finite numbers.
+    Number,
+    /// Labels with no order.
+    Category,
+}
+
+/// One value, as a user gives or sees it. Numbers, text and options of them convert into it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Cell<'a> {
+    /// No value.
+    Missing,
+    /// A number.
+    Number(f64),
+    /// A category.
+    Label(&'a str),
+}
+
+impl From<f64> for Cell<'_> {
+    #[inline]
+    fn from(number: f64) -> Self {
+        if number.is_nan() { Self::Missing } else { Self::Number(number) }
+    }
+}
+
+impl<'a> From<&'a str> for Cell<'a> {
+    #[inline]
+    fn from(label: &'a str) -> Self {
+        Self::Label(label)
+    }
+}
+
+impl<'a, T: Into<Cell<'a>>> From<Option<T>> for Cell<'a> {
+    #[inline]
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Missing, Into::into)
+    }
+}
+
+/// A column without its values.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Field {
+    pub(crate) name: Label,
+    pub(crate) kind: Kind,
+    pub(crate) labels: Labels,
+    pub(crate) is_date: bool,
+}
+
+impl Field {
+    /// A field of numbers.
+    pub fn number(name: &str) -> Self {
+        Self { name: name.into(), kind: Kind::Number, labels: Labels::default(), is_date: false }
+    }
+
+    /// A field of categories, with those known so far.
+    pub fn category(name: &str, labels: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self { kind: Kind::Category, labels: labels.into_iter().collect(), ..Self::number(name) }
+    }
+
+    /// Its name.
+    #[inline]
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Numbers or categories.
+    #[inline]
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// Its categories: none if it holds numbers.
+    #[inline]
+    pub fn labels(&self) -> &Labels {
+        &self.labels
+    }
+
+    /// Whether its numbers are days since 1970-01-01.
+    pub fn is_date(&self) -> bool {
+        self.is_date
+    }
+
+    /// The code of exactly this category, which is added if it is new.
+    #[doc(hidden)]
+    pub fn intern(&mut self, label: &str) -> u32 {
+        self.labels.intern(label)
+    }
+
+    /// An encoded cell as the user would write it, in full; `?` if it is missing or unseen.
+    pub fn show(&self, cell: f64) -> String {
+        match self.kind {
+            _ if cell.is_nan() => "?".into(),
+            Kind::Category => self.labels.get(cell as usize).map_or("?", |label| label).into(),
+            Kind::Number => self.date(cell).unwrap_or_else(|| text::exact(cell)),
+        }
+    }
+
+    fn date(&self, days: f64) -> Option<String> {
+        let seconds = self.is_date.then(|| (days * SECONDS_PER_DAY).round() as i64)?;
+        let format = if days.fract() == 0.0 { "%Y-%m-%d" } else { "%Y-%m-%d %H:%M:%S" };
+        Some(Timestamp::from_second(seconds).ok()?.strftime(format).to_string())
+    }
+}

@@ -1,0 +1,168 @@
+//! The names of a column's categories.
+
+use std::borrow::Cow;
+use std::fmt::{self, Debug};
+use std::hash::BuildHasher;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
+use serde::{Deserialize, Serialize};
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+use crate::Error;
+
+/// The name of a category or class: a string that is cheap to clone.
+pub type Label = smol_str::SmolStr;
+
+/// Distinct labels, as a slice. A category's code is its position. Cheap to clone.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(into = "Vec<Label>", try_from = "Vec<Label>")]
+pub struct Labels(Arc<Dictionary>);
+
+#[derive(Clone, Default)]
+struct Dictionary {
+    labels: Vec<Label>,
+    codes: HashMap<Label, u32>,
+    /// A hash of each prefix of `labels`, to tell in one step that codes mean the same in two lists.
+    prefix_hashes: Vec<u64>,
+    /// Codes by lower-case spelling; `None` where two labels share one.
+    caseless: OnceLock<HashMap<String, Option<u32>>>,
+}
+
+impl Labels {
+    /// The code of `text`: of the label that it equals, else of the only label that it equals when
+    /// letter case is ignored. Padding, Unicode normal form and a number's trailing zeros after
+    /// its point never matter.
+    #[inline]
+    pub fn find(&self, text: &str) -> Option<u32> {
+        self.find_exact(text).or_else(|| self.find_loosely(&tidy(text)))
+    }
+
+    #[inline]
+    pub(crate) fn find_exact(&self, text: &str) -> Option<u32> {
+        self.0.codes.get(text).copied()
+    }
+
+    fn find_loosely(&self, text: &str) -> Option<u32> {
+        self.find_exact(text).or_else(|| {
+            let caseless = self.0.caseless.get_or_init(|| {
+                let mut caseless = HashMap::default();
+                self.iter().zip(0..).for_each(|(label, code)| enter(&mut caseless, label, code));
+                caseless
+            });
+            *caseless.get(&loose_spelling(text))?
+        })
+    }
+
+    /// The code of exactly `text`, which is added if it is new.
+    #[inline]
+    pub fn intern(&mut self, text: &str) -> u32 {
+        self.find_exact(text).unwrap_or_else(|| self.push(text))
+    }
+
+    fn push(&mut self, text: &str) -> u32 {
+        let dictionary = Arc::make_mut(&mut self.0);
+        let (code, label) = (dictionary.labels.len() as u32, Label::new(text));
+        let hash = FixedState::default().hash_one((dictionary.prefix_hashes.last(), text));
+        dictionary.prefix_hashes.push(hash);
+        dictionary.codes.insert(label.clone(), code);
+        dictionary.labels.push(label);
+        if let Some(caseless) = dictionary.caseless.get_mut() {
+            enter(caseless, text, code);
+        }
+        code
+    }
+
+    /// Whether every code of `earlier` means the same here.
+    #[inline]
+    pub(crate) fn extends(&self, earlier: &Self) -> bool {
+        earlier
+            .0
+            .prefix_hashes
+            .last()
+            .is_none_or(|hash| self.0.prefix_hashes.get(earlier.len() - 1) == Some(hash))
+    }
+}
+
+fn enter(caseless: &mut HashMap<String, Option<u32>>, label: &str, code: u32) {
+    caseless.entry(loose_spelling(label)).and_modify(|only| *only = None).or_insert(Some(code));
+}
+
+/// Lower case; and `2.0` as `2`, since whole numbers that name classes come both ways.
+fn loose_spelling(text: &str) -> String {
+    match text.split_once('.') {
+        Some((whole, zeros))
+            if whole.parse::<i64>().is_ok() && zeros.bytes().all(|b| b == b'0') =>
+        {
+            whole.to_owned()
+        }
+        _ => text.to_lowercase(),
+    }
+}
+
+/// Text without padding, in Unicode's composed form.
+#[inline]
+pub(crate) fn tidy(text: &str) -> Cow<'_, str> {
+    let text = text.trim();
+    if text.is_ascii() || is_nfc(text) {
+        text.into()
+    } else {
+        text.nfc().collect::<String>().into()
+    }
+}
+
+/// Whether tidied text stands for a missing category.
+#[inline]
+pub(crate) fn is_missing_label(text: &str) -> bool {
+    matches!(text, "" | "?")
+}
+
+impl Deref for Labels {
+    type Target = [Label];
+
+    #[inline]
+    fn deref(&self) -> &[Label] {
+        &self.0.labels
+    }
+}
+
+impl PartialEq for Labels {
+    fn eq(&self, other: &Self) -> bool {
+        self[..] == other[..]
+    }
+}
+
+impl Debug for Labels {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self[..].fmt(f)
+    }
+}
+
+/// Repeats are dropped.
+impl<S: AsRef<str>> FromIterator<S> for Labels {
+    fn from_iter<I: IntoIterator<Item = S>>(texts: I) -> Self {
+        let mut labels = Self::default();
+        for text in texts {
+            labels.intern(text.as_ref());
+        }
+        labels
+    }
+}
+
+impl From<Labels> for Vec<Label> {
+    fn from(labels: Labels) -> Self {
+        labels.to_vec()
+    }
+}
+
+impl TryFrom<Vec<Label>> for Labels {
+    type Error = Error;
+
+    fn try_from(list: Vec<Label>) -> Result<Self, Error> {
+        let labels: Self = list.iter().collect();
+        Error::check_invariant(labels.len() == list.len(), "distinct labels")?;
+        Ok(labels)
+    }
+}

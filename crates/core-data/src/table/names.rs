@@ -1,0 +1,58 @@
+//! Finding a column by the name that a user typed.
+
+use super::labels::tidy;
+use crate::text::quoted;
+use crate::{Error, Place, limits};
+
+/// The position of the name that equals `wanted`, else of the only one that does ignoring case.
+pub(crate) fn find<'a>(
+    names: impl Iterator<Item = &'a str> + Clone,
+    wanted: &str,
+) -> Option<usize> {
+    names.clone().position(|name| name == wanted).or_else(|| {
+        let wanted = tidy(wanted).to_lowercase();
+        let mut matches = names.enumerate().filter(|(_, name)| tidy(name).to_lowercase() == wanted);
+        matches.next().filter(|_| matches.next().is_none()).map(|(position, _)| position)
+    })
+}
+
+/// Like [`find`], with an error that suggests the nearest name.
+pub(crate) fn require<'a>(
+    names: impl Iterator<Item = &'a str> + Clone,
+    wanted: &str,
+    place: impl FnOnce() -> Place,
+) -> Result<usize, Error> {
+    find(names.clone(), wanted).ok_or_else(|| Error::MissingColumn {
+        place: Box::new(place()),
+        name: wanted.to_owned(),
+        hint: hint(&names.collect::<Vec<_>>(), wanted),
+    })
+}
+
+fn hint(names: &[&str], wanted: &str) -> String {
+    const LISTED: usize = 12;
+    let likeness = |name: &str| strsim::jaro_winkler(&name.to_lowercase(), &wanted.to_lowercase());
+    let scored = names.iter().rev().map(|name| (likeness(name), name));
+    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((likeness, name)) if likeness > 0.75 => format!("did you mean {}?", quoted(name)),
+        Some(_) => {
+            let listed: Vec<String> = names.iter().take(LISTED).map(|name| quoted(name)).collect();
+            let more = if names.len() > LISTED { " and more" } else { "" };
+            format!("the columns are {}{more}", listed.join(", "))
+        }
+        None => "there are no columns".into(),
+    }
+}
+
+/// Checks that names are distinct, and within the limit on columns.
+pub(crate) fn check<'a>(
+    mut names: impl ExactSizeIterator<Item = &'a str>,
+    place: impl FnOnce() -> Place,
+) -> Result<(), Error> {
+    Error::check_limit("columns", names.len(), limits::COLUMNS)?;
+    let mut seen = foldhash::HashSet::default();
+    match names.find(|name| !seen.insert(*name)) {
+        Some(name) => Err(place().column(name).error("this name is repeated; rename one column")),
+        None => Ok(()),
+    }
+}

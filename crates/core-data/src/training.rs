@@ -1,0 +1,99 @@
+//! What every fit does first: set the target apart, and leave out what cannot be learned from.
+
+use crate::text::quoted;
+use crate::{Cell, Column, Error, Field, LeftOut, Note, Table, limits};
+
+/// A table made ready to learn from.
+#[derive(Clone, Debug)]
+pub struct Training {
+    /// The columns to learn from, in the rows that have a target. There may be no columns.
+    pub inputs: Table,
+    /// The target, with no missing cell.
+    pub target: Column,
+    /// The columns and rows left out.
+    pub notes: Vec<Note>,
+}
+
+impl Training {
+    /// Prepares a classification. A target of numbers becomes classes, in rising order.
+    pub fn classes(table: &Table, target: &str) -> Result<Self, Error> {
+        let target = table.column(target)?.to_categories();
+        let what = format_args!("classes in column {}", quoted(target.name()));
+        Error::check_limit(what, target.labels().len(), limits::CLASSES)?;
+        table.check_classes(&target)?;
+        Self::new(table, target)
+    }
+
+    /// Prepares a regression.
+    pub fn numbers(table: &Table, target: &str) -> Result<Self, Error> {
+        let column = table.column(target)?;
+        let field = Field { is_date: column.field.is_date, ..Field::number(column.name()) };
+        Self::new(table, table.column_as(&field)?)
+    }
+
+    fn new(table: &Table, mut target: Column) -> Result<Self, Error> {
+        let mut inputs = table.without([target.name()])?;
+        let skipped = target.missing_count();
+        if skipped > 0 {
+            let known = (0..table.row_count()).filter(|&row| !target.encoded(row).is_nan());
+            let rows: Vec<usize> = known.collect();
+            (inputs, target) = (inputs.take_rows(&rows)?, target.take(&rows));
+        }
+        let purpose = format_args!("learning {}", quoted(target.name()));
+        Error::check_rows(purpose, inputs.row_count(), 1)?;
+        let (inputs, mut notes) = inputs.learnable()?;
+        notes.extend((skipped > 0).then_some(Note::RowsWithoutTarget(skipped)));
+        Ok(Self { inputs, target, notes })
+    }
+
+    /// The target's codes. Empty for a regression.
+    pub fn target_codes(&self) -> &[u32] {
+        self.target.as_codes().unwrap_or_default()
+    }
+
+    /// The target's numbers. Empty for a classification.
+    pub fn target_numbers(&self) -> &[f64] {
+        self.target.as_numbers().unwrap_or_default()
+    }
+}
+
+impl Table {
+    /// The columns to learn from, and a note on each one left out that the user did not ask for.
+    #[doc(hidden)]
+    pub fn learnable(&self) -> Result<(Self, Vec<Note>), Error> {
+        let (mut kept, mut notes) = (Vec::new(), Vec::new());
+        for column in self.columns() {
+            match column.left_out() {
+                Some(LeftOut::Ignored) => {}
+                Some(reason) => {
+                    notes.push(Note::ColumnLeftOut { column: column.name().into(), reason })
+                }
+                None => {
+                    let what = format_args!("categories in column {}", quoted(column.name()));
+                    Error::check_limit(what, column.labels().len(), limits::CATEGORIES)?;
+                    kept.push(column.clone());
+                }
+            }
+        }
+        Ok((self.with_columns(kept), notes))
+    }
+
+    /// The table with a column brought back that the reader left out of learning.
+    #[doc(hidden)]
+    pub fn including(&self, name: &str) -> Result<Self, Error> {
+        let mut column = self.column(name)?.clone();
+        column.left_out = None;
+        self.with(column)
+    }
+
+    /// Refuses `NA` as a class of `target`, a column of this table: it nearly always means a gap.
+    #[doc(hidden)]
+    pub fn check_classes(&self, target: &Column) -> Result<(), Error> {
+        let rows = if target.labels().find_exact("NA").is_some() { target.row_count() } else { 0 };
+        let problem = "`NA` cannot be a class; pass `--missing NA` if it marks a gap, or rename it";
+        match (0..rows).find(|&row| target.cell(row) == Cell::Label("NA")) {
+            Some(row) => Err(self.error_at(row, target.name(), problem)),
+            None => Ok(()),
+        }
+    }
+}
