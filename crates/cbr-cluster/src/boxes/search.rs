@@ -1,0 +1,119 @@
+//! Searching depth first, nearest box first.
+
+use core_data::numeric::fearless_simd::prelude::*;
+use core_data::numeric::fearless_simd::u32x16;
+use core_data::vectorised;
+
+use super::{BoxTree, Node, ROOT};
+use crate::scan::{Few, Hit, Many, Nearest, Probe, RUN, Run};
+
+const LANE_BITS: u32 = RUN as u32 - 1;
+const LANE_NUMBERS: Run = Run([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
+
+/// The branches between the root and the node being searched. It is kept to reuse its memory.
+#[derive(Debug, Default)]
+pub(crate) struct Trail(Vec<Fork>);
+
+#[derive(Debug)]
+struct Fork {
+    bounds: Run,
+    /// Each unvisited child's bound, rounded down to make room for its lane in the last bits.
+    queue: Run,
+    least_slots: Run,
+    children: Run,
+}
+
+impl Trail {
+    /// The nearest unvisited child of the deepest branch that may hold a hit better than `worst`.
+    #[inline(always)]
+    fn next<S: Simd>(&mut self, simd: S, worst: Hit) -> Option<usize> {
+        loop {
+            let fork = self.0.last_mut()?;
+            let queue = fork.queue.words(simd);
+            let first = queue.reduce_min();
+            if first & !LANE_BITS > worst.sum().to_bits() {
+                self.0.pop();
+                continue;
+            }
+            let rest = queue.simd_eq(first).select(u32x16::splat(simd, u32::MAX), queue);
+            rest.store_array(&mut fork.queue.0);
+            let lane = (first & LANE_BITS) as usize;
+            if Hit::new(fork.bounds.coordinate(lane), fork.least_slots.0[lane]) < worst {
+                return Some(fork.children.0[lane] as usize);
+            }
+        }
+    }
+}
+
+impl BoxTree {
+    /// Fills the empty `found` with the `count` nearest cases that pass the filter, nearest first.
+    /// There are at least `count` cases. Gives the number of boxes and cases examined.
+    #[inline]
+    pub(crate) fn search(
+        &self,
+        probe: Probe<'_>,
+        (count, filter): (usize, Option<&dyn Fn(usize) -> bool>),
+        trail: &mut Trail,
+        found: &mut Vec<Hit>,
+    ) -> usize {
+        match (count, filter) {
+            (..=8, None) => self.search_few::<1>(probe, count, trail, found),
+            (..=32, None) => self.search_few::<4>(probe, count, trail, found),
+            _ => Many::collect(
+                count,
+                filter,
+                found,
+                |nearest| vectorised!(simd => self.descend(simd, probe, trail, nearest)),
+            ),
+        }
+    }
+
+    fn search_few<const VECTORS: usize>(
+        &self,
+        probe: Probe<'_>,
+        count: usize,
+        trail: &mut Trail,
+        found: &mut Vec<Hit>,
+    ) -> usize {
+        vectorised!(simd => {
+            let mut nearest = Few::<_, VECTORS>::new(simd, count);
+            let cost = self.descend(simd, probe, trail, &mut nearest);
+            nearest.finish(found);
+            cost
+        })
+    }
+
+    #[inline(always)]
+    fn descend<S: Simd>(
+        &self,
+        simd: S,
+        probe: Probe<'_>,
+        trail: &mut Trail,
+        nearest: &mut impl Nearest<S>,
+    ) -> usize {
+        trail.0.clear();
+        let (mut at, mut cost) = (ROOT, 0);
+        loop {
+            match &self.nodes[at] {
+                Node::Leaf(leaf) => {
+                    leaf.scan(simd, probe, nearest);
+                    cost += leaf.len();
+                }
+                Node::Branch(branch) => {
+                    let bounds = probe.sums(simd, &branch.least_slots, &branch.boxes).to_bits();
+                    let queue = bounds & !LANE_BITS | LANE_NUMBERS.words(simd);
+                    trail.0.push(Fork {
+                        bounds: Run(bounds.to_array()),
+                        queue: Run(queue.to_array()),
+                        least_slots: branch.least_slots,
+                        children: branch.children,
+                    });
+                    cost += branch.count;
+                }
+                Node::Free => {}
+            }
+            let Some(next) = trail.next(simd, nearest.worst()) else { return cost };
+            at = next;
+        }
+    }
+}

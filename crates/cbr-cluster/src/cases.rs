@@ -1,0 +1,217 @@
+//! The solved cases, in the user's own values.
+
+use std::fmt::{self, Debug};
+
+use core_data::{Cell, Column, Error, Field, Kind, Schema};
+use serde::ser::SerializeSeq;
+use serde::{Deserialize, Serialize, Serializer};
+
+/// Cases by slot. Ids rise with slots, so that a tie broken by slot is broken by id. A forgotten
+/// case keeps its slot until [`compact`](Self::compact), and is never saved.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "Saved<Vec<u64>, Vec<Optional>, Vec<f64>>")]
+pub(crate) struct Cases {
+    width: usize,
+    /// The first slots, in columns shared with the table that was fitted.
+    fitted: Vec<Column>,
+    fitted_slots: usize,
+    /// The cells of the other slots, case by case.
+    later: Vec<f64>,
+    ids: Vec<u64>,
+    /// NaN marks a forgotten case.
+    solutions: Vec<f64>,
+    forgotten: usize,
+}
+
+impl Cases {
+    pub(crate) fn new(fitted: &[Column], ids: Vec<u64>, solutions: Vec<f64>) -> Self {
+        let (width, fitted_slots, fitted) = (fitted.len(), ids.len(), fitted.to_vec());
+        Self { width, fitted, fitted_slots, later: Vec::new(), ids, solutions, forgotten: 0 }
+    }
+
+    /// How many cases there are, forgotten ones apart.
+    #[inline]
+    pub(crate) fn count(&self) -> usize {
+        self.ids.len() - self.forgotten
+    }
+
+    /// The slots of the cases, in rising order.
+    pub(crate) fn slots(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.ids.len()).filter(|&slot| !self.solutions[slot].is_nan())
+    }
+
+    pub(crate) fn slot(&self, id: u64) -> Option<usize> {
+        self.ids.binary_search(&id).ok().filter(|&slot| !self.solutions[slot].is_nan())
+    }
+
+    pub(crate) fn id(&self, slot: usize) -> u64 {
+        self.ids[slot]
+    }
+
+    /// By slot: a number or a class's code.
+    #[inline]
+    pub(crate) fn solutions(&self) -> &[f64] {
+        &self.solutions
+    }
+
+    /// A number, a category's code, or NaN.
+    #[inline]
+    pub(crate) fn cell(&self, slot: usize, column: usize) -> f64 {
+        match slot.checked_sub(self.fitted_slots) {
+            None => self.fitted[column].encoded(slot),
+            Some(later) => self.later[later * self.width + column],
+        }
+    }
+
+    fn cells(&self, slot: usize) -> impl Iterator<Item = f64> {
+        (0..self.width).map(move |column| self.cell(slot, column))
+    }
+
+    /// Adds a case whose id is above all others, and gives its slot.
+    pub(crate) fn push(&mut self, id: u64, cells: &[f64], solution: f64) -> usize {
+        self.later.extend_from_slice(cells);
+        self.solutions.push(solution);
+        self.ids.push(id);
+        self.ids.len() - 1
+    }
+
+    pub(crate) fn revise(&mut self, slot: usize, solution: f64) {
+        self.solutions[slot] = solution;
+    }
+
+    pub(crate) fn forget(&mut self, slot: usize) {
+        self.solutions[slot] = f64::NAN;
+        self.forgotten += 1;
+    }
+
+    pub(crate) fn is_mostly_forgotten(&self) -> bool {
+        self.forgotten > self.count()
+    }
+
+    /// Frees the slots of forgotten cases, which moves the others.
+    pub(crate) fn compact(&mut self) {
+        if self.forgotten > 0 {
+            let ids = self.slots().map(|slot| self.ids[slot]).collect();
+            let cells = self.slots().flat_map(|slot| self.cells(slot)).collect();
+            let solutions = self.slots().map(|slot| self.solutions[slot]).collect();
+            *self = Self::of_cells(self.width, ids, cells, solutions);
+        }
+    }
+
+    fn of_cells(width: usize, ids: Vec<u64>, later: Vec<f64>, solutions: Vec<f64>) -> Self {
+        Self { width, fitted_slots: 0, later, ..Self::new(&[], ids, solutions) }
+    }
+
+    /// Checks loaded cases against their model.
+    pub(crate) fn check(&self, schema: &Schema, target: &Field, next_id: u64) -> Result<(), Error> {
+        let fits = |field: &Field, cell: f64| match field.kind() {
+            Kind::Number => cell.is_finite(),
+            Kind::Category => cell == f64::from(cell as u32) && cell < field.labels().len() as f64,
+        };
+        Error::check_invariant(self.width == schema.fields().len(), "a cell for each column")?;
+        let mut cells = self.later.iter().zip(schema.fields().iter().cycle());
+        let cells_fit = cells.all(|(&cell, field)| cell.is_nan() || fits(field, cell));
+        Error::check_invariant(cells_fit, "cells that suit their columns")?;
+        let solutions_fit = self.solutions.iter().all(|&solution| fits(target, solution));
+        Error::check_invariant(solutions_fit, "solutions that suit the target")?;
+        let ids_rise = self.ids.is_sorted_by(|a, b| a < b) && self.ids.last() < Some(&next_id);
+        Error::check_invariant(ids_rise && next_id < 1 << 63, "rising ids")
+    }
+}
+
+/// Cases as a file holds them.
+#[derive(Serialize, Deserialize)]
+struct Saved<I, C, S> {
+    ids: I,
+    cells: C,
+    solutions: S,
+}
+
+/// A cell that is saved as nothing if it is missing, since not every format has NaN.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(from = "Option<f64>")]
+struct Optional(f64);
+
+impl From<Option<f64>> for Optional {
+    fn from(cell: Option<f64>) -> Self {
+        Self(cell.unwrap_or(f64::NAN))
+    }
+}
+
+/// A sequence of known length that is written without being collected.
+struct Streamed<F>(usize, F);
+
+impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Streamed<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut sequence = serializer.serialize_seq(Some(self.0))?;
+        self.1().try_for_each(|item| sequence.serialize_element(&item))?;
+        sequence.end()
+    }
+}
+
+impl Serialize for Cases {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let known = |cell: f64| (!cell.is_nan()).then_some(cell);
+        let cells = || self.slots().flat_map(|slot| self.cells(slot)).map(known);
+        let saved = Saved {
+            ids: Streamed(self.count(), || self.slots().map(|slot| self.ids[slot])),
+            cells: Streamed(self.count() * self.width, cells),
+            solutions: Streamed(self.count(), || self.slots().map(|slot| self.solutions[slot])),
+        };
+        saved.serialize(serializer)
+    }
+}
+
+impl TryFrom<Saved<Vec<u64>, Vec<Optional>, Vec<f64>>> for Cases {
+    type Error = Error;
+
+    fn try_from(saved: Saved<Vec<u64>, Vec<Optional>, Vec<f64>>) -> Result<Self, Error> {
+        let Saved { ids, cells, solutions } = saved;
+        let count = ids.len();
+        let is_whole = count > 0 && solutions.len() == count && cells.len().is_multiple_of(count);
+        Error::check_invariant(is_whole, "one or more whole cases")?;
+        let cells: Vec<f64> = cells.into_iter().map(|cell| cell.0).collect();
+        Ok(Self::of_cells(cells.len() / count, ids, cells, solutions))
+    }
+}
+
+/// One case of a model.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    pub(crate) cases: &'a Cases,
+    pub(crate) schema: &'a Schema,
+    pub(crate) target: &'a Field,
+    pub(crate) slot: usize,
+}
+
+impl<'a> Case<'a> {
+    /// Its id: its row in the table that was fitted, counted from 0. Retained cases continue the
+    /// count. An id never changes and is never used again.
+    pub fn id(&self) -> u64 {
+        self.cases.id(self.slot)
+    }
+
+    /// Its value at a position given by [`Schema::column`]: missing if there is no such column.
+    pub fn cell(&self, column: usize) -> Cell<'a> {
+        let field = self.schema.fields().get(column);
+        field.map_or(Cell::Missing, |field| decode(field, self.cases.cell(self.slot, column)))
+    }
+
+    /// Its class or number.
+    pub fn solution(&self) -> Cell<'a> {
+        decode(self.target, self.cases.solutions[self.slot])
+    }
+}
+
+impl Debug for Case<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Case").field("id", &self.id()).finish_non_exhaustive()
+    }
+}
+
+fn decode(field: &Field, cell: f64) -> Cell<'_> {
+    match field.kind() {
+        Kind::Category if !cell.is_nan() => Cell::Label(&field.labels()[cell as usize]),
+        _ => cell.into(),
+    }
+}

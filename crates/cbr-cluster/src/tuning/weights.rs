@@ -1,0 +1,195 @@
+//! Learning the attributes' weights: neighbourhood components analysis (Goldberger and others
+//! 2004), with one weight for each attribute and on samples of the cases.
+//!
+//! An anchor case picks each reference case with a probability that falls exponentially with the
+//! sum of terms between them. The weights move so that the cases picked have the anchor's solution.
+
+use core_data::numeric::{Adam, LANES, Lanes, Points, exp, exp_f32, random};
+use core_data::scaling::Summary;
+use core_data::{Kind, Progress, vectorised};
+use rand::RngExt;
+use rayon::prelude::*;
+
+use crate::Distance;
+use crate::space::{Cloud, Ruler};
+
+const STEPS: usize = 200;
+const ANCHORS: usize = 64;
+const REFERENCES: usize = 2048;
+const FIRST_RATE: f64 = 0.1;
+/// Over the number of cases, the pull of each log weight towards their mean. Without it, small
+/// tables overfit.
+const SHRINKAGE: f64 = 5.0;
+/// Limits the pull of an anchor that has no case of its class near.
+const CLASS_FLOOR: f32 = 0.05;
+/// A reference whose sum exceeds the nearest one's by this much is never picked.
+const OUT_OF_REACH: f32 = 30.0;
+
+/// A factor for each coordinate's weight under `ruler`, which measures numbers in
+/// standard deviations, and `solutions` go with the cloud's rows.
+pub(crate) fn learn_weights(
+    cloud: &Cloud,
+    ruler: &Ruler,
+    (solutions, target): (&[f64], Kind),
+    seed: u64,
+    progress: Progress<'_>,
+) -> Vec<f64> {
+    let (cases, width) = (cloud.len(), cloud.width);
+    if cases < 3 || width == 0 {
+        return vec![1.0; width];
+    }
+    let scale = Summary::of(solutions).standard_scale();
+    let solution = |row: usize| match target {
+        Kind::Number => (solutions[row] / scale.spread - scale.offset / scale.spread) as f32,
+        Kind::Category => solutions[row] as f32,
+    };
+    let mut random = random::seeded(seed);
+    let mut references = References::draw(cloud, solution, &mut random);
+    let (mut logs, mut adam) = (vec![0.0; width], Adam::new(width, 1e-8));
+    for step in 0..STEPS {
+        progress(step as f64 / STEPS as f64);
+        if step > 0 && cases > REFERENCES {
+            references = References::draw(cloud, solution, &mut random);
+        }
+        let weight = |axis: usize| (ruler.reported_weight(axis) * exp(logs[axis])) as f32;
+        let weights: Vec<f32> = (0..width).map(weight).collect();
+        let pass = Pass { references: &references, ruler, weights: &weights, target };
+        let anchors: Vec<usize> = (0..ANCHORS).map(|_| random.random_range(0..cases)).collect();
+        let slopes = |picks: &mut Vec<Lanes<f32>>, &row: &usize| {
+            vectorised!(pass.slopes(row, cloud.point(row), solution(row), picks))
+        };
+        let anchors =
+            anchors.par_iter().with_min_len((1 << 19) / (cases.min(REFERENCES) * width) + 1);
+        let slopes: Vec<Vec<f32>> = anchors.map_init(Vec::new, slopes).collect();
+        let mean_log = logs.iter().sum::<f64>() / width as f64;
+        let gradient = |axis: usize| {
+            let slope =
+                slopes.iter().map(|slopes| f64::from(slopes[axis])).sum::<f64>() / ANCHORS as f64;
+            f64::from(weights[axis]) * slope + SHRINKAGE / cases as f64 * (logs[axis] - mean_log)
+        };
+        let gradient: Vec<f64> = (0..width).map(gradient).collect();
+        adam.step(&mut logs, &gradient, FIRST_RATE * (1.0 - step as f64 / STEPS as f64));
+    }
+    logs.into_iter().map(exp).collect()
+}
+
+struct References {
+    /// In rising order.
+    rows: Vec<usize>,
+    points: Points<f32>,
+    solutions: Points<f32>,
+}
+
+impl References {
+    fn draw(cloud: &Cloud, solution: impl Fn(usize) -> f32, random: &mut random::Random) -> Self {
+        let rows = random::sample(cloud.len(), REFERENCES, random);
+        let coordinate = |at: usize, axis: usize| cloud.coordinates[rows[at] * cloud.width + axis];
+        let points = Points::from_fn(rows.len(), cloud.width, coordinate);
+        let solutions = Points::from_fn(rows.len(), 1, |at, _| solution(rows[at]));
+        Self { rows, points, solutions }
+    }
+}
+
+/// What the anchors of one step share.
+struct Pass<'a> {
+    references: &'a References,
+    ruler: &'a Ruler,
+    weights: &'a [f32],
+    target: Kind,
+}
+
+impl Pass<'_> {
+    /// The slope of one anchor's loss in each weight. `picks` is scratch.
+    #[inline(always)]
+    fn slopes(
+        &self,
+        row: usize,
+        anchor: &[f32],
+        solution: f32,
+        picks: &mut Vec<Lanes<f32>>,
+    ) -> Vec<f32> {
+        let References { points, solutions, .. } = self.references;
+        let nearest = self.sums(row, anchor, picks);
+        let (mut totals, mut outcomes) = (Lanes::<f32>::default(), Lanes::<f32>::default());
+        for (block, picks) in picks.iter_mut().enumerate() {
+            let others = &solutions.block(block)[0];
+            for lane in 0..LANES {
+                let excess = picks[lane] - nearest;
+                let pick = exp_f32(-if excess < OUT_OF_REACH { excess } else { OUT_OF_REACH });
+                picks[lane] = if excess < OUT_OF_REACH { pick } else { 0.0 };
+                totals[lane] += picks[lane];
+                outcomes[lane] += picks[lane] * self.outcome(others[lane], solution);
+            }
+        }
+        let (total, expected) = (totals.sum(), outcomes.sum() / totals.sum());
+        for (block, picks) in picks.iter_mut().enumerate() {
+            let others = &solutions.block(block)[0];
+            for lane in 0..LANES {
+                picks[lane] *= self.outcome(others[lane], solution) - expected;
+            }
+        }
+        let pull = match self.target {
+            Kind::Category => 1.0 / (expected + CLASS_FLOOR),
+            Kind::Number => 2.0 * (solution - expected),
+        };
+        let mut slopes = vec![0.0; anchor.len()];
+        for (axis, slope) in slopes.iter_mut().enumerate() {
+            let mut sums = Lanes::<f32>::default();
+            for (block, picks) in picks.iter().enumerate() {
+                let differences = self.differences(axis, &points.block(block)[axis], anchor[axis]);
+                for lane in 0..LANES {
+                    sums[lane] += picks[lane] * differences[lane];
+                }
+            }
+            *slope = pull * sums.sum() / total;
+        }
+        slopes
+    }
+
+    /// Writes the sum of terms to each reference but the anchor itself, and gives the least.
+    #[inline(always)]
+    fn sums(&self, row: usize, anchor: &[f32], all: &mut Vec<Lanes<f32>>) -> f32 {
+        let References { rows, points, .. } = self.references;
+        let (own, mut least) = (rows.binary_search(&row).ok(), Lanes::splat(f32::MAX));
+        all.resize(points.block_count(), Lanes::default());
+        for (block, kept) in all.iter_mut().enumerate() {
+            let mut sums = Lanes::<f32>::default();
+            for (axis, column) in points.block(block).iter().enumerate() {
+                let differences = self.differences(axis, column, anchor[axis]);
+                for lane in 0..LANES {
+                    sums[lane] += self.weights[axis] * differences[lane];
+                }
+            }
+            *kept = sums;
+            kept[points.rows_in(block)..].fill(f32::MAX);
+            if let Some(own) = own.filter(|own| own / LANES == block) {
+                kept[own % LANES] = f32::MAX;
+            }
+            for lane in 0..LANES {
+                least[lane] = if kept[lane] < least[lane] { kept[lane] } else { least[lane] };
+            }
+        }
+        // The bits of floats that are not negative order as the floats do.
+        f32::from_bits(least.iter().fold(u32::MAX, |least, sum| least.min(sum.to_bits())))
+    }
+
+    /// One coordinate's unweighted terms.
+    #[inline(always)]
+    fn differences(&self, axis: usize, column: &Lanes<f32>, value: f32) -> Lanes<f32> {
+        let mut terms = *column;
+        match self.ruler.distance {
+            _ if axis >= self.ruler.numbers => {
+                terms.iter_mut().for_each(|x| *x = f32::from(*x != value))
+            }
+            Distance::Manhattan => terms.iter_mut().for_each(|x| *x = (*x - value).abs()),
+            Distance::Euclidean => terms.iter_mut().for_each(|x| *x = (*x - value) * (*x - value)),
+        }
+        terms
+    }
+
+    /// What picking a reference gives an anchor: its number, or 1 if it has the anchor's class.
+    #[inline(always)]
+    fn outcome(&self, other: f32, own: f32) -> f32 {
+        if self.target == Kind::Number { other } else { f32::from(other == own) }
+    }
+}

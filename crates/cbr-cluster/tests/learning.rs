@@ -1,0 +1,53 @@
+//! Learned weights, and the choice of neighbours.
+
+use cbr_cluster::*;
+use core_data::numeric::random::seeded;
+use rand::RngExt;
+
+/// The target follows `signal` and `kind`, with noise; `noise` and `colour` say nothing.
+fn table(rows: usize, blur: f64) -> Table {
+    let mut random = seeded(2);
+    let mut draw = || (0..rows).map(|_| random.random::<f64>()).collect::<Vec<_>>();
+    let (signal, kind, error) = (draw(), draw(), draw());
+    let side = |&value: &f64| if value < 0.5 { "low" } else { "high" };
+    let y: Vec<f64> =
+        (0..rows).map(|row| (signal[row] + kind[row].round() + blur * error[row]) / 2.).collect();
+    let columns = [
+        Column::numbers("signal", signal),
+        Column::categories("kind", kind.iter().map(side)),
+        Column::numbers("noise", draw().iter().map(|value| value * 1e3)),
+        Column::categories("colour", draw().iter().map(side)),
+        Column::categories("class", y.iter().map(|y| side(&(y * 1.5).fract()))),
+        Column::numbers("y", y),
+    ];
+    Table::new(columns).unwrap()
+}
+
+fn assert_finds_the_signal<S: Solution>(learner: Cbr<S>, other_target: &str) {
+    for distance in [Distance::Manhattan, Distance::Euclidean] {
+        let cases = table(300, 0.).without([other_target]).unwrap();
+        let model = learner.clone().distance(distance).fit(&cases).unwrap();
+        let weights: Vec<f64> = model.weights().map(|(_, weight)| weight).collect();
+        assert!(weights[0] > 4. * weights[2] && weights[1] > 1.2 * weights[3], "{model}");
+    }
+}
+
+#[test]
+fn learned_weights_favour_the_columns_that_matter() {
+    assert_finds_the_signal(Cbr::classifier("class"), "y");
+    assert_finds_the_signal(Cbr::regressor("y"), "class");
+}
+
+#[test]
+fn noisy_solutions_call_for_more_neighbours() {
+    let neighbours = |blur| {
+        let cases = table(1000, blur).select(["signal", "kind", "y"]).unwrap();
+        Cbr::regressor("y")
+            .weights(Weights::Equal)
+            .votes(Votes::Equal)
+            .fit(&cases)
+            .unwrap()
+            .neighbours()
+    };
+    assert!(neighbours(0.) <= 7 && neighbours(2.) >= 21);
+}
