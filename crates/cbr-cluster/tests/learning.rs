@@ -16,7 +16,7 @@ fn table(rows: usize, blur: f64) -> Table {
         Column::numbers("signal", signal),
         Column::categories("kind", kind.iter().map(side)),
         Column::numbers("noise", draw().iter().map(|value| value * 1e3)),
-        Column::categories("colour", draw().iter().map(side)),
+        Column::categories("colour", draw().iter().map(|value| format!("{value:.1}"))),
         Column::categories("class", y.iter().map(|y| side(&(y * 1.5).fract()))),
         Column::numbers("y", y),
     ];

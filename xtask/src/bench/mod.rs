@@ -3,6 +3,7 @@
 //! Each crate is a module with one function, listed in `CRATES`, that measures the crate, runs its
 //! script in `xtask/peers/` through [`Script`], and returns [`Comparison`]s.
 
+mod cbr;
 mod comparison;
 mod dataset;
 mod script;
@@ -22,6 +23,7 @@ type Crate = (&'static str, fn(&[Dataset]) -> Result<Vec<Comparison>>);
 
 #[rustfmt::skip]
 const CRATES: &[Crate] = &[
+    ("cbr-cluster", cbr::compare),
 ];
 
 /// What to time.

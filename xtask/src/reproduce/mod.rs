@@ -4,6 +4,7 @@
 //! `baselines` checks the findings, and `output` writes them as pages.
 
 mod baselines;
+pub(crate) mod cbr;
 mod findings;
 mod output;
 
@@ -24,6 +25,7 @@ type Paper = (&'static str, fn() -> Result<Findings>);
 
 #[rustfmt::skip]
 const PAPERS: &[Paper] = &[
+    ("cbr-cluster", cbr::run),
 ];
 
 /// What to reproduce, and what to do with the results.

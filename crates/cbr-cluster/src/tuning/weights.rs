@@ -22,6 +22,9 @@ const FIRST_RATE: f64 = 0.1;
 const SHRINKAGE: f64 = 5.0;
 /// Limits the pull of an anchor that has no case of its class near.
 const CLASS_FLOOR: f32 = 0.05;
+/// How fast the running mean of the squared error follows, and the least that it counts as.
+const ERROR_GAIN: f64 = 0.2;
+const ERROR_FLOOR: f64 = 1e-4;
 /// A reference whose sum exceeds the nearest one's by this much is never picked.
 const OUT_OF_REACH: f32 = 30.0;
 
@@ -46,6 +49,7 @@ pub(crate) fn learn_weights(
     let mut random = random::seeded(seed);
     let mut references = References::draw(cloud, solution, &mut random);
     let (mut logs, mut adam) = (vec![0.0; width], Adam::new(width, 1e-8));
+    let mut mean_square = 1.0;
     for step in 0..STEPS {
         progress(step as f64 / STEPS as f64);
         if step > 0 && cases > REFERENCES {
@@ -60,12 +64,19 @@ pub(crate) fn learn_weights(
         };
         let anchors =
             anchors.par_iter().with_min_len((1 << 19) / (cases.min(REFERENCES) * width) + 1);
-        let slopes: Vec<Vec<f32>> = anchors.map_init(Vec::new, slopes).collect();
+        let (errors, slopes): (Vec<f32>, Vec<Vec<f32>>) =
+            anchors.map_init(Vec::new, slopes).unzip();
+        let squares = errors.iter().map(|&error| f64::from(error * error)).sum::<f64>();
+        mean_square += ERROR_GAIN * (squares / ANCHORS as f64 - mean_square);
+        // The loss of a regression is half the log of its mean squared error. Like that of a
+        // classification it is then a likelihood, and stands up to the shrinkage when errors are small.
+        let gain = if target == Kind::Number { 1.0 / (mean_square + ERROR_FLOOR) } else { 1.0 };
         let mean_log = logs.iter().sum::<f64>() / width as f64;
         let gradient = |axis: usize| {
             let slope =
                 slopes.iter().map(|slopes| f64::from(slopes[axis])).sum::<f64>() / ANCHORS as f64;
-            f64::from(weights[axis]) * slope + SHRINKAGE / cases as f64 * (logs[axis] - mean_log)
+            gain * f64::from(weights[axis]) * slope
+                + SHRINKAGE / cases as f64 * (logs[axis] - mean_log)
         };
         let gradient: Vec<f64> = (0..width).map(gradient).collect();
         adam.step(&mut logs, &gradient, FIRST_RATE * (1.0 - step as f64 / STEPS as f64));
@@ -99,7 +110,7 @@ struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    /// The slope of one anchor's loss in each weight. `picks` is scratch.
+    /// One anchor's error if it has a number, and the slope of its loss in each weight. `picks` is scratch.
     #[inline(always)]
     fn slopes(
         &self,
@@ -107,7 +118,7 @@ impl Pass<'_> {
         anchor: &[f32],
         solution: f32,
         picks: &mut Vec<Lanes<f32>>,
-    ) -> Vec<f32> {
+    ) -> (f32, Vec<f32>) {
         let References { points, solutions, .. } = self.references;
         let nearest = self.sums(row, anchor, picks);
         let (mut totals, mut outcomes) = (Lanes::<f32>::default(), Lanes::<f32>::default());
@@ -130,7 +141,7 @@ impl Pass<'_> {
         }
         let pull = match self.target {
             Kind::Category => 1.0 / (expected + CLASS_FLOOR),
-            Kind::Number => 2.0 * (solution - expected),
+            Kind::Number => solution - expected,
         };
         let mut slopes = vec![0.0; anchor.len()];
         for (axis, slope) in slopes.iter_mut().enumerate() {
@@ -143,7 +154,7 @@ impl Pass<'_> {
             }
             *slope = pull * sums.sum() / total;
         }
-        slopes
+        (solution - expected, slopes)
     }
 
     /// Writes the sum of terms to each reference but the anchor itself, and gives the least.

@@ -1,0 +1,143 @@
+//! `cbr-cluster` beside exact and approximate nearest-neighbour indexes, at equal work.
+
+use std::path::Path;
+
+use anyhow::Result;
+use cbr_cluster::{Cbr, Cell, Learner, Model, Table};
+
+use super::{Comparison, Dataset, Measurement, PeerResult, Script};
+use crate::reproduce::cbr::default::{Scored, plain, quality, split};
+use crate::timing::{best_of, on_threads};
+
+const TABLES: [&str; 5] = [
+    "cbr/ctg.csv:NSP",
+    "cbr/adult.csv.gz:income",
+    "cbr/letter.csv:letter",
+    "cbr/shuttle.csv.gz:Class",
+    "cbr/ccpp.csv:PE",
+];
+const APPROXIMATE: [&str; 2] = ["faiss-ivf", "hnswlib"];
+/// A target of more distinct numbers than this is a regression.
+const MOST_CLASSES: usize = 20;
+const REPEATS: usize = 15;
+
+pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
+    let mut comparisons = [
+        "time per query against the exact indexes (5 neighbours, Euclidean, equal weights)",
+        "time per query against the approximate indexes at recall 0.99",
+        "time to build",
+        "time per query in our other modes",
+    ]
+    .map(|title| Comparison::new(title, "Accuracy or RMSE"));
+    for dataset in Dataset::or_committed(tables, &TABLES) {
+        let ([target], table) = (dataset.columns(["TARGET"])?, Table::read(&dataset.path)?);
+        let column = table.column(target)?;
+        if column.as_numbers().is_some() && column.to_categories().labels().len() > MOST_CLASSES {
+            measure(Cbr::regressor(target), &dataset, &table, &mut comparisons)?;
+        } else {
+            measure(Cbr::classifier(target), &dataset, &table, &mut comparisons)?;
+        }
+    }
+    Ok(comparisons.into())
+}
+
+fn measure<S: Scored>(
+    default: Cbr<S>,
+    dataset: &Dataset,
+    table: &Table,
+    [exact, approximate, build, modes]: &mut [Comparison; 4],
+) -> Result<()> {
+    let ([target], (cases, queries)) = (dataset.columns(["TARGET"])?, split(table, 0)?);
+    let peers = run_peers(dataset, (&cases, &queries), S::QUALITY == f64::QUALITY)?;
+    let learner = plain(default.clone(), &cases, target);
+    let (model, build_seconds) = best_of(5, || learner.fit(&cases));
+    let (model, tuned) = (model?, default.fit(&cases)?);
+    let score = quality(&model, &queries)?;
+    let timed =
+        |name, score, seconds| Measurement::new(name, score, seconds / queries.row_count() as f64);
+    let batch = || best_of(REPEATS, || model.predict(&queries)).1;
+    let ours = timed("ours", score, batch());
+
+    let field = S::QUALITY.to_lowercase();
+    for (comparison, is_approximate) in [(exact, false), (approximate, true)] {
+        let peers =
+            peers.iter().filter(|peer| APPROXIMATE.contains(&peer.name.as_str()) == is_approximate);
+        let peers = peers.map(|peer| {
+            Ok(Measurement::new(
+                &peer.name,
+                peer.number(&field)?,
+                peer.number("us_per_query")? / 1e6,
+            ))
+        });
+        comparison.add(dataset.name(), ours.clone(), peers.collect::<Result<_>>()?);
+    }
+    build.add_results(
+        dataset.name(),
+        Measurement::new("ours", score, build_seconds),
+        &peers,
+        [&field, "build_s"],
+    )?;
+
+    let mut rows = vec![model.schema().row(); queries.row_count()];
+    rows.iter_mut().enumerate().try_for_each(|(index, row)| row.fill(&queries, index))?;
+    let singly = || {
+        rows.iter().filter_map(|row| model.predict_one(row).ok()).map(std::hint::black_box).count()
+    };
+    let others = vec![
+        timed("one row at a time", score, best_of(REPEATS, singly).1),
+        timed("two threads", score, on_threads(2, batch)),
+        timed(
+            "the default model",
+            quality(&tuned, &queries)?,
+            best_of(REPEATS, || tuned.predict(&queries)).1,
+        ),
+    ];
+    modes.add(dataset.name(), ours, others);
+    Ok(())
+}
+
+/// Each peer's result. faiss is also run with OpenBLAS told the processor, and keeps its better time.
+fn run_peers(
+    dataset: &Dataset,
+    (cases, queries): (&Table, &Table),
+    is_regression: bool,
+) -> Result<Vec<PeerResult>> {
+    let ([target], cases_path, queries_path) =
+        (dataset.columns(["TARGET"])?, dataset.scratch("cases")?, dataset.scratch("queries")?);
+    write(cases, &cases_path)?;
+    write(queries, &queries_path)?;
+    let script = || {
+        let script =
+            Script::new("cbr").option("cases", &cases_path).option("queries", &queries_path);
+        script.option("target", target).args(is_regression.then_some("--regression"))
+    };
+    let mut peers = script().run()?;
+    if cfg!(target_arch = "x86_64") {
+        for again in script()
+            .args(["--peers", "faiss-flat", "faiss-ivf"])
+            .env("OPENBLAS_CORETYPE", "Haswell")
+            .run()?
+        {
+            if let Some(peer) = peers.iter_mut().find(|peer| peer.name == again.name)
+                && again.number("query_s")? < peer.number("query_s")?
+            {
+                *peer = again;
+            }
+        }
+    }
+    Ok(peers)
+}
+
+/// Writes the columns that are learned from, as the clean CSV that the peers read.
+fn write(table: &Table, path: &Path) -> Result<()> {
+    let (table, mut file) = (table.learnable()?.0, csv::Writer::from_path(path)?);
+    file.write_record(table.columns().iter().map(|column| column.name()))?;
+    for row in 0..table.row_count() {
+        file.write_record(table.columns().iter().map(|column| match column.cell(row) {
+            Cell::Missing => String::new(),
+            Cell::Number(number) => number.to_string(),
+            Cell::Label(label) => label.to_owned(),
+        }))?;
+    }
+    Ok(file.flush()?)
+}

@@ -1,0 +1,120 @@
+//! The default model beside plain nearest neighbours, on the committed tables.
+
+use anyhow::Result;
+use cbr_cluster::metrics::Residuals;
+use cbr_cluster::{
+    Cbr, Classification, Column, Distance, Kind, Learner, Model, Solution, Table, Votes, Weights,
+    splits,
+};
+use core_data::numeric::random;
+use rand::RngExt;
+
+use super::protocol::mean;
+use crate::paths;
+use crate::reproduce::{Cell, Findings};
+
+const SEEDS: u64 = 3;
+const FOLDS: usize = 5;
+
+/// An answer whose quality can be measured.
+pub(crate) trait Scored: Solution {
+    const QUALITY: &str;
+
+    /// `actual` is coded as the model's target.
+    fn quality(answers: &[Self], actual: &Column) -> f64;
+}
+
+impl Scored for Classification {
+    const QUALITY: &str = "accuracy";
+
+    fn quality(answers: &[Self], actual: &Column) -> f64 {
+        let pairs = answers.iter().zip(actual.as_codes().unwrap_or_default());
+        mean(pairs.map(|(answer, &class)| f64::from(answer.class() == class)))
+    }
+}
+
+impl Scored for f64 {
+    const QUALITY: &str = "RMSE";
+
+    fn quality(answers: &[Self], actual: &Column) -> f64 {
+        let mut residuals = Residuals::default();
+        answers
+            .iter()
+            .enumerate()
+            .for_each(|(row, &answer)| residuals.add(actual.encoded(row), answer));
+        residuals.rmse()
+    }
+}
+
+/// The cases and the queries: every fifth row, from row `4 - fold`.
+pub(crate) fn split(table: &Table, fold: usize) -> Result<(Table, Table)> {
+    let fold = splits::split(table.row_count(), |row| (row + fold + 1).is_multiple_of(FOLDS));
+    Ok((table.take_rows(&fold.train)?, table.take_rows(&fold.test)?))
+}
+
+/// Five neighbours with equal votes, by Euclidean distance on standardised numbers. A category
+/// weighs 2, as two one-hot columns that differ would.
+pub(crate) fn plain<S>(learner: Cbr<S>, cases: &Table, target: &str) -> Cbr<S> {
+    let categories = cases.columns().iter().filter(|column| {
+        column.field().kind() == Kind::Category
+            && column.name() != target
+            && column.left_out().is_none()
+    });
+    let weights =
+        Weights::Given(categories.map(|column| (column.name().to_owned(), 2.0)).collect());
+    learner.neighbours(5).votes(Votes::Equal).distance(Distance::Euclidean).weights(weights)
+}
+
+pub(crate) fn quality<S: Scored>(model: &impl Model<Answer = S>, queries: &Table) -> Result<f64> {
+    let actual = queries.column_as(model.target().expect("cases have a target"))?;
+    Ok(S::quality(&model.predict(queries)?, &actual))
+}
+
+pub(super) fn report(findings: &mut Findings) -> Result<()> {
+    findings.note(
+        "The default model is ours, not the paper's. Every fifth row is a query (on ctg, each fifth \
+         in turn), and the range is over 3 seeds. Plain is 5 neighbours with equal votes, by Euclidean \
+         distance on standardised numbers and one-hot categories.",
+    );
+    let read = |file: &str| Table::read(paths::data(&format!("cbr/{file}")));
+    let classes = |table, target, folds| compare(Cbr::classifier(target), table, target, folds);
+    let ctg = read("ctg.csv")?;
+    let rows = [
+        ("ctg", classes(ctg.clone(), "NSP", FOLDS)?),
+        ("ctg with 20 columns of noise", classes(with_noise(ctg)?, "NSP", FOLDS)?),
+        ("adult", classes(read("adult.csv.gz")?, "income", 1)?),
+        ("letter", classes(read("letter.csv")?, "letter", 1)?),
+        ("shuttle", classes(read("shuttle.csv.gz")?, "Class", 1)?),
+        ("ccpp", compare(Cbr::regressor("PE"), read("ccpp.csv")?, "PE", 1)?),
+    ];
+    let table = findings.table("The default model", ["Table", "Measure", "Plain", "Default"]);
+    for (name, cells) in rows {
+        table.row(name, cells);
+    }
+    Ok(())
+}
+
+fn compare<S: Scored>(
+    learner: Cbr<S>,
+    table: Table,
+    target: &str,
+    folds: usize,
+) -> Result<[Cell; 3]> {
+    let splits = (0..folds).map(|fold| split(&table, fold)).collect::<Result<Vec<_>>>()?;
+    let score = |learner: Cbr<S>| {
+        let scores = splits.iter().map(|(cases, queries)| quality(&learner.fit(cases)?, queries));
+        Ok(mean(scores.collect::<Result<Vec<_>>>()?))
+    };
+    let scores =
+        (0..SEEDS).map(|seed| score(learner.clone().seed(seed))).collect::<Result<Vec<_>>>()?;
+    let plain = score(plain(learner, &table, target))?;
+    Ok([Cell::text(S::QUALITY), Cell::number(plain, 4), Cell::spread(scores, 4)])
+}
+
+fn with_noise(table: Table) -> Result<Table> {
+    let mut random = random::seeded(0);
+    (0..20).try_fold(table, |table, at| {
+        let noise = (0..table.row_count()).map(|_| random.random::<f64>());
+        Ok(table.with(Column::numbers(&format!("noise {at}"), noise))?)
+    })
+}
