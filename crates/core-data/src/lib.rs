@@ -23,7 +23,7 @@ pub use prelude::*;
 #[doc(hidden)]
 pub use serde;
 pub use table::{MISSING, UNSEEN, code_of};
-pub use training::Training;
+pub use training::{NA_CLASS, Training};
 
 /// What each learner's crate re-exports, so that a program needs that crate alone.
 pub mod prelude {

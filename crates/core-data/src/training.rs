@@ -3,6 +3,11 @@
 use crate::text::quoted;
 use crate::{Cell, Column, Error, Field, LeftOut, Note, Table, limits};
 
+/// Why `NA` is refused as a class.
+#[doc(hidden)]
+pub const NA_CLASS: &str =
+    "`NA` cannot be a class; pass `--missing NA` if it marks a gap, or rename it";
+
 /// A table made ready to learn from.
 #[derive(Clone, Debug)]
 pub struct Training {
@@ -90,9 +95,8 @@ impl Table {
     #[doc(hidden)]
     pub fn check_classes(&self, target: &Column) -> Result<(), Error> {
         let rows = if target.labels().find_exact("NA").is_some() { target.row_count() } else { 0 };
-        let problem = "`NA` cannot be a class; pass `--missing NA` if it marks a gap, or rename it";
         match (0..rows).find(|&row| target.cell(row) == Cell::Label("NA")) {
-            Some(row) => Err(self.error_at(row, target.name(), problem)),
+            Some(row) => Err(self.error_at(row, target.name(), NA_CLASS)),
             None => Ok(()),
         }
     }

@@ -37,6 +37,8 @@ impl Labels {
     /// its point never matter.
     #[inline]
     pub fn find(&self, text: &str) -> Option<u32> {
+        // The rows of a stream that declared no category come here for every cell.
+        self.first()?;
         self.find_exact(text).or_else(|| self.find_loosely(&tidy(text)))
     }
 
