@@ -1,0 +1,120 @@
+//! The default: a bounded set of rules whose weights follow the stream.
+//!
+//! `ensemble` scores and learns each row, with `matcher`, `scale` and `weights`. At the end of a
+//! block, `renew` asks `bins` and `propose` for new rules. `delay` copes with late labels, and
+//! `describe` puts the model into words.
+
+mod bins;
+mod delay;
+mod describe;
+mod ensemble;
+mod matcher;
+mod propose;
+mod renew;
+mod scale;
+mod weights;
+
+use core_data::{DataError, Learner, Progress, Schema, Table};
+
+use delay::Delayed;
+pub use describe::{Contribution, StreamExplanation, Term, WeightedTerm};
+use ensemble::{Ensemble, Options};
+
+use crate::Error;
+use crate::online::{Learning, Vocabulary, online_model};
+
+/// The adaptive rule model: an online, boosted ensemble of a few readable rules.
+///
+/// A class's score is a constant, plus a linear term per number column, plus the weights of the
+/// rules that fire. Every labelled row moves the weights, in a slow, a medium and a fast set, and
+/// the set that has lately done best answers. After each block of 256 rows, a shallow tree grown
+/// on the model's errors proposes new rules, and the least useful rules are dropped. It uses no
+/// random numbers, and its memory does not grow with the stream.
+///
+/// It keeps the outline of [`Sdt`](crate::Sdt), but is not the paper's method; its form is closer
+/// to RuleFit (Friedman and Popescu 2008).
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stream {
+    target: String,
+    options: Options,
+    delay: usize,
+}
+
+impl Stream {
+    /// A learner of the classes in this column.
+    pub fn new(target: &str) -> Self {
+        let options = Options { max_rules: 32, linear_terms: true, slow_weights: false };
+        Self { target: target.into(), options, delay: 0 }
+    }
+
+    /// The most rules to keep, up to 64. The default is 32.
+    #[must_use]
+    pub fn max_rules(mut self, rules: usize) -> Self {
+        self.options.max_rules = rules;
+        self
+    }
+
+    /// Whether each number column also has a linear term. The default is true.
+    #[must_use]
+    pub fn linear_terms(mut self, linear_terms: bool) -> Self {
+        self.options.linear_terms = linear_terms;
+        self
+    }
+
+    /// Whether the slow weights always answer, which suits a model that will be used long after
+    /// its last label. The default is false.
+    #[must_use]
+    pub fn slow_weights(mut self, slow_weights: bool) -> Self {
+        self.options.slow_weights = slow_weights;
+        self
+    }
+
+    /// How many rows late the labels come, up to 100,000. The weight set is then chosen by how well
+    /// each does at that delay, which makes learning about half as fast. The default is 0.
+    #[must_use]
+    pub fn delay(self, rows: usize) -> Self {
+        Self { delay: rows, ..self }
+    }
+
+    /// A model that has seen no row yet, for every column of `schema` but the target. Categories
+    /// need not be declared.
+    pub fn start(&self, schema: &Schema) -> Result<StreamModel, Error> {
+        let engine = self.engine()?;
+        Ok(StreamModel { state: Learning::new(Vocabulary::new(schema, &self.target)?, engine) })
+    }
+
+    fn engine(&self) -> Result<impl FnOnce(&Vocabulary) -> Delayed, DataError> {
+        self.options.check()?;
+        delay::check(self.delay)?;
+        Ok(|words: &Vocabulary| {
+            Delayed::new(Ensemble::new(self.options, &words.schema), self.delay)
+        })
+    }
+}
+
+impl Learner for Stream {
+    type Model = StreamModel;
+
+    fn fit_with_progress(
+        &self,
+        table: &Table,
+        progress: Progress<'_>,
+    ) -> Result<StreamModel, Error> {
+        Ok(StreamModel { state: Learning::fit(table, &self.target, self.engine()?, progress)? })
+    }
+}
+
+/// The model that [`Stream`] learns. It prints as its current rules.
+#[derive(Clone, Debug)]
+pub struct StreamModel {
+    state: Learning<Delayed>,
+}
+
+impl StreamModel {
+    /// The [delay](Stream::delay) that it was told.
+    pub fn delay(&self) -> usize {
+        self.state.engine.delay()
+    }
+}
+
+online_model!(StreamModel, Delayed, StreamExplanation, "stream");
