@@ -17,35 +17,63 @@ pub(crate) struct Cases {
     fitted_slots: usize,
     /// The cells of the other slots, case by case.
     later: Vec<f64>,
-    ids: Vec<u64>,
+    ids: Ids,
     /// NaN marks a forgotten case.
     solutions: Vec<f64>,
     forgotten: usize,
 }
 
+/// Each slot's id. Until a row is skipped or a case forgotten, they are equal and take no memory.
+#[derive(Clone, Debug, Default)]
+struct Ids {
+    equal: usize,
+    later: Vec<u64>,
+}
+
+impl Ids {
+    fn push(&mut self, id: u64) {
+        if self.later.is_empty() && id == self.equal as u64 {
+            self.equal += 1;
+        } else {
+            self.later.push(id);
+        }
+    }
+
+    fn slot(&self, id: u64) -> Option<usize> {
+        let later = || Some(self.equal + self.later.binary_search(&id).ok()?);
+        if id < self.equal as u64 { Some(id as usize) } else { later() }
+    }
+}
+
 impl Cases {
-    pub(crate) fn new(fitted: &[Column], ids: Vec<u64>, solutions: Vec<f64>) -> Self {
-        let (width, fitted_slots, fitted) = (fitted.len(), ids.len(), fitted.to_vec());
+    pub(crate) fn new(
+        fitted: &[Column],
+        given: impl IntoIterator<Item = u64>,
+        solutions: Vec<f64>,
+    ) -> Self {
+        let (width, fitted_slots, fitted) = (fitted.len(), solutions.len(), fitted.to_vec());
+        let mut ids = Ids::default();
+        given.into_iter().for_each(|id| ids.push(id));
         Self { width, fitted, fitted_slots, later: Vec::new(), ids, solutions, forgotten: 0 }
     }
 
     /// How many cases there are, forgotten ones apart.
     #[inline]
     pub(crate) fn count(&self) -> usize {
-        self.ids.len() - self.forgotten
+        self.solutions.len() - self.forgotten
     }
 
     /// The slots of the cases, in rising order.
     pub(crate) fn slots(&self) -> impl Iterator<Item = usize> + Clone {
-        (0..self.ids.len()).filter(|&slot| !self.solutions[slot].is_nan())
+        (0..self.solutions.len()).filter(|&slot| !self.solutions[slot].is_nan())
     }
 
     pub(crate) fn slot(&self, id: u64) -> Option<usize> {
-        self.ids.binary_search(&id).ok().filter(|&slot| !self.solutions[slot].is_nan())
+        self.ids.slot(id).filter(|&slot| !self.solutions[slot].is_nan())
     }
 
     pub(crate) fn id(&self, slot: usize) -> u64 {
-        self.ids[slot]
+        slot.checked_sub(self.ids.equal).map_or(slot as u64, |later| self.ids.later[later])
     }
 
     /// By slot: a number or a class's code.
@@ -72,7 +100,7 @@ impl Cases {
         self.later.extend_from_slice(cells);
         self.solutions.push(solution);
         self.ids.push(id);
-        self.ids.len() - 1
+        self.solutions.len() - 1
     }
 
     pub(crate) fn revise(&mut self, slot: usize, solution: f64) {
@@ -91,7 +119,7 @@ impl Cases {
     /// Frees the slots of forgotten cases, which moves the others.
     pub(crate) fn compact(&mut self) {
         if self.forgotten > 0 {
-            let ids = self.slots().map(|slot| self.ids[slot]).collect();
+            let ids = self.slots().map(|slot| self.id(slot)).collect();
             let cells = self.slots().flat_map(|slot| self.cells(slot)).collect();
             let solutions = self.slots().map(|slot| self.solutions[slot]).collect();
             *self = Self::of_cells(self.width, ids, cells, solutions);
@@ -114,7 +142,8 @@ impl Cases {
         Error::check_invariant(cells_fit, "cells that suit their columns")?;
         let solutions_fit = self.solutions.iter().all(|&solution| fits(target, solution));
         Error::check_invariant(solutions_fit, "solutions that suit the target")?;
-        let ids_rise = self.ids.is_sorted_by(|a, b| a < b) && self.ids.last() < Some(&next_id);
+        let ids = self.slots().map(|slot| self.id(slot)).chain([next_id]);
+        let ids_rise = ids.is_sorted_by(|a, b| a < b);
         Error::check_invariant(ids_rise && next_id < 1 << 63, "rising ids")
     }
 }
@@ -154,7 +183,7 @@ impl Serialize for Cases {
         let known = |cell: f64| (!cell.is_nan()).then_some(cell);
         let cells = || self.slots().flat_map(|slot| self.cells(slot)).map(known);
         let saved = Saved {
-            ids: Streamed(self.count(), || self.slots().map(|slot| self.ids[slot])),
+            ids: Streamed(self.count(), || self.slots().map(|slot| self.id(slot))),
             cells: Streamed(self.count() * self.width, cells),
             solutions: Streamed(self.count(), || self.slots().map(|slot| self.solutions[slot])),
         };

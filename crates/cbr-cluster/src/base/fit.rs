@@ -39,7 +39,7 @@ impl CaseBase {
             votes: Votes::Equal,
             centroids: Vec::new(),
             next_id: table.row_count() as u64,
-            cases: Cases::new(inputs.columns(), ids.map(|row| row as u64).collect(), solutions),
+            cases: Cases::new(inputs.columns(), ids.map(|row| row as u64), solutions),
         };
         Self::learn(state, progress)
     }

@@ -29,7 +29,7 @@ impl BoxTree {
                 self.nodes[at] = Node::Leaf(Group::of(cloud.width, points));
                 continue;
             }
-            let (allowance, parts) = (part.len() / 2, splitter.divide(part));
+            let (allowance, parts) = (part.len() / 4, splitter.divide(part));
             let (count, mut children) = (parts.len(), Run::default());
             for (child, part) in children.0.iter_mut().zip(parts) {
                 let node = self.free.pop().unwrap_or(self.nodes.len());

@@ -70,19 +70,19 @@ impl BoxTree {
 
     /// Adds a case, whose slot is above all others, to the nearest leaf.
     ///
-    /// A full leaf is split, and a subtree below the root that has grown by half is regrouped, so
+    /// A full leaf is split, and a subtree that has grown by a quarter is regrouped, so
     /// that drifting cases end in neither one huge box nor a long chain.
     pub(crate) fn insert(&mut self, slot: u32, probe: Probe<'_>) {
         self.homes.resize(slot as usize + 1, 0);
         let mut at = ROOT;
         loop {
             match &mut self.nodes[at] {
-                Node::Branch(branch) if at == ROOT || branch.allowance > 0 => {
+                Node::Branch(branch) if branch.allowance > 0 => {
                     let (slots, boxes) = (&branch.least_slots, &branch.boxes);
                     let lane =
                         argmin(&vectorised!(simd => probe.sums(simd, slots, boxes).to_array()));
                     branch.cover(lane, slot, probe.point.iter().copied());
-                    branch.allowance = branch.allowance.saturating_sub(1);
+                    branch.allowance -= 1;
                     at = branch.children.0[lane] as usize;
                 }
                 Node::Leaf(leaf) if leaf.len() < LEAF => {

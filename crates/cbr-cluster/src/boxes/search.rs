@@ -19,6 +19,8 @@ struct Fork {
     bounds: Run,
     /// Each unvisited child's bound, rounded down to make room for its lane in the last bits.
     queue: Run,
+    /// The least of `queue`. Finding it early lets that work overlap the search of a leaf.
+    first: u32,
     least_slots: Run,
     children: Run,
 }
@@ -29,14 +31,13 @@ impl Trail {
     fn next<S: Simd>(&mut self, simd: S, worst: Hit) -> Option<usize> {
         loop {
             let fork = self.0.last_mut()?;
-            let queue = fork.queue.words(simd);
-            let first = queue.reduce_min();
+            let (queue, first) = (fork.queue.words(simd), fork.first);
             if first & !LANE_BITS > worst.sum().to_bits() {
                 self.0.pop();
                 continue;
             }
             let rest = queue.simd_eq(first).select(u32x16::splat(simd, u32::MAX), queue);
-            rest.store_array(&mut fork.queue.0);
+            (fork.queue, fork.first) = (Run(rest.to_array()), rest.reduce_min());
             let lane = (first & LANE_BITS) as usize;
             if Hit::new(fork.bounds.coordinate(lane), fork.least_slots.0[lane]) < worst {
                 return Some(fork.children.0[lane] as usize);
@@ -105,6 +106,7 @@ impl BoxTree {
                     trail.0.push(Fork {
                         bounds: Run(bounds.to_array()),
                         queue: Run(queue.to_array()),
+                        first: queue.reduce_min(),
                         least_slots: branch.least_slots,
                         children: branch.children,
                     });

@@ -20,6 +20,9 @@ const FIRST_RATE: f64 = 0.1;
 /// Over the number of cases, the pull of each log weight towards their mean. Without it, small
 /// tables overfit.
 const SHRINKAGE: f64 = 5.0;
+/// The cost of a number's weight, up to 1. It drives useless columns towards 0, where they no longer
+/// keep the boxes from pruning. Categories pay none: a sample understates the worth of rare ones.
+const RENT: f64 = 0.004;
 /// Limits the pull of an anchor that has no case of its class near.
 const CLASS_FLOOR: f32 = 0.05;
 /// How fast the running mean of the squared error follows, and the least that it counts as.
@@ -75,7 +78,8 @@ pub(crate) fn learn_weights(
         let gradient = |axis: usize| {
             let slope =
                 slopes.iter().map(|slopes| f64::from(slopes[axis])).sum::<f64>() / ANCHORS as f64;
-            gain * f64::from(weights[axis]) * slope
+            let rent = if axis < ruler.numbers { RENT * exp(logs[axis]).min(1.0) } else { 0.0 };
+            rent + gain * f64::from(weights[axis]) * slope
                 + SHRINKAGE / cases as f64 * (logs[axis] - mean_log)
         };
         let gradient: Vec<f64> = (0..width).map(gradient).collect();
