@@ -175,7 +175,7 @@ impl<S: Solution> Model for CbrModel<S> {
 
     fn predict(&self, table: &Table) -> Result<Vec<S>, Error> {
         let rows = self.schema().align(table)?;
-        Ok(rows.map_rows(Scratch::default, |scratch, cells| self.answer(cells, scratch)))
+        Ok(self.base.map_rows(&rows, |scratch, cells| self.answer(cells, scratch)))
     }
 
     fn predict_one(&self, row: &Row) -> Result<S, Error> {

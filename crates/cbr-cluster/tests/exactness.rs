@@ -171,3 +171,13 @@ fn drifting_cases_cost_little_more_than_in_a_fresh_tree() {
     };
     assert!(cost(&model) < 2 * cost(&reloaded(&model)));
 }
+
+#[test]
+fn a_batch_on_many_cases_keeps_its_rows_in_order() {
+    let random = &mut seeded(7);
+    let (cases, queries) = (table(400_000, 300, 0., random), table(500, 300, 0., random));
+    let model = Cbr::regressor("y").paper(Retrieval::Exact).fit(&cases).unwrap();
+    for (index, answer) in model.predict(&queries).unwrap().into_iter().enumerate() {
+        assert_eq!(answer, model.explain(&queries, index).unwrap().answer);
+    }
+}

@@ -1,6 +1,7 @@
 //! The cases with their distance and index: all of a model that does not depend on the type of its
 //! answers.
 
+mod batch;
 mod edit;
 mod fit;
 mod index;

@@ -6,10 +6,6 @@
 mod grow;
 mod search;
 
-use core_data::numeric::argmin;
-use core_data::numeric::fearless_simd::prelude::*;
-use core_data::vectorised;
-
 pub(crate) use search::Trail;
 
 use crate::scan::{Group, Probe, Run};
@@ -78,9 +74,7 @@ impl BoxTree {
         loop {
             match &mut self.nodes[at] {
                 Node::Branch(branch) if branch.allowance > 0 => {
-                    let (slots, boxes) = (&branch.least_slots, &branch.boxes);
-                    let lane =
-                        argmin(&vectorised!(simd => probe.sums(simd, slots, boxes).to_array()));
+                    let lane = branch.nearest_child(probe);
                     branch.cover(lane, slot, probe.point.iter().copied());
                     branch.allowance -= 1;
                     at = branch.children.0[lane] as usize;

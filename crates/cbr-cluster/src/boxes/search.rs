@@ -4,7 +4,7 @@ use core_data::numeric::fearless_simd::prelude::*;
 use core_data::numeric::fearless_simd::u32x16;
 use core_data::vectorised;
 
-use super::{BoxTree, Node, ROOT};
+use super::{BoxTree, Branch, Node, ROOT};
 use crate::scan::{Few, Hit, Many, Nearest, Probe, RUN, Run};
 
 const LANE_BITS: u32 = RUN as u32 - 1;
@@ -46,6 +46,20 @@ impl Trail {
     }
 }
 
+#[inline(always)]
+fn with_lanes<S: Simd>(simd: S, bounds: u32x16<S>) -> u32x16<S> {
+    bounds & !LANE_BITS | LANE_NUMBERS.words(simd)
+}
+
+impl Branch {
+    pub(super) fn nearest_child(&self, probe: Probe<'_>) -> usize {
+        let first = vectorised!(simd => {
+            with_lanes(simd, probe.sums(simd, &self.least_slots, &self.boxes).to_bits()).reduce_min()
+        });
+        (first & LANE_BITS) as usize
+    }
+}
+
 impl BoxTree {
     /// Fills the empty `found` with the `count` nearest cases that pass the filter, nearest first.
     /// There are at least `count` cases. Gives the number of boxes and cases examined.
@@ -67,6 +81,17 @@ impl BoxTree {
                 |nearest| vectorised!(simd => self.descend(simd, probe, trail, nearest)),
             ),
         }
+    }
+
+    /// The lanes that lead towards a query, first in the highest bits. Near queries have near routes.
+    pub(crate) fn route(&self, probe: Probe<'_>) -> u32 {
+        let (mut at, mut route) = (ROOT, 0);
+        for shift in (0..u32::BITS).step_by(LANE_BITS.count_ones() as usize).rev() {
+            let Node::Branch(branch) = &self.nodes[at] else { break };
+            let lane = branch.nearest_child(probe);
+            (at, route) = (branch.children.0[lane] as usize, route | (lane as u32) << shift);
+        }
+        route
     }
 
     fn search_few<const VECTORS: usize>(
@@ -102,7 +127,7 @@ impl BoxTree {
                 }
                 Node::Branch(branch) => {
                     let bounds = probe.sums(simd, &branch.least_slots, &branch.boxes).to_bits();
-                    let queue = bounds & !LANE_BITS | LANE_NUMBERS.words(simd);
+                    let queue = with_lanes(simd, bounds);
                     trail.0.push(Fork {
                         bounds: Run(bounds.to_array()),
                         queue: Run(queue.to_array()),
