@@ -22,7 +22,7 @@ const FIRST_RATE: f64 = 0.1;
 const SHRINKAGE: f64 = 5.0;
 /// The cost of a number's weight, up to 1. It drives useless columns towards 0, where they no longer
 /// keep the boxes from pruning. Categories pay none: a sample understates the worth of rare ones.
-const RENT: f64 = 0.004;
+const RENT: f64 = 0.002;
 /// Limits the pull of an anchor that has no case of its class near.
 const CLASS_FLOOR: f32 = 0.05;
 /// How fast the running mean of the squared error follows, and the least that it counts as.
