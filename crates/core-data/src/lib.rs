@@ -34,6 +34,7 @@ pub mod prelude {
     pub use crate::model::{Learner, Model, Progress, Update};
     pub use crate::model_file::Stored;
     pub use crate::note::{LeftOut, Note};
+    pub use crate::read::{Chunks, DateOrder, DecimalMark, Reader, Spellings};
     pub use crate::table::{Cell, Column, Field, Kind, Label, Labels, Row, Schema, Table, Values};
     pub use crate::{metrics, splits};
 }

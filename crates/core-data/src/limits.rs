@@ -6,6 +6,12 @@ pub const COLUMNS: usize = 20_000;
 pub const CELLS: usize = 200_000_000;
 /// Bytes in one record of a file.
 pub const RECORD_BYTES: usize = 4 << 20;
+/// Bytes, once decompressed, in a file that is read whole.
+pub const FILE_BYTES: usize = u32::MAX as usize;
+/// Bytes, once decompressed, in a workbook.
+pub const WORKBOOK_BYTES: usize = 1 << 29;
+/// Bytes that the distinct text of a table that is read whole takes in memory.
+pub const TEXT_BYTES: usize = 1 << 30;
 /// Categories in a column that is learned from.
 pub const CATEGORIES: usize = 100_000;
 /// Classes in a target.

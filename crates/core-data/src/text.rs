@@ -1,5 +1,7 @@
 //! Numbers and names as a person would write them.
 
+use std::borrow::Cow;
+
 /// A number to four significant digits, and never rounded above its units.
 pub fn number(value: f64) -> String {
     significant(value, 4)
@@ -56,6 +58,27 @@ pub fn quoted(text: &str) -> String {
     format!("`{shown}{}`", if text.chars().nth(LONGEST).is_some() { "…" } else { "" })
 }
 
+/// A user's text as a cell of a CSV file. Text that a spreadsheet would run as a formula gains a
+/// leading apostrophe, which [`Reader`](crate::Reader) removes. Numbers and bare signs stay as
+/// they are.
+pub fn guarded(text: &str) -> Cow<'_, str> {
+    if needs_guard(text) { format!("'{text}").into() } else { text.into() }
+}
+
+/// Undoes [`guarded`].
+#[inline]
+pub(crate) fn unguarded(text: &str) -> &str {
+    text.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(text)
+}
+
+fn needs_guard(text: &str) -> bool {
+    // Text that only looks guarded is guarded again, so that it too reads back as it was.
+    let text = text.trim_start_matches('\'').trim_start();
+    text.starts_with(['=', '+', '-', '@'])
+        && !text.bytes().all(|byte| matches!(byte, b'+' | b'-'))
+        && !text.parse::<f64>().is_ok_and(f64::is_finite)
+}
+
 /// A user's text as a quoted string of Graphviz's DOT language.
 pub fn dot_string(text: &str) -> String {
     let text = text.replace('&', "&amp;").replace('\\', "\\\\").replace('"', "\\\"");
@@ -70,6 +93,14 @@ mod tests {
     fn numbers_keep_four_digits_and_their_units() {
         let shown = [0.123456, -12.0, 1234567.8, 1.23456e-9, 1e150, -0.0].map(number);
         assert_eq!(shown, ["0.1235", "-12", "1234568", "1.235e-9", "1e150", "0"]);
+    }
+
+    #[test]
+    fn only_formulas_are_guarded_and_all_text_reads_back() {
+        let texts = ["=SUM(A1)", "'=1", "-inf", "@x", "-1.5e3", "+", "--", "'a", "a=b"];
+        let expected = ["'=SUM(A1)", "''=1", "'-inf", "'@x", "-1.5e3", "+", "--", "'a", "a=b"];
+        assert_eq!(texts.map(guarded), expected);
+        assert_eq!(expected.map(unguarded), texts);
     }
 
     #[test]

@@ -83,14 +83,6 @@ impl Table {
         Ok((self.with_columns(kept), notes))
     }
 
-    /// The table with a column brought back that the reader left out of learning.
-    #[doc(hidden)]
-    pub fn including(&self, name: &str) -> Result<Self, Error> {
-        let mut column = self.column(name)?.clone();
-        column.left_out = None;
-        self.with(column)
-    }
-
     /// Refuses `NA` as a class of `target`, a column of this table: it nearly always means a gap.
     #[doc(hidden)]
     pub fn check_classes(&self, target: &Column) -> Result<(), Error> {

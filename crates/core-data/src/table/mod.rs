@@ -2,7 +2,7 @@
 
 mod column;
 mod convert;
-mod field;
+pub(crate) mod field;
 pub(crate) mod labels;
 pub(crate) mod names;
 pub(crate) mod origin;
@@ -138,8 +138,12 @@ impl Table {
     /// These rows, in this order, repeats allowed. Categories keep their codes.
     pub fn take_rows(&self, rows: &[usize]) -> Result<Self, Error> {
         rows.iter().try_for_each(|&row| self.check_row(row))?;
+        Ok(self.take_checked(rows))
+    }
+
+    pub(crate) fn take_checked(&self, rows: &[usize]) -> Self {
         let columns = self.columns.iter().map(|column| column.take(rows)).collect();
-        Ok(Self::of_checked(columns, rows.len(), self.origin.take(rows), self.notes.clone()))
+        Self::of_checked(columns, rows.len(), self.origin.take(rows), self.notes.clone())
     }
 
     #[inline]

@@ -1,0 +1,198 @@
+//! A file as a run of blocks of whole records.
+
+use std::io::{self, ErrorKind, Read};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
+use std::time::{Duration, Instant};
+
+use super::place;
+use super::records::{Dialect, Records, Rest};
+use super::source::Bytes;
+use crate::{Error, limits};
+
+/// The first block, from which formats are decided.
+const PREFIX_BYTES: usize = 1 << 20;
+/// Later blocks, which with their cells fit a core's cache.
+const BLOCK_BYTES: usize = 1 << 18;
+/// How long a pipe has to fill the first block, and each later one, once it has begun to.
+const PREFIX_PATIENCE: Duration = Duration::from_millis(200);
+const BLOCK_PATIENCE: Duration = Duration::from_millis(5);
+
+enum Feed<'a> {
+    Whole(Bytes<'a>),
+    Live(Receiver<io::Result<Vec<u8>>>),
+}
+
+pub(super) struct Blocks<'a> {
+    pub(super) name: String,
+    pub(super) dialect: Dialect,
+    feed: Feed<'a>,
+    /// Bytes read and not yet handed over, and the line on which they begin.
+    pending: Vec<u8>,
+    line: u64,
+    bytes_read: usize,
+    /// Whether a block ended in a carriage return, whose line feed may open the next.
+    is_after_return: bool,
+    /// How the feed ended, once it has.
+    end: Option<io::Result<()>>,
+}
+
+impl<'a> Blocks<'a> {
+    pub(super) fn new(name: &str, text: Bytes<'a>) -> Self {
+        Self::of(name, Feed::Whole(text))
+    }
+
+    pub(super) fn live(name: &str, mut text: Bytes<'static>) -> Self {
+        let (sender, receiver) = sync_channel(16);
+        std::thread::spawn(move || {
+            let mut buffer = vec![0; 1 << 16];
+            loop {
+                let bytes = match text.read(&mut buffer) {
+                    Ok(0) => return,
+                    Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+                    read => read.map(|count| buffer[..count].to_vec()),
+                };
+                let has_failed = bytes.is_err();
+                if sender.send(bytes).is_err() || has_failed {
+                    return;
+                }
+            }
+        });
+        Self::of(name, Feed::Live(receiver))
+    }
+
+    fn of(name: &str, feed: Feed<'a>) -> Self {
+        Self {
+            name: name.to_owned(),
+            dialect: Dialect::Csv(b','),
+            feed,
+            pending: Vec::new(),
+            line: 1,
+            bytes_read: 0,
+            is_after_return: false,
+            end: None,
+        }
+    }
+
+    pub(super) fn bytes_read(&self) -> usize {
+        self.bytes_read
+    }
+
+    /// Reads on until `wanted` more bytes have come, the feed ends, or a pipe has used its patience.
+    fn fill(&mut self, wanted: usize, patience: Duration) {
+        if self.end.is_some() {
+            return;
+        }
+        let before = self.pending.len();
+        match &mut self.feed {
+            Feed::Whole(text) => match text.take(wanted as u64).read_to_end(&mut self.pending) {
+                Ok(count) if count == wanted => {}
+                ended => self.end = Some(ended.map(drop)),
+            },
+            Feed::Live(receiver) => {
+                let mut next = receiver.recv().map_err(RecvTimeoutError::from);
+                let deadline = Instant::now() + patience;
+                loop {
+                    match next {
+                        Ok(Ok(bytes)) => self.pending.extend(bytes),
+                        Ok(Err(error)) => self.end = Some(Err(error)),
+                        Err(RecvTimeoutError::Disconnected) => self.end = Some(Ok(())),
+                        Err(RecvTimeoutError::Timeout) => break,
+                    }
+                    if self.end.is_some() || self.pending.len() - before >= wanted {
+                        break;
+                    }
+                    next =
+                        receiver.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+                }
+            }
+        }
+        self.bytes_read = self.bytes_read.saturating_add(self.pending.len() - before);
+        if std::mem::take(&mut self.is_after_return) && self.pending.first() == Some(&b'\n') {
+            self.pending.remove(0);
+        }
+    }
+
+    /// The pending bytes as far as they are UTF-8, and whether what follows can never be.
+    fn text(&self) -> (&str, bool) {
+        match str::from_utf8(&self.pending) {
+            Ok(text) => (text, false),
+            Err(error) => (
+                str::from_utf8(&self.pending[..error.valid_up_to()]).unwrap_or_default(),
+                error.error_len().is_some() || self.end.is_some(),
+            ),
+        }
+    }
+
+    /// Lengthens the start of the file, to find its layout from.
+    pub(super) fn extend_prefix(&mut self) {
+        self.fill(PREFIX_BYTES, PREFIX_PATIENCE);
+    }
+
+    /// The text not yet handed over, and whether it ends the file.
+    pub(super) fn prefix(&self) -> (&str, bool) {
+        let (text, is_broken) = self.text();
+        (text, matches!(self.end, Some(Ok(()))) && !is_broken)
+    }
+
+    /// Why the pending bytes will never hold another record, if so.
+    pub(super) fn obstacle(&mut self) -> Option<Error> {
+        let (text, is_broken) = self.text();
+        let here = place(&self.name, self.line);
+        if let Some(Err(error)) = &self.end {
+            return Some(Error::io(&self.name, io::Error::new(error.kind(), error.to_string())));
+        }
+        if is_broken {
+            let lines = text.replace("\r\n", "\n").matches(['\n', '\r']).count();
+            return Some(place(&self.name, self.line + lines as u64).error(
+                "these bytes are not UTF-8; name the file's encoding, as in `--encoding \
+                 windows-1252` or `--encoding euc-kr`",
+            ));
+        }
+        (text.len() > limits::RECORD_BYTES).then(|| {
+            here.error(format_args!(
+                "no row ends within the limit of {} bytes; is a quote not closed?",
+                limits::RECORD_BYTES
+            ))
+        })
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        self.end.is_some()
+    }
+
+    /// Passes over text that has been handed over.
+    pub(super) fn advance(&mut self, rest: Rest) {
+        self.is_after_return = rest.offset == self.pending.len() && self.pending.ends_with(b"\r");
+        self.pending.drain(..rest.offset);
+        self.line = rest.line;
+    }
+
+    /// The error for text at `line` that the file's end leaves inside quotes.
+    pub(super) fn open_quote(&self, line: u64) -> Error {
+        place(&self.name, line)
+            .error("a quote opens in this row and is not closed; close or remove it")
+    }
+}
+
+impl Iterator for Blocks<'_> {
+    type Item = Result<Records, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            self.fill(BLOCK_BYTES, BLOCK_PATIENCE);
+            let (text, is_last) = self.prefix();
+            if is_last && text.is_empty() {
+                return None;
+            }
+            let (records, rest) = Records::split(text, self.line, self.dialect, is_last);
+            if rest.offset > 0 {
+                self.advance(rest);
+                return Some(Ok(records));
+            }
+            let obstacle = self.obstacle().or_else(|| is_last.then(|| self.open_quote(self.line)));
+            if let Some(error) = obstacle {
+                return Some(Err(error));
+            }
+        }
+    }
+}

@@ -1,0 +1,288 @@
+//! Reading the cells of one column.
+
+use std::collections::TryReserveError;
+
+use super::dates::{self, DateOrder};
+use super::format::{self, Evidence, Fault, Filled, Format};
+use super::numbers::{self, DecimalMark};
+use super::records::Records;
+use crate::table::labels::{is_missing_label, tidy};
+use crate::text::{self, quoted};
+use crate::{Column, Field, Kind, Labels, LeftOut, MISSING};
+
+/// What holds for every column of a file.
+pub(super) struct Conventions {
+    pub(super) missing: Vec<String>,
+    pub(super) dates: Option<DateOrder>,
+    /// The decimal mark of a column that does not show its own.
+    pub(super) decimal: Option<DecimalMark>,
+    /// Whether, failing that, the point in `1.234` is a decimal point.
+    pub(super) trusts_points: bool,
+}
+
+impl Conventions {
+    #[inline]
+    fn is_missing(&self, cell: &str) -> bool {
+        self.missing.iter().any(|mark| mark == cell)
+    }
+}
+
+/// One column, from its cells to its values.
+pub(super) struct ColumnReader {
+    pub(super) name: String,
+    pub(super) position: usize,
+    pub(super) format: Format,
+    /// Whether a model, the header or the user gave its kind.
+    pub(super) is_declared: bool,
+    /// Whether it will be learned from, whatever it looks like.
+    pub(super) is_wanted: bool,
+    pub(super) left_out: Option<LeftOut>,
+    /// The only categories allowed, if the header lists any.
+    pub(super) listed: Labels,
+    numbers: Vec<f64>,
+    codes: Vec<u32>,
+    labels: Labels,
+    /// The memory that `labels` takes.
+    pub(super) text_bytes: usize,
+}
+
+impl ColumnReader {
+    pub(super) fn new(name: &str, position: usize) -> Self {
+        Self {
+            name: name.to_owned(),
+            position,
+            format: Format::Unknown,
+            is_declared: false,
+            is_wanted: false,
+            left_out: None,
+            listed: Labels::default(),
+            numbers: Vec::new(),
+            codes: Vec::new(),
+            labels: Labels::default(),
+            text_bytes: 0,
+        }
+    }
+
+    /// Fixes its kind as that of a field.
+    pub(super) fn declare(&mut self, field: &Field) {
+        self.is_declared = true;
+        self.format = match field.kind() {
+            Kind::Category => Format::Text,
+            Kind::Number if field.is_date() => Format::Date(None),
+            Kind::Number => Format::Whole,
+        };
+    }
+
+    /// The cells that are not missing numbers.
+    pub(super) fn filled<'a>(
+        &self,
+        records: &'a Records,
+        conventions: &'a Conventions,
+    ) -> impl Iterator<Item = Filled<'a>> + use<'a> {
+        let position = self.position;
+        let cells = (0..records.len()).map(move |record| (record, records.cell(record, position)));
+        cells.filter(|(_, cell)| !numbers::is_missing(cell) && !conventions.is_missing(cell))
+    }
+
+    /// Decides its kind, if that is open and these records show it.
+    pub(super) fn learn_kind(
+        &mut self,
+        records: &Records,
+        conventions: &Conventions,
+    ) -> Result<(), Fault> {
+        if self.format == Format::Unknown {
+            self.format = format::kind(&self.filled(records, conventions).collect::<Vec<_>>())?;
+            if self.format == Format::Text {
+                self.codes = vec![MISSING; std::mem::take(&mut self.numbers).len()];
+            }
+        }
+        Ok(())
+    }
+
+    /// Decides its decimal mark or date order, if that is open and these records show it.
+    fn learn_format(&mut self, records: &Records, conventions: &Conventions) -> Result<(), Fault> {
+        let cells = self.filled(records, conventions);
+        self.format = match self.format {
+            Format::Whole => match (format::decimal_mark(cells), conventions.decimal) {
+                (Evidence::None, _) => Format::Whole,
+                (Evidence::For(mark), _) | (_, Some(mark)) => Format::Number(mark),
+                (Evidence::Ambiguous((_, cell)), _)
+                    if conventions.trusts_points && !cell.contains(',') =>
+                {
+                    Format::Number(DecimalMark::Point)
+                }
+                (Evidence::Ambiguous((record, cell)), _) => {
+                    let remedy = "pass `--decimal point` or `--decimal comma`";
+                    let cell = quoted(cell);
+                    return Err((
+                        record,
+                        format!("{cell} may have a decimal mark or a thousands mark; {remedy}"),
+                    ));
+                }
+            },
+            Format::Date(None) => match (format::date_order(cells), conventions.dates) {
+                (Evidence::None, order) => Format::Date(order),
+                (Evidence::For(order), _) | (_, Some(order)) => Format::Date(Some(order)),
+                (Evidence::Ambiguous((record, cell)), _) => {
+                    let remedy = "pass `--dates day-first` or `--dates month-first`";
+                    return Err((
+                        record,
+                        format!("day and month cannot be told apart in {}; {remedy}", quoted(cell)),
+                    ));
+                }
+            },
+            settled => settled,
+        };
+        Ok(())
+    }
+
+    /// Makes room for more rows, in steps small enough that little is unused.
+    pub(super) fn reserve(&mut self, rows: usize) -> Result<(), TryReserveError> {
+        fn reserve<T>(values: &mut Vec<T>, rows: usize) -> Result<(), TryReserveError> {
+            let is_full = values.capacity() - values.len() < rows;
+            values.try_reserve_exact(if is_full { rows.max(values.len() / 4) } else { 0 })
+        }
+        if self.format == Format::Text {
+            reserve(&mut self.codes, rows)
+        } else {
+            reserve(&mut self.numbers, rows)
+        }
+    }
+
+    /// Reads its cells of the first `count` records, as far as they are good.
+    pub(super) fn append(
+        &mut self,
+        records: &Records,
+        count: usize,
+        conventions: &Conventions,
+    ) -> Result<(), Fault> {
+        self.learn_kind(records, conventions)?;
+        if self.format == Format::Text {
+            return self.append_text(records, count, conventions);
+        }
+        let has_numeric_marks = conventions.missing.iter().any(|mark| numbers::is_number(mark));
+        let mut has_learned = false;
+        for record in 0..count {
+            let raw = records.raw(record, self.position);
+            let plain = match self.format {
+                _ if has_numeric_marks || numbers::is_code(raw) => None,
+                Format::Number(DecimalMark::Point) => {
+                    numbers::parse_plain(raw).filter(|n| n.is_finite())
+                }
+                Format::Whole => raw.parse::<i64>().ok().map(|whole| whole as f64),
+                _ => None,
+            };
+            let number = match (plain, raw.trim()) {
+                (Some(number), _) => number,
+                (_, cell) if numbers::is_missing(cell) || conventions.is_missing(cell) => f64::NAN,
+                (_, cell) => {
+                    if !std::mem::replace(&mut has_learned, true) {
+                        self.learn_format(records, conventions)?;
+                    }
+                    self.value(cell).map_err(|problem| (record, problem))?
+                }
+            };
+            self.numbers.push(number);
+        }
+        Ok(())
+    }
+
+    fn value(&self, cell: &str) -> Result<f64, String> {
+        let mark = match self.format {
+            Format::Date(order) => {
+                let date = dates::parse(cell, order.unwrap_or(DateOrder::DayFirst));
+                let remedy = "correct it, or pass `--missing` or `--ignore`";
+                return date.ok_or_else(|| {
+                    format!("{} is not a date in this column's format; {remedy}", quoted(cell))
+                });
+            }
+            Format::Number(mark) => mark,
+            _ => DecimalMark::Point,
+        };
+        let problem = match numbers::parse(cell, mark) {
+            Some(_) if !self.is_declared && numbers::is_code(cell) => {
+                "is a code among numbers; pass `--categorical` if the column holds codes"
+            }
+            Some(number) if number.is_finite() => return Ok(number),
+            Some(_) => "is infinite; correct it, or pass `--missing` if it marks a gap",
+            None if numbers::is_number(cell) => {
+                "has another decimal mark than the rest of the column; correct it"
+            }
+            None if self.is_declared => {
+                "is not a number; correct it, or pass `--missing` if it marks a gap"
+            }
+            None => {
+                "is not a number, unlike the rest of the column; correct it, or pass `--missing` if \
+                 it marks a gap, or `--categorical` if the column holds categories"
+            }
+        };
+        Err(format!("{} {problem}", quoted(cell)))
+    }
+
+    fn append_text(
+        &mut self,
+        records: &Records,
+        count: usize,
+        conventions: &Conventions,
+    ) -> Result<(), Fault> {
+        /// A label's entries in its list and its map, with the room that they grow into.
+        const BYTES_PER_LABEL: usize = 160;
+        if self.labels.is_empty() {
+            self.labels = self.listed.clone();
+        }
+        for record in 0..count {
+            let raw = records.raw(record, self.position);
+            let is_plain = conventions.missing.is_empty() && !raw.starts_with('\'');
+            let code = match is_plain.then(|| self.labels.find_exact(raw)).flatten() {
+                Some(code) => code,
+                None => match &*tidy(text::unguarded(raw.trim())) {
+                    label if is_missing_label(label) || conventions.is_missing(label) => MISSING,
+                    label if self.listed.is_empty() => {
+                        let known = self.labels.len();
+                        let code = self.labels.intern(label);
+                        self.text_bytes +=
+                            (self.labels.len() - known) * (BYTES_PER_LABEL + label.len());
+                        code
+                    }
+                    label => self.listed.find(label).ok_or_else(|| {
+                        (
+                            record,
+                            format!(
+                                "{} is not among the labels that the header lists; add it there",
+                                quoted(label)
+                            ),
+                        )
+                    })?,
+                },
+            };
+            self.codes.push(code);
+        }
+        Ok(())
+    }
+
+    /// Hands over its first `rows` values, and forgets the rest.
+    pub(super) fn take(&mut self, rows: usize) -> Column {
+        fn first<T>(values: &mut Vec<T>, rows: usize) -> Vec<T> {
+            values.truncate(rows);
+            values.shrink_to_fit();
+            std::mem::take(values)
+        }
+        let field = Field::number(&self.name);
+        self.text_bytes = 0;
+        if self.format == Format::Text {
+            let labels = std::mem::take(&mut self.labels);
+            Column::of_codes(
+                Field { kind: Kind::Category, labels, ..field },
+                first(&mut self.codes, rows),
+            )
+        } else {
+            let is_date = matches!(self.format, Format::Date(_));
+            Column::of_numbers(Field { is_date, ..field }, first(&mut self.numbers, rows))
+        }
+    }
+
+    /// How many values it holds.
+    pub(super) fn row_count(&self) -> usize {
+        self.numbers.len().max(self.codes.len())
+    }
+}

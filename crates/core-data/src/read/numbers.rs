@@ -1,0 +1,114 @@
+//! Numbers as people write them.
+
+use smallvec::SmallVec;
+use unicode_normalization::UnicodeNormalization;
+
+/// What separates a number's whole part from its fraction. The other mark groups thousands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DecimalMark {
+    /// `1,234.5`
+    Point,
+    /// `1.234,5`
+    Comma,
+}
+
+/// Whether a trimmed cell stands for a missing number.
+pub(super) fn is_missing(cell: &str) -> bool {
+    const MARKS: [&str; 7] = ["", "?", "na", "n/a", "nan", "-nan", "null"];
+    const SPREADSHEET_ERRORS: [&str; 10] = [
+        "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!",
+        "#ERROR!",
+    ];
+    MARKS.iter().chain(&SPREADSHEET_ERRORS).any(|mark| cell.eq_ignore_ascii_case(mark))
+}
+
+/// Whether a trimmed cell is a number under either mark.
+pub(super) fn is_number(cell: &str) -> bool {
+    parse(cell, DecimalMark::Point).or_else(|| parse(cell, DecimalMark::Comma)).is_some()
+}
+
+/// Whether a cell is digits with a leading zero, such as `0870`: a code, not a quantity.
+#[inline]
+pub(super) fn is_code(cell: &str) -> bool {
+    matches!(cell.as_bytes(), [b'0', rest @ ..] if !rest.is_empty() && rest.iter().all(u8::is_ascii_digit))
+}
+
+/// A number as a program writes it, which may be infinite.
+#[inline]
+pub(super) fn parse_plain(cell: impl AsRef<[u8]>) -> Option<f64> {
+    fast_float2::parse(cell).ok().filter(|number: &f64| !number.is_nan())
+}
+
+/// A trimmed cell's number, which may be infinite. It may have thousands marks, full-width digits,
+/// and a minus that is typographic, trailing or written as brackets.
+pub(super) fn parse(cell: &str, mark: DecimalMark) -> Option<f64> {
+    if !cell.is_ascii() {
+        let plain = |letter| match letter {
+            '\u{2212}' | '\u{2013}' => '-',
+            '\u{2019}' => '\'',
+            other => other,
+        };
+        // Superscripts and the like also normalise to digits, but `10²` is not 102.
+        let is_fake_digit =
+            |c: char| c.is_numeric() && !c.is_ascii() && !('０'..='９').contains(&c);
+        let cell: String =
+            (!cell.contains(is_fake_digit)).then(|| cell.nfkc().map(plain).collect())?;
+        return cell.is_ascii().then(|| parse(&cell, mark))?;
+    }
+    match cell.as_bytes() {
+        [b'(', digits @ .., b')'] | [b'-', digits @ ..] | [digits @ .., b'-'] => {
+            unsigned(digits, mark).map(|number| -number)
+        }
+        [b'+', digits @ ..] | digits => unsigned(digits, mark),
+    }
+}
+
+fn unsigned(text: &[u8], mark: DecimalMark) -> Option<f64> {
+    let (decimal, grouping) = if mark == DecimalMark::Point { (b'.', b',') } else { (b',', b'.') };
+    let is_grouping = |byte: &u8| [grouping, b' ', b'\''].contains(byte);
+    let whole = text.iter().take_while(|byte| byte.is_ascii_digit() || is_grouping(byte)).count();
+    let (whole, rest) = text.split_at(whole);
+    let is_signed = matches!(text.first(), Some(b'+' | b'-'));
+    if is_signed || rest.contains(&grouping) || !is_well_grouped(whole.split(is_grouping)) {
+        return None;
+    }
+    let mut plain: SmallVec<[u8; 32]> = whole.iter().copied().filter(u8::is_ascii_digit).collect();
+    plain.extend(rest.iter().map(|&byte| if byte == decimal { b'.' } else { byte }));
+    parse_plain(plain)
+}
+
+/// One group, or groups of three after a short first one; or twos then a three, as in India.
+fn is_well_grouped<'a>(mut groups: impl DoubleEndedIterator<Item = &'a [u8]> + Clone) -> bool {
+    let (Some(first), Some(last)) = (groups.next(), groups.next_back()) else { return true };
+    let middle_is = |length: usize| groups.clone().all(|group| group.len() == length);
+    matches!(first, [b'1'..=b'9', ..])
+        && last.len() == 3
+        && (first.len() <= 3 && middle_is(3) || first.len() <= 2 && middle_is(2))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::DecimalMark::{Comma, Point};
+    use super::*;
+
+    #[test]
+    fn each_spelling_gives_its_number_under_its_own_mark() {
+        for (cell, point, comma) in [
+            ("1,234", Some(1234.0), Some(1.234)),
+            ("0,234", None, Some(0.234)),
+            ("1,234.5", Some(1234.5), None),
+            ("-1.234.567,5", None, Some(-1234567.5)),
+            ("1\u{a0}234,5", None, Some(1234.5)),
+            ("12,34,567", Some(1234567.0), None),
+            ("1,5E3", None, Some(1500.0)),
+            ("(2.5)", Some(-2.5), None),
+            ("\u{2212}７", Some(-7.0), Some(-7.0)),
+            ("10²", None, None),
+            ("--5", None, None),
+            ("1,2,3", None, None),
+            ("-", None, None),
+        ] {
+            assert_eq!((parse(cell, Point), parse(cell, Comma)), (point, comma), "{cell}");
+        }
+    }
+}
