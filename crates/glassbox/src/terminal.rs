@@ -1,0 +1,62 @@
+//! Notes and progress bars, which go to standard error.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use core_data::Progress;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+/// Work that ends sooner shows nothing.
+const QUIET_TIME: Duration = Duration::from_millis(300);
+
+pub(crate) fn note(note: impl Display) {
+    let _ = writeln!(io::stderr(), "note: {note}");
+}
+
+pub(crate) fn notes(notes: impl IntoIterator<Item = impl Display>) {
+    notes.into_iter().for_each(note);
+}
+
+/// Progress, drawn on a terminal only, and erased when dropped.
+pub(crate) struct Meter {
+    bar: ProgressBar,
+    start: Instant,
+}
+
+impl Meter {
+    /// Counts the rows of a file whose length is not known.
+    pub(crate) fn of_rows() -> Self {
+        Self::new(ProgressBar::no_length(), "{spinner} {human_pos} rows in {elapsed}")
+    }
+
+    fn new(bar: ProgressBar, template: &str) -> Self {
+        let style = ProgressStyle::with_template(template).expect("the templates are valid");
+        Self {
+            bar: bar.with_style(style).with_finish(ProgressFinish::AndClear),
+            start: Instant::now(),
+        }
+    }
+
+    pub(crate) fn reach(&self, position: usize) {
+        if self.start.elapsed() > QUIET_TIME {
+            self.bar.set_position(position as u64);
+        }
+    }
+}
+
+/// Runs work that reports the share done.
+pub(crate) fn with_progress<T>(label: &'static str, work: impl FnOnce(Progress<'_>) -> T) -> T {
+    const STEPS: f64 = 1000.0;
+    let meter =
+        Meter::new(ProgressBar::new(STEPS as u64).with_message(label), "{msg} {bar:40} {percent}%");
+    work(&|share| meter.reach((share * STEPS) as usize))
+}
+
+/// Runs work, and adds the seconds that it took to a total.
+pub(crate) fn timed<T>(seconds: &mut f64, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let result = work();
+    *seconds += start.elapsed().as_secs_f64();
+    result
+}

@@ -1,0 +1,73 @@
+//! The verbs, a module each.
+
+pub(crate) mod fit;
+mod inspect;
+mod predict;
+mod report;
+mod score;
+mod show;
+pub(crate) mod update;
+pub(crate) mod validate;
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use clap::CommandFactory;
+
+use crate::Settings;
+use crate::methods::Choice;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Verb {
+    /// Show how a file is read: kinds, ranges, gaps and notes
+    Inspect(inspect::Arguments),
+    /// Learn a model, and save it
+    #[command(subcommand)]
+    Fit(Choice<fit::Arguments>),
+    /// Measure a method's quality on rows that it did not learn from
+    #[command(subcommand)]
+    Validate(Choice<validate::Arguments>),
+    /// Answer each row of a file
+    Predict(predict::Arguments),
+    /// Measure a model's quality on labelled rows
+    Score(score::Arguments),
+    /// Let a cbr, stream or bn model learn from more rows
+    Update(update::Arguments),
+    /// Print a model's rules, tree, weights or graph
+    Show(show::Arguments),
+    /// Write one self-contained page about a model, with plots
+    Report(report::Arguments),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(glassbox completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Verb {
+    pub(crate) fn run(self, settings: Settings) -> Result<()> {
+        match self {
+            Self::Inspect(arguments) => inspect::run(&arguments, settings),
+            Self::Fit(Choice { method, arguments }) => fit::run(&*method, &arguments, settings),
+            Self::Validate(Choice { method, arguments }) => {
+                method.validate(&arguments, settings)?.print(settings)
+            }
+            Self::Predict(arguments) => predict::run(&arguments, settings),
+            Self::Score(arguments) => score::run(&arguments, settings),
+            Self::Update(arguments) => update::run(&arguments, settings),
+            Self::Show(arguments) => show::run(&arguments, settings),
+            Self::Report(arguments) => report::run(arguments),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(
+                    shell,
+                    &mut crate::Arguments::command(),
+                    "glassbox",
+                    &mut script,
+                );
+                Ok(io::stdout().write_all(&script)?)
+            }
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! `glassbox predict`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use core_data::Table;
+use rayon::prelude::*;
+use serde_json::Value;
+
+use crate::Settings;
+use crate::answers::Output;
+use crate::input::Input;
+use crate::methods::{self, AnswerOptions, Fitted};
+use crate::rows::RowWriter;
+use crate::terminal::Meter;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  glassbox predict my.model new.csv --keep id > answers.csv
+  glassbox predict my.model new.csv --explain --json")]
+pub(crate) struct Arguments {
+    /// The model file
+    model: PathBuf,
+    /// Add why each row got its answer
+    #[arg(long)]
+    explain: bool,
+    /// Columns to copy into the output, such as an identifier
+    #[arg(long, value_name = "COL", num_args = 1..)]
+    keep: Vec<String>,
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    options: AnswerOptions,
+}
+
+pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
+    let mut model = methods::load(&arguments.model)?;
+    model.adjust(&arguments.options)?;
+    let reader = model.reader(arguments.input.reader()).keep(&arguments.keep);
+    let mut writer = RowWriter::new(settings);
+    // A meter would be drawn among the rows.
+    let meter = (!std::io::IsTerminal::is_terminal(&std::io::stdout())).then(Meter::of_rows);
+    let mut rows = 0;
+    for chunk in arguments.input.chunks(&reader)? {
+        let chunk = chunk?;
+        let mut outputs = model.answers(&chunk)?.into_columns()?;
+        if arguments.explain {
+            outputs.push(Output::Values("explanation", explanations(&*model, &chunk, settings)?));
+        }
+        writer.write(&chunk, &arguments.keep, outputs)?;
+        rows += chunk.row_count();
+        meter.iter().for_each(|meter| meter.reach(rows));
+    }
+    Ok(())
+}
+
+fn explanations(model: &dyn Fitted, table: &Table, settings: Settings) -> Result<Vec<Value>> {
+    // Answering has already asked for the columns that this model cannot do without.
+    let table = model.inputs().align_with_optional(table, |_| true)?;
+    let explain = |row: &mut core_data::Row, index: usize| {
+        row.fill(&table, index)?;
+        Ok(match model.explanation(row, settings.json)? {
+            Value::String(text) if !settings.json => on_one_line(&text).into(),
+            structure => structure,
+        })
+    };
+    (0..table.row_count()).into_par_iter().map_init(|| model.inputs().row(), explain).collect()
+}
+
+fn on_one_line(text: &str) -> String {
+    let lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
+    lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" | ")
+}

@@ -1,0 +1,40 @@
+//! `glassbox show`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::summary::Summary;
+use crate::{Settings, methods};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  glassbox show my.model
+  glassbox show my.model --dot | dot -Tsvg > my.svg")]
+pub(crate) struct Arguments {
+    /// The model file
+    model: PathBuf,
+    /// Write a tree or a network in Graphviz's DOT language
+    #[arg(long, conflicts_with = "json")]
+    dot: bool,
+    /// Print every detail, where a model leaves small ones out
+    #[arg(long)]
+    all: bool,
+}
+
+pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
+    let model = methods::load(&arguments.model)?;
+    if settings.json {
+        let target = model.output().map(|target| target.name());
+        let summary = Summary::default().detail("kind", model.kind()).detail("target", target);
+        return summary.and(model.structure()).print(settings);
+    }
+    let text = match (arguments.dot, arguments.all) {
+        (true, _) => model.dot()?,
+        (_, true) => format!("{model:#}"),
+        _ => model.to_string(),
+    };
+    Ok(writeln!(io::stdout(), "{}", text.trim_end())?)
+}

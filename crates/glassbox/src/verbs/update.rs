@@ -1,0 +1,53 @@
+//! `glassbox update`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use core_data::Update;
+
+use crate::Settings;
+use crate::files::ModelLock;
+use crate::input::Input;
+use crate::methods::{self, Fitted};
+use crate::summary::Summary;
+use crate::terminal::timed;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  glassbox update my.model more.csv
+  glassbox update network.model this-week.csv --dry-run")]
+pub(crate) struct Arguments {
+    /// The model file, which is replaced
+    pub(crate) model: PathBuf,
+    /// Say what would change, and leave the model file as it is
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+    #[command(flatten)]
+    pub(crate) input: Input,
+}
+
+pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
+    let _lock = (!arguments.dry_run).then(|| ModelLock::acquire(&arguments.model)).transpose()?;
+    methods::load(&arguments.model)?.run_update(arguments, settings)
+}
+
+/// Updates a model that needs all its new rows at once.
+pub(crate) fn whole_table(
+    model: &mut (impl Update + Fitted),
+    arguments: &Arguments,
+    settings: Settings,
+) -> Result<()> {
+    let reader = model.reader(arguments.input.reader()).fields(model.target());
+    let table = arguments.input.table(&reader)?;
+    let mut seconds = 0.0;
+    let report = timed(&mut seconds, || model.update(&table))?;
+    let mut summary =
+        Summary::default().text(&report).detail("rows", table.row_count()).details(&report);
+    if arguments.dry_run {
+        summary = summary.text("This was a dry run: the model file is as it was.");
+    } else {
+        model.save(&arguments.model)?;
+    }
+    summary.detail("update_s", seconds).print(settings)
+}
