@@ -61,7 +61,7 @@ fn methods(experiment: &Experiment, findings: &mut Findings) {
         ("DMC-CBR", DMC_CBR, 0.865, 87.0),
         ("DMC-CBR, whole second cluster", WHOLE, 0.865, 87.0),
         ("C-CBR, 30 clusters", C_CBR, 0.854, 66.0),
-        ("C-CBR, clusters picked on the training fold", Method::Picked, 0.854, 66.0),
+        ("C-CBR, clusters picked per fold", Method::Picked, 0.854, 66.0),
     ];
     let header = ["Method", "Paper: accuracy", "Paper: cost", "Accuracy", "Cost", "Recall"];
     let table = findings.table("Table 3, Figs 11 and 13: the three methods", header);
