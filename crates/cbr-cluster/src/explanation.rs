@@ -10,7 +10,8 @@ use crate::base::CaseBase;
 use crate::space::Ruler;
 use crate::{Neighbour, Solution};
 
-/// An answer, with the cases behind it. It prints as a table: the query beside its neighbours.
+/// An answer, with the cases behind it. It prints as a table of the query beside its neighbours;
+/// with `{:#}`, as a line for each neighbour.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Explanation<S> {
@@ -125,6 +126,12 @@ impl<S: Solution> Explanation<S> {
         Self { target: target.name().into(), answer, query, neighbours }
     }
 
+    /// The answer in a few words: `class = B (66.7%), from 3 cases`.
+    pub fn headline(&self) -> String {
+        let cases = count(self.neighbours.len(), "case");
+        format!("{} = {}, from {cases}", self.target, self.answer.describe())
+    }
+
     /// The query beside its `most` nearest cases, as text: a header, and then rows. Each value has
     /// its share of the distance in brackets.
     pub fn table(&self, most: usize) -> Vec<Vec<String>> {
@@ -132,7 +139,6 @@ impl<S: Solution> Explanation<S> {
         let row = |name: &str, query: String, cell: &dyn Fn(&Match) -> String| {
             [name.to_owned(), query].into_iter().chain(shown.iter().map(cell)).collect()
         };
-        let percent = |share: f64| format!("{:.0}%", 100.0 * share);
         let mut rows = vec![
             row("", "query".into(), &|case| format!("case {}", case.id)),
             row(&self.target, String::new(), &|case| case.solution.to_string()),
@@ -141,14 +147,9 @@ impl<S: Solution> Explanation<S> {
         ];
         let columns = self.neighbours.iter().take(1).flat_map(|case| &case.attributes);
         for (at, (attribute, query)) in columns.zip(&self.query).enumerate() {
-            rows.push(row(&attribute.column, query.to_string(), &|case| match case
-                .attributes
-                .get(at)
-            {
-                Some(Attribute { value, share: 0.0, .. }) => value.to_string(),
-                Some(Attribute { value, share, .. }) => format!("{value} ({})", percent(*share)),
-                None => String::new(),
-            }));
+            let shown =
+                |case: &Match| case.attributes.get(at).map(Attribute::shown).unwrap_or_default();
+            rows.push(row(&attribute.column, query.to_string(), &shown));
         }
         rows
     }
@@ -157,14 +158,41 @@ impl<S: Solution> Explanation<S> {
 impl<S: Solution> Display for Explanation<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 5;
-        let cases = count(self.neighbours.len(), "case");
-        write!(f, "{} = {}, from {cases}", self.target, self.answer.describe())?;
+        f.write_str(&self.headline())?;
         if self.neighbours.len() > SHOWN {
             write!(f, ", of which these are the nearest {SHOWN}")?;
         }
         f.write_str(" (in brackets: the share of the distance)")?;
-        write_table(f, &self.table(SHOWN))
+        if !f.alternate() {
+            return write_table(f, &self.table(SHOWN));
+        }
+        for Match { id, distance, vote, solution, attributes } in self.neighbours.iter().take(SHOWN)
+        {
+            let (target, distance, vote) = (&self.target, text::number(*distance), percent(*vote));
+            write!(f, "\n  case {id}: {target} {solution}, distance {distance}, vote {vote}")?;
+            for (at, attribute) in attributes.iter().enumerate() {
+                write!(
+                    f,
+                    "{} {} {}",
+                    if at == 0 { ";" } else { "," },
+                    attribute.column,
+                    attribute.shown()
+                )?;
+            }
+        }
+        Ok(())
     }
+}
+
+impl Attribute {
+    fn shown(&self) -> String {
+        let Self { value, share, .. } = self;
+        if *share > 0.0 { format!("{value} ({})", percent(*share)) } else { value.to_string() }
+    }
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
 }
 
 /// Writes rows in aligned columns, each on a new line.

@@ -28,6 +28,11 @@ pub(crate) trait Fitted: AnyModel {
     /// Adds the pictures particular to this model to a report. The table may lack the target.
     fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()>;
 
+    /// A row's explanation as text that still reads well with its lines joined.
+    fn explanation_text(&self, row: &Row) -> Result<Value> {
+        self.explanation(row, false)
+    }
+
     /// Narrows a reader to the columns that answering needs.
     fn reader(&self, reader: Reader) -> Reader {
         reader.fields(self.inputs().fields())

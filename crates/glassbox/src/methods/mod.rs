@@ -1,5 +1,6 @@
 //! What the verbs need of a method and of a fitted model. Each crate has a module that provides it.
 
+mod cbr;
 mod choice;
 mod fitted;
 
@@ -18,6 +19,7 @@ use crate::verbs::{fit, validate};
 
 #[rustfmt::skip]
 const METHODS: &[Entry] = &[
+    cbr::ENTRY,
 ];
 
 /// A method's options for `fit` and `validate`. The doc comment of its type is its line in `--help`.

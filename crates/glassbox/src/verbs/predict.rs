@@ -60,7 +60,9 @@ fn explanations(model: &dyn Fitted, table: &Table, settings: Settings) -> Result
     let table = model.inputs().align_with_optional(table, |_| true)?;
     let explain = |row: &mut core_data::Row, index: usize| {
         row.fill(&table, index)?;
-        Ok(match model.explanation(row, settings.json)? {
+        let explanation =
+            if settings.json { model.explanation(row, true) } else { model.explanation_text(row) };
+        Ok(match explanation? {
             Value::String(text) if !settings.json => on_one_line(&text).into(),
             structure => structure,
         })

@@ -1,5 +1,6 @@
 //! The `glassbox` command, run as a user runs it.
 
+mod cbr;
 mod general;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,0 +1,125 @@
+//! What the verbs show of a case base.
+
+use anyhow::Result;
+use cbr_cluster::{CbrModel, Solution};
+use core_data::text::{count, number};
+use core_data::{Classification, Field, Model, Row, Table};
+use glassbox_report::{BarChart, Page};
+use serde_json::{Map, Value};
+
+use crate::Settings;
+use crate::answers::Answers;
+use crate::methods::Fitted;
+use crate::summary::Summary;
+use crate::verbs::update;
+
+const SAMPLE_ROWS: usize = 3;
+const SHOWN_NEIGHBOURS: usize = 5;
+const SHOWN_COLUMNS: usize = 40;
+
+/// A class or a number.
+pub(super) trait Answer: Solution {
+    fn by_column(target: Option<&Field>, answers: Vec<Self>) -> Answers;
+}
+
+impl Answer for Classification {
+    fn by_column(target: Option<&Field>, answers: Vec<Self>) -> Answers {
+        target.map(|target| Answers::of_classes(target.labels(), &answers)).unwrap_or_default()
+    }
+}
+
+impl Answer for f64 {
+    fn by_column(_: Option<&Field>, answers: Vec<Self>) -> Answers {
+        Answers::of_numbers(answers)
+    }
+}
+
+fn heaviest_first(model: &CbrModel<impl Solution>) -> Vec<(&str, f64)> {
+    let mut weights: Vec<(&str, f64)> = model.weights().collect();
+    weights.sort_by(|a, b| b.1.total_cmp(&a.1));
+    weights
+}
+
+impl<S: Answer> Fitted for CbrModel<S> {
+    fn answers(&self, table: &Table) -> Result<Answers> {
+        Ok(S::by_column(self.target(), self.predict(table)?))
+    }
+
+    fn summary(&self) -> Summary {
+        let weights = heaviest_first(self);
+        let heaviest: Vec<String> = weights
+            .iter()
+            .take(5)
+            .map(|(name, weight)| format!("{name} {}", number(*weight)))
+            .collect();
+        let more = if weights.len() > heaviest.len() { ", ..." } else { "" };
+        Summary::default()
+            .text(format_args!(
+                "Each answer comes from {}, with {}.",
+                count(self.neighbours(), "neighbour"),
+                self.votes()
+            ))
+            .text(format_args!("Weights: {}{more}", heaviest.join(", ")))
+            .text("The model file holds the training rows: share it as you would share them.")
+            .and(self.structure())
+    }
+
+    fn structure(&self) -> Summary {
+        let weights: Map<String, Value> =
+            self.weights().map(|(name, weight)| (name.to_owned(), weight.into())).collect();
+        Summary::default()
+            .detail("cases", self.case_count())
+            .detail("retrieval", self.retrieval())
+            .detail("neighbours", self.neighbours())
+            .detail("votes", self.votes())
+            .detail("distance", self.distance())
+            .detail("scaling", self.scaling())
+            .detail("weights", weights)
+    }
+
+    fn explanation_text(&self, row: &Row) -> Result<Value> {
+        Ok(format!("{:#}", self.explain_one(row)?).into())
+    }
+
+    fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()> {
+        let (names, weights): (Vec<&str>, Vec<f64>) = heaviest_first(self).into_iter().unzip();
+        let chart =
+            BarChart::new("Attribute weights", format!("Weight, with {}", self.scaling()), names);
+        page.heading("What makes cases alike").figure(&chart.series("", weights));
+
+        let rows = sample(self, table)?;
+        page.heading("Sample rows beside their nearest cases");
+        page.paragraph("In brackets: the value's share of that case's distance. Rows and cases are counted from 0.");
+        for (name, row) in rows {
+            let explanation = self.explain_one(&row)?;
+            let mut lines = explanation.table(SHOWN_NEIGHBOURS).into_iter();
+            page.subheading(format!("{name}: {}", explanation.headline()));
+            page.table(lines.next().unwrap_or_default(), lines.by_ref().take(SHOWN_COLUMNS));
+            if lines.len() > 0 {
+                page.paragraph(format!("Not shown: {}.", count(lines.len(), "more column")));
+            }
+        }
+        Ok(())
+    }
+
+    fn run_update(&mut self, arguments: &update::Arguments, settings: Settings) -> Result<()> {
+        update::whole_table(self, arguments, settings)
+    }
+}
+
+/// A few named rows from across the table or, without one, from the model's own cases.
+fn sample(model: &CbrModel<impl Solution>, table: Option<&Table>) -> Result<Vec<(String, Row)>> {
+    let total = table.map_or(model.case_count(), Table::row_count);
+    let named_row = |index: usize| {
+        let mut row = model.schema().row();
+        if let Some(table) = table {
+            row.fill(table, index)?;
+            return Ok((format!("Row {index}"), row));
+        }
+        let case = model.cases().nth(index).expect("the index is below the count");
+        (0..model.schema().fields().len())
+            .try_for_each(|column| row.set(column, case.cell(column)))?;
+        Ok((format!("Case {}", case.id()), row))
+    };
+    (0..total).step_by(total.div_ceil(SAMPLE_ROWS).max(1)).map(named_row).collect()
+}
