@@ -74,6 +74,6 @@ impl Answers {
 pub(crate) enum Output {
     Column(Column),
     Flags(&'static str, Vec<bool>),
-    /// Structures in JSON, and text in CSV.
-    Values(&'static str, Vec<serde_json::Value>),
+    /// Each is JSON already if that is what is written, and otherwise text.
+    Values(&'static str, Vec<String>),
 }

@@ -98,9 +98,7 @@ fn csv_line(bytes: &mut Vec<u8>, columns: &[(String, Output)], row: usize) -> Re
                 Cell::Label(label) => bytes.extend_from_slice(csv_text(label).as_bytes()),
             },
             Output::Flags(_, flags) => write!(bytes, "{}", flags[row])?,
-            Output::Values(_, values) => {
-                bytes.extend(csv_text(values[row].as_str().unwrap_or_default()).bytes())
-            }
+            Output::Values(_, values) => bytes.extend(csv_text(&values[row]).bytes()),
         }
     }
     bytes.push(b'\n');
@@ -135,7 +133,7 @@ fn json_line(bytes: &mut Vec<u8>, columns: &[(String, Output)], row: usize) -> R
                 cell => serde_json::to_writer(&mut *bytes, &cell)?,
             },
             Output::Flags(_, flags) => write!(bytes, "{}", flags[row])?,
-            Output::Values(_, values) => serde_json::to_writer(&mut *bytes, &values[row])?,
+            Output::Values(_, values) => bytes.extend_from_slice(values[row].as_bytes()),
         }
     }
     bytes.extend(b"}\n");

@@ -7,7 +7,6 @@ use std::path::Path;
 use anyhow::Result;
 use core_data::{Field, Model, Note, Reader, Row, Schema, Table};
 use glassbox_report::Page;
-use serde_json::Value;
 
 use crate::answers::Answers;
 use crate::summary::Summary;
@@ -29,7 +28,7 @@ pub(crate) trait Fitted: AnyModel {
     fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()>;
 
     /// A row's explanation as text that still reads well with its lines joined.
-    fn explanation_text(&self, row: &Row) -> Result<Value> {
+    fn explanation_text(&self, row: &Row) -> Result<String> {
         self.explanation(row, false)
     }
 
@@ -70,8 +69,8 @@ pub(crate) trait AnyModel: Any + Display + Send + Sync {
     fn fitting_notes(&self) -> &[Note];
     fn save_to(&self, path: &Path) -> Result<()>;
 
-    /// A row's explanation: structured, or as the text that it prints.
-    fn explanation(&self, row: &Row, is_structured: bool) -> Result<Value>;
+    /// A row's explanation: as JSON, or as the text that it prints.
+    fn explanation(&self, row: &Row, is_structured: bool) -> Result<String>;
 
     /// The error for a verb or option that this kind of model does not have.
     fn lacks(&self, what: &str) -> anyhow::Error {
@@ -100,12 +99,12 @@ impl<M: Model + 'static> AnyModel for M {
         Ok(self.save(path)?)
     }
 
-    fn explanation(&self, row: &Row, is_structured: bool) -> Result<Value> {
+    fn explanation(&self, row: &Row, is_structured: bool) -> Result<String> {
         let explanation = self.explain_one(row)?;
         Ok(if is_structured {
-            serde_json::to_value(explanation)?
+            serde_json::to_string(&explanation)?
         } else {
-            explanation.to_string().into()
+            explanation.to_string()
         })
     }
 }

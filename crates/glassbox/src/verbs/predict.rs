@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 use core_data::Table;
 use rayon::prelude::*;
-use serde_json::Value;
 
 use crate::Settings;
 use crate::answers::Output;
@@ -13,6 +12,9 @@ use crate::input::Input;
 use crate::methods::{self, AnswerOptions, Fitted};
 use crate::rows::RowWriter;
 use crate::terminal::Meter;
+
+/// Explanations can be far larger than their rows, so only this many are held at once.
+const EXPLAINED_ROWS: usize = 256;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -44,28 +46,35 @@ pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
     let mut rows = 0;
     for chunk in arguments.input.chunks(&reader)? {
         let chunk = chunk?;
-        let mut outputs = model.answers(&chunk)?.into_columns()?;
-        if arguments.explain {
-            outputs.push(Output::Values("explanation", explanations(&*model, &chunk, settings)?));
+        let mut write = |part: &Table| {
+            let mut outputs = model.answers(part)?.into_columns()?;
+            if arguments.explain {
+                outputs.push(Output::Values("explanation", explanations(&*model, part, settings)?));
+            }
+            writer.write(part, &arguments.keep, outputs)
+        };
+        if arguments.explain && chunk.row_count() > EXPLAINED_ROWS {
+            let all: Vec<usize> = (0..chunk.row_count()).collect();
+            all.chunks(EXPLAINED_ROWS).try_for_each(|part| write(&chunk.take_rows(part)?))?;
+        } else {
+            write(&chunk)?;
         }
-        writer.write(&chunk, &arguments.keep, outputs)?;
         rows += chunk.row_count();
         meter.iter().for_each(|meter| meter.reach(rows));
     }
     Ok(())
 }
 
-fn explanations(model: &dyn Fitted, table: &Table, settings: Settings) -> Result<Vec<Value>> {
+fn explanations(model: &dyn Fitted, table: &Table, settings: Settings) -> Result<Vec<String>> {
     // Answering has already asked for the columns that this model cannot do without.
     let table = model.inputs().align_with_optional(table, |_| true)?;
     let explain = |row: &mut core_data::Row, index: usize| {
         row.fill(&table, index)?;
-        let explanation =
-            if settings.json { model.explanation(row, true) } else { model.explanation_text(row) };
-        Ok(match explanation? {
-            Value::String(text) if !settings.json => on_one_line(&text).into(),
-            structure => structure,
-        })
+        if settings.json {
+            model.explanation(row, true)
+        } else {
+            Ok(on_one_line(&model.explanation_text(row)?))
+        }
     };
     (0..table.row_count()).into_par_iter().map_init(|| model.inputs().row(), explain).collect()
 }

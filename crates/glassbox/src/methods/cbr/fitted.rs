@@ -77,8 +77,8 @@ impl<S: Answer> Fitted for CbrModel<S> {
             .detail("weights", weights)
     }
 
-    fn explanation_text(&self, row: &Row) -> Result<Value> {
-        Ok(format!("{:#}", self.explain_one(row)?).into())
+    fn explanation_text(&self, row: &Row) -> Result<String> {
+        Ok(format!("{:#}", self.explain_one(row)?))
     }
 
     fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()> {
