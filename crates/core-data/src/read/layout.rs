@@ -169,7 +169,6 @@ impl<'a> Sample<'a> {
             (first..header).all(|record| {
                 self.records.extent(record) != self.extent
                     && self.records.width(record) != self.width
-                    || self.records.cell(record, 0).starts_with('#')
                     || self.extent <= 2 && follows_gap(header)
             })
         });
@@ -186,7 +185,14 @@ impl<'a> Sample<'a> {
     }
 
     fn is_title(&self, record: usize) -> bool {
-        self.records.extent(record) < self.extent && self.filled(record) <= (self.extent / 2).max(2)
+        let is_short = self.records.extent(record) < self.extent
+            && self.filled(record) <= (self.extent / 2).max(2);
+        // Directly above the data, `#` begins the first name instead.
+        let is_comment = |record: usize| self.records.cell(record, 0).starts_with('#');
+        let next = Some(record + 1).filter(|&next| next < self.count);
+        is_short
+            || is_comment(record)
+                && next.is_some_and(|next| is_comment(next) || self.names_numbers(next))
     }
 
     /// The columns that hold mostly numbers or dates below a record.

@@ -53,7 +53,11 @@ impl Table {
 
     fn check_column(&self, column: &Column) -> Result<(), Error> {
         if column.row_count() != self.rows {
-            let problem = format!("it has {} rows, not {}", column.row_count(), self.rows);
+            let problem = format!(
+                "it has {}, not {}",
+                crate::text::count(column.row_count(), "row"),
+                self.rows
+            );
             return Err(self.place().column(column.name()).error(problem));
         }
         match column.as_numbers().and_then(|all| all.iter().position(|n| n.is_infinite())) {

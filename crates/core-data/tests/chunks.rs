@@ -1,0 +1,47 @@
+//! Reading in chunks.
+
+use std::io::{Cursor, Write};
+
+use core_data::{Reader, Table};
+
+use crate::{file, read};
+
+#[test]
+fn chunks_hold_the_rows_of_the_whole_file() {
+    let text = file("n,word", 90_000, |row| format!("{row}.5,\"é\n{}\"\r", "w".repeat(row % 11)));
+    let (whole, mut start, mut count) = (read(&text), 0, 0);
+    for chunk in Reader::new().chunks_from("t.csv", Cursor::new(text)).unwrap() {
+        let chunk = chunk.unwrap();
+        let rows: Vec<usize> = (start..start + chunk.row_count()).collect();
+        assert!(chunk == whole.take_rows(&rows).unwrap());
+        (start, count) = (start + rows.len(), count + 1);
+    }
+    assert!(start == 90_000 && count > 1);
+}
+
+#[test]
+fn good_rows_come_before_a_bad_one() {
+    for bad in [&b"x,a"[..], b"1", b"1,A", b"1,\xff", b"1,\"a"] {
+        let text = [b"n,word\n1,a\n2,b\n", bad, b"\n4,a\n"].concat();
+        let chunks: Vec<_> =
+            Reader::new().chunks_from("t.csv", Cursor::new(text)).unwrap().collect();
+        assert!(
+            matches!(&chunks[..], [Ok(good), Err(error)] if good.row_count() == 2 && error.to_string().contains("line 4")),
+            "{chunks:?}"
+        );
+    }
+}
+
+#[test]
+fn a_slow_pipe_hands_over_each_row_without_waiting_for_the_next() {
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    writer.write_all(b"a,b\r\n1,x\r").unwrap();
+    let mut chunks = Reader::new().chunks_from("pipe", reader).unwrap();
+    let first_cell = |chunk: Table| chunk.columns()[0].as_numbers().unwrap().to_vec();
+    assert_eq!(first_cell(chunks.next().unwrap().unwrap()), [1.0]);
+    writer.write_all(b"\n2.5,y\r\nthr").unwrap();
+    assert_eq!(first_cell(chunks.next().unwrap().unwrap()), [2.5]);
+    writer.write_all(b"ee,y\r\n").unwrap();
+    assert!(chunks.next().unwrap().unwrap_err().to_string().starts_with("pipe, line 4"));
+    assert!(chunks.next().is_none());
+}

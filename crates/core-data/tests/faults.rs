@@ -1,0 +1,81 @@
+//! What is broken or ambiguous gets an error with its place, cause and remedy.
+
+use core_data::{Reader, Training, limits};
+
+use crate::{file, read, read_with};
+
+#[track_caller]
+fn assert_fault(file: impl AsRef<[u8]>, place: &str, words: &str) {
+    let error = read_with(&Reader::new(), file).map(|table| table.schema()).unwrap_err();
+    assert!(error.starts_with(&format!("t.csv{place}: ")) && error.contains(words), "{error}");
+}
+
+#[test]
+fn bad_cells_are_named() {
+    assert_fault("a,b\n1,2\n\n3,oops\n5,6\n", ", line 4, column `b`", "`oops` is not a number");
+    assert_fault("a,b\n\"x\r\ny\",2\r\nz,inf\n", ", line 4, column `b`", "infinite");
+    assert_fault("a,b\n1,2\n3,1e999\n", ", line 3, column `b`", "infinite");
+    assert_fault("a;b\n1,5;2\n2,5;2\n3.5;4\n", ", line 4, column `a`", "another decimal mark");
+    assert_fault("a;b\n1,234;2\n", ", line 2, column `a`", "--decimal");
+    assert_fault("a;b\n1.234;2\n", ", line 2, column `a`", "--decimal");
+    assert_fault("a,b\n01/02/2024,2\n", ", line 2, column `a`", "--dates");
+    assert_fault(
+        "a,b\n31/01/2024,2\n30/01/2024,2\n01/31/2024,2\n",
+        ", line 4, column `a`",
+        "not a date",
+    );
+    assert_fault("a,b\n12 kg,2\n7 kg,3\n1.5 kg,3\n", ", line 2, column `a`", "the unit `kg`");
+    assert_fault("a,b\n$12,2\n$7,3\n$1.5,3\n", ", line 2, column `a`", "the unit `$`");
+    assert_fault("a,b\nLyon,2\nlyon,3\n", ", line 3, column `a`", "--spellings");
+    assert_fault(b"a,b\nx,2\nZo\xeb,3\n", ", line 3", "--encoding");
+    assert_fault(b"a\0,\0b\0\n\0", ", line 1", "utf-16le");
+}
+
+#[test]
+fn bad_rows_are_named() {
+    assert_fault("a,b\nkg,m\n1,2\n3,4\n", ", line 2, column `a`", "units");
+    assert_fault("a,b\n1,2\n3,4\na,b\n5,6\n", ", line 4", "second header");
+    assert_fault("a,b,c\n1,2,3\n4,5\n6,7,8\n", ", line 3", "2 cells, but the header has 3");
+    assert_fault("a,b\n1,2\n3,4,5\n6,7\n", ", line 3", "3 cells, but the header has 2");
+    assert_fault("a,b\n1,2,3\n4,5,6\n", ", line 2", "3 cells, but the header has 2");
+    assert_fault("a,b\nx,1\ny,2\nTotal,3\n", ", line 4", "totals");
+    assert_fault("a,b\nx,1\n\"y,2\nz,3\n", ", line 3", "quote");
+    assert_fault("a,b\nx,1\n\"y,2\n\"z\",3\n", ", line 3", "quote");
+    assert_fault("5.1,3.5,setosa\n4.9,3.0,setosa\n", ", line 1", "add a header");
+    assert_fault("a,b,a\n1,2,3\n", ", line 1, column `a`", "repeated");
+    for nothing in ["", "\n", "a,b\n", "a,b\n,\n"] {
+        assert_fault(nothing, "", "no rows");
+    }
+}
+
+#[test]
+fn bad_arff_is_named() {
+    let arff = |rest: &str| format!("@relation r\n@attribute a {{x,y}}\n{rest}");
+    assert_fault(arff("@data\nx\nz\n"), ", line 5, column `a`", "not among the labels");
+    assert_fault(arff("@data\n{0 x}\n"), ", line 4", "sparse");
+    assert_fault(arff("@attribute b relational\n"), ", line 3", "relational");
+}
+
+#[test]
+fn a_cut_gzip_file_is_an_error() {
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut gzip, file("a", 5000, |row| row.to_string()).as_bytes())
+        .unwrap();
+    let bytes = gzip.finish().unwrap();
+    assert!(read_with(&Reader::new(), &bytes[..bytes.len() / 2]).is_err());
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    let endless = Reader::new().read_from("t.csv", std::io::repeat(b'x')).unwrap_err();
+    assert!(endless.to_string().contains("no row ends within"));
+    let names: Vec<String> = (0..=limits::COLUMNS).map(|at| format!("c{at}")).collect();
+    let wide = file(&names.join(","), 1, |_| "1,".repeat(limits::COLUMNS) + "1");
+    assert!(read_with(&Reader::new(), wide).unwrap_err().contains("too many columns"));
+}
+
+#[test]
+fn a_fit_names_the_line_of_a_class_that_means_a_gap() {
+    let error = Training::classes(&read("a,y\n1,yes\n\n2,NA\n"), "y").unwrap_err().to_string();
+    assert!(error.starts_with("t.csv, line 4, column `y`") && error.contains("--missing NA"));
+}

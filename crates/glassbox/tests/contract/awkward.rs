@@ -1,0 +1,152 @@
+//! Awkward tables end in a right answer or a typed error, never a panic or NaN.
+
+use core_data::{Cell, Column, Learner, Model, Table};
+
+use crate::Reading;
+use crate::checks::bytes;
+use crate::tables::{NUMBERS, Task, changed, skill, table, testing, training};
+
+/// The model's answers, having checked that they, and all that it prints, are free of NaN.
+#[track_caller]
+fn sound_answers<M: Model>(
+    case: &str,
+    model: &M,
+    rows: &Table,
+) -> Result<Vec<M::Answer>, M::Error> {
+    let loaded: M =
+        rmp_serde::from_slice(&bytes(model)).unwrap_or_else(|error| panic!("{case}: {error}"));
+    let answers = loaded.predict(rows)?;
+    let explanation = model.explain(rows, 0)?;
+    for printed in [format!("{answers:?}"), model.to_string(), explanation.to_string()] {
+        assert!(!printed.contains("NaN"), "{case}: {printed}");
+    }
+    Ok(answers)
+}
+
+fn with_more(table: &Table, columns: impl IntoIterator<Item = Column>) -> Table {
+    Table::new(table.columns().iter().cloned().chain(columns)).unwrap()
+}
+
+pub(crate) fn degenerate_tables_are_answered_or_refused(
+    learner: &impl Learner<Model: Model<Answer: Reading>>,
+    task: Task,
+) {
+    let all = training(task);
+    assert!(learner.fit(&all.take_rows(&[]).unwrap()).is_err());
+    let same_target = match task {
+        Task::Classes => Column::categories("target", vec!["only"; all.row_count()]),
+        Task::Numbers => Column::numbers("target", vec![2.5; all.row_count()]),
+    };
+    let few = table(task, 25, 5);
+    let noise = |at: u64| {
+        Column::numbers(
+            &format!("n{at}"),
+            table(task, 25, 10 + at).columns()[0].as_numbers().unwrap().to_vec(),
+        )
+    };
+    for (case, rows, has_one_target) in [
+        ("one row", all.take_rows(&[0]).unwrap(), true),
+        ("identical rows", all.take_rows(&[0; 1000]).unwrap(), true),
+        ("one class", all.with(same_target).unwrap(), true),
+        ("two rows", all.take_rows(&[0, 1]).unwrap(), false),
+        ("two distinct rows", all.take_rows(&[0, 1].repeat(100)).unwrap(), false),
+        ("constant inputs", changed(&all, &NUMBERS, |_, _| 7.0), false),
+        ("only a target", all.select(["target"]).unwrap(), false),
+        ("more columns than rows", with_more(&few, (0..30).map(noise)), false),
+    ] {
+        let Ok(model) = learner.fit(&rows) else { continue };
+        let target = rows.column("target").unwrap();
+        for answer in sound_answers(case, &model, &rows).unwrap().iter().filter(|_| has_one_target)
+        {
+            match (answer.prediction(), target.cell(0)) {
+                (Cell::Number(found), Cell::Number(only)) => {
+                    assert!((found - only).abs() < 1e-6, "{case}: {found}")
+                }
+                (found, only) => assert_eq!(found, only, "{case}"),
+            }
+        }
+    }
+}
+
+/// Fits and answers with both tables changed alike, and asserts that little skill is lost.
+#[track_caller]
+fn assert_harmless(
+    learner: &impl Learner<Model: Model<Answer: Reading>>,
+    task: Task,
+    allowed_loss: f64,
+    changes: &[(&str, &dyn Fn(&Table) -> Table)],
+) {
+    let skill_after = |case: &str, change: &dyn Fn(&Table) -> Table| {
+        let model =
+            learner.fit(&change(&training(task))).unwrap_or_else(|error| panic!("{case}: {error}"));
+        let rows = change(&testing(task));
+        let hidden = rows.without(["target"]).unwrap();
+        skill(&sound_answers(case, &model, &hidden).unwrap(), &rows)
+    };
+    let plain = skill_after("plain", &Table::clone);
+    for (case, change) in changes {
+        let skill = skill_after(case, change);
+        assert!(skill > plain - allowed_loss, "{case}: the skill fell from {plain} to {skill}");
+    }
+}
+
+pub(crate) fn useless_columns_and_gaps_do_little_harm(
+    learner: &impl Learner<Model: Model<Answer: Reading>>,
+    task: Task,
+) {
+    let filled = |table: &Table, value: f64| {
+        with_more(table, [Column::numbers("more", vec![value; table.row_count()])])
+    };
+    let copy = |table: &Table| {
+        Column::numbers("copy", table.column("a").unwrap().as_numbers().unwrap().to_vec())
+    };
+    assert_harmless(
+        learner,
+        task,
+        0.2,
+        &[
+            ("a constant column", &|table| filled(table, 3.0)),
+            ("an empty column", &|table| filled(table, f64::NAN)),
+            ("a duplicated column", &|table| with_more(table, [copy(table)])),
+            ("gaps", &|table| {
+                changed(table, &["b"], |row, b| if row % 5 == 0 { f64::NAN } else { b })
+            }),
+        ],
+    );
+}
+
+pub(crate) fn offsets_and_scales_do_no_harm(
+    learner: &impl Learner<Model: Model<Answer: Reading>>,
+    task: Task,
+) {
+    let all = ["x", "y", "a", "b", "target"];
+    assert_harmless(
+        learner,
+        task,
+        0.1,
+        &[
+            ("an offset of 1e9", &|table| changed(table, &all, |_, value| value + 1e9)),
+            ("a scale of 1e-9", &|table| changed(table, &all, |_, value| value * 1e-9)),
+            ("a scale of 1e150", &|table| changed(table, &all, |_, value| value * 1e150)),
+        ],
+    );
+}
+
+pub(crate) fn strange_queries_are_answered_or_refused(learner: &impl Learner, task: Task) {
+    let model = learner.fit(&training(task)).unwrap();
+    let rows = table(task, 3, 6).without(["target"]).unwrap();
+    let unseen = rows.with(Column::categories("colour", ["mauve", "", "=SUM(A1)"])).unwrap();
+    sound_answers("unseen categories", &model, &unseen).unwrap();
+    for value in [f64::NAN, 1e30, -1e300, f64::MAX, 5e-324] {
+        for names in [&NUMBERS[..], &["a"]] {
+            let _ = sound_answers(
+                &format!("{names:?} at {value:e}"),
+                &model,
+                &changed(&rows, names, |_, _| value),
+            );
+        }
+    }
+    assert!(
+        model.predict(&rows.with(Column::categories("a", ["1", "two", "3"])).unwrap()).is_err()
+    );
+}

@@ -1,0 +1,85 @@
+//! One contract, which every model and variant must keep.
+//!
+//! To add one, give it a line below, and tell `Reading` what its answers predict. Every table has
+//! the numbers `x`, `y`, `a` and `b`, the category `colour`, and `target`.
+
+mod awkward;
+mod checks;
+mod damage;
+mod tables;
+
+use cbr_cluster::{Cbr, Retrieval};
+use core_data::{Cell, Classification};
+use stream_dt::{C45, Sdt, Stream};
+
+/// What an answer predicts for the target.
+trait Reading {
+    fn prediction(&self) -> Cell<'_>;
+}
+
+impl Reading for Classification {
+    fn prediction(&self) -> Cell<'_> {
+        self.label().into()
+    }
+}
+
+impl Reading for f64 {
+    fn prediction(&self) -> Cell<'_> {
+        (*self).into()
+    }
+}
+
+impl<T: Reading> Reading for Option<T> {
+    fn prediction(&self) -> Cell<'_> {
+        self.as_ref().map_or(Cell::Missing, T::prediction)
+    }
+}
+
+/// Makes a module of tests for each `name: Task => learner`.
+macro_rules! contract {
+    ($($name:ident: $task:ident => $learner:expr;)*) => {$(
+        mod $name {
+            use super::*;
+
+            contract!(@tests $task, $learner,
+                checks::learns_the_pattern,
+                checks::threads_change_nothing,
+                checks::vector_width_changes_nothing,
+                checks::batch_equals_single_rows,
+                checks::columns_and_categories_match_by_name,
+                checks::survives_saving,
+                awkward::degenerate_tables_are_answered_or_refused,
+                awkward::useless_columns_and_gaps_do_little_harm,
+                awkward::offsets_and_scales_do_no_harm,
+                awkward::strange_queries_are_answered_or_refused,
+                damage::altered_models_are_refused_or_work
+            );
+        }
+    )*};
+    (@tests $task:ident, $learner:expr, $($module:ident::$check:ident),*) => {$(
+        #[test]
+        fn $check() {
+            $module::$check(&$learner, tables::Task::$task);
+        }
+    )*};
+}
+
+contract! {
+    cbr: Classes => Cbr::classifier("target");
+    cbr_regression: Numbers => Cbr::regressor("target");
+    cbr_scan: Classes => Cbr::classifier("target").paper(Retrieval::Scan);
+    cbr_clustered: Classes => Cbr::classifier("target").paper(Retrieval::Clustered);
+    cbr_merged: Classes => Cbr::classifier("target").paper(Retrieval::MERGED);
+    cbr_adaptive: Numbers => Cbr::regressor("target").retrieval(Retrieval::ADAPTIVE);
+
+    stream: Classes => Stream::new("target");
+    stream_delayed: Classes => Stream::new("target").delay(20);
+    stream_sdt: Classes => Sdt::new("target");
+    stream_c45: Classes => C45::new("target");
+
+    // spatial
+
+    // granular
+
+    // bn
+}
