@@ -27,6 +27,7 @@ from common import (
     Record,
     add_peers_option,
     argument_parser,
+    best_of,
     positive,
     read_labelled,
     run_peers,
@@ -139,9 +140,22 @@ def run_moa(peer: str, stream: Stream, repeats: int) -> Result:
     return Result(correct, nanoseconds / 1e9, leaves or None, size)
 
 
+def run_tree(stream: Stream) -> Result:
+    """A batch tree on the number columns, scored on its own training rows."""
+    from sklearn.tree import DecisionTreeClassifier
+
+    numbers = stream.features.drop(columns=stream.nominal).to_numpy(dtype="float32")
+    classes = pd.Series(stream.labels).factorize()[0]
+    model = DecisionTreeClassifier(criterion="entropy", random_state=0)
+    _, seconds = best_of(3, lambda: model.fit(numbers, classes))
+    return Result(int((model.predict(numbers) == classes).sum()), seconds, int(model.get_n_leaves()))
+
+
 def measure(peer: str, stream: Stream, repeats: int) -> Record:
     if peer in MOA:
         result = run_moa(peer, stream, repeats)
+    elif peer == "sklearn-tree":
+        result = run_tree(stream)
     elif peer in RIVER:
         result = run_river(peer, stream)
     else:
@@ -163,7 +177,7 @@ def main() -> None:
     parser.add_argument("--data", required=True)
     parser.add_argument("--target", required=True)
     parser.add_argument("--repeats", type=positive, default=10, help="most passes per MOA peer")
-    add_peers_option(parser, [*BASELINES, *MOA, *RIVER], DEFAULT)
+    add_peers_option(parser, [*BASELINES, *MOA, *RIVER, "sklearn-tree"], DEFAULT)
     args = parser.parse_args()
     stream = load(args.data, args.target)
     run_peers(args.peers, lambda peer: measure(peer, stream, args.repeats))

@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 /// How a condition compares a cell. Every comparison fails on a missing cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Comparison {
-    /// The number is at most the value.
-    #[serde(rename = "<=")]
-    AtMost,
     /// The number is above the value.
     #[serde(rename = ">")]
     Above,
+    /// The number is at most the value.
+    #[serde(rename = "<=")]
+    AtMost,
     /// The category is the value.
     #[serde(rename = "=")]
     Is,

@@ -7,6 +7,7 @@ mod cbr;
 mod comparison;
 mod dataset;
 mod script;
+mod stream;
 
 use std::process::Command;
 
@@ -24,6 +25,7 @@ type Crate = (&'static str, fn(&[Dataset]) -> Result<Vec<Comparison>>);
 #[rustfmt::skip]
 const CRATES: &[Crate] = &[
     ("cbr-cluster", cbr::compare),
+    ("stream-dt", stream::compare),
 ];
 
 /// What to time.

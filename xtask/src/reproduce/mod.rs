@@ -7,6 +7,7 @@ mod baselines;
 pub(crate) mod cbr;
 mod findings;
 mod output;
+pub(crate) mod stream;
 
 use std::fs;
 use std::path::Path;
@@ -26,6 +27,7 @@ type Paper = (&'static str, fn() -> Result<Findings>);
 #[rustfmt::skip]
 const PAPERS: &[Paper] = &[
     ("cbr-cluster", cbr::run),
+    ("stream-dt", stream::run),
 ];
 
 /// What to reproduce, and what to do with the results.

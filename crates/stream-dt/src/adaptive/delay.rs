@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use core_data::Error;
+use core_data::{Error, Schema};
 use serde::{Deserialize, Serialize};
 
 use super::ensemble::{Ensemble, Losses, are_sound};
@@ -93,6 +93,10 @@ impl Engine for Delayed {
     #[inline]
     fn past(&self) -> Option<&Self> {
         self.lag.as_ref().map(|lag| &lag.past)
+    }
+
+    fn restarted(&self, schema: &Schema) -> Self {
+        Self::new(Ensemble::new(self.ensemble.options, schema), self.delay())
     }
 
     fn rows(&self) -> u64 {

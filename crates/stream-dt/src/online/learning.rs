@@ -1,6 +1,6 @@
 //! Feeds rows and tables to a stream algorithm, which sees only encoded cells.
 
-use core_data::{Classification, Error, Note, Probabilities, Row, Table, Training};
+use core_data::{Classification, Error, Field, Note, Probabilities, Row, Schema, Table, Training};
 use serde::{Deserialize, Serialize};
 
 use super::{Learned, MAX_CLASSES, Vocabulary};
@@ -30,6 +30,9 @@ pub(crate) trait Engine: Clone {
     fn past(&self) -> Option<&Self> {
         None
     }
+
+    /// The same settings, with nothing learned.
+    fn restarted(&self, schema: &Schema) -> Self;
 
     fn rows(&self) -> u64;
 
@@ -71,6 +74,12 @@ impl<E: Engine> Learning<E> {
             }
         })?;
         Ok(new)
+    }
+
+    pub(crate) fn restarted(&self) -> Self {
+        let target = Field::category(self.vocabulary.target.name(), [""; 0]);
+        let vocabulary = Vocabulary { schema: self.vocabulary.schema.clone(), target };
+        Self::new(vocabulary, |vocabulary| self.engine.restarted(&vocabulary.schema))
     }
 
     pub(crate) fn restore(mut self) -> Result<Self, Error> {

@@ -43,6 +43,10 @@ pub trait Online: Update<Answer = Option<Classification>, Error = Error, Report 
     /// `evaluation`. A long stream may come as several tables.
     fn evaluate(&mut self, table: &Table, evaluation: &mut Evaluation) -> Result<(), Error>;
 
+    /// A model with the same settings and columns that has learned nothing.
+    #[must_use]
+    fn restarted(&self) -> Self;
+
     /// How many rows it has learned.
     fn rows_learned(&self) -> u64;
 
@@ -157,6 +161,10 @@ macro_rules! online_model {
                     evaluation: &mut Evaluation,
                 ) -> Result<(), Error> {
                     Ok(self.state.evaluate(table, evaluation)?)
+                }
+
+                fn restarted(&self) -> Self {
+                    Self { state: self.state.restarted() }
                 }
 
                 fn rows_learned(&self) -> u64 {

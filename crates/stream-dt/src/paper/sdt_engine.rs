@@ -182,6 +182,10 @@ impl Engine for SdtEngine {
         }
     }
 
+    fn restarted(&self, schema: &Schema) -> Self {
+        Self::new(self.options, schema)
+    }
+
     fn rows(&self) -> u64 {
         self.rows
     }

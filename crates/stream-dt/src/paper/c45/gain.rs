@@ -4,6 +4,9 @@ use std::f64::consts::LOG2_E;
 
 use super::tree::{Case, SLACK, Training};
 
+/// No cut lies between closer numbers. It shrinks with a column whose numbers are all below 1.
+const LEAST_GAP: f64 = 1e-5;
+
 /// A row with a known number, in a list sorted by that number.
 #[derive(Clone, Copy)]
 pub(super) struct Ranked {
@@ -83,10 +86,10 @@ impl Scorer<'_> {
     }
 
     /// The cut of highest gain, charged for the number of cuts tried (Quinlan 1996).
-    pub(super) fn numeric(&self, sorted: &[Ranked]) -> Option<Candidate> {
+    pub(super) fn numeric(&self, sorted: &[Ranked], distinct: &[f64]) -> Option<Candidate> {
         match self.row_weights {
-            None => self.scan(sorted, |_| 1u32, |count| self.whole_logs[count as usize]),
-            Some(weights) => self.scan(sorted, |row| weights[row as usize], weighted_log),
+            None => self.scan(sorted, distinct, |_| 1u32, |count| self.whole_logs[count as usize]),
+            Some(weights) => self.scan(sorted, distinct, |row| weights[row as usize], weighted_log),
         }
     }
 
@@ -94,9 +97,13 @@ impl Scorer<'_> {
     fn scan<W: Weight>(
         &self,
         sorted: &[Ranked],
+        distinct: &[f64],
         weight_of: impl Fn(u32) -> W,
         log: impl Fn(W) -> f64,
     ) -> Option<Candidate> {
+        let size = distinct.first()?.abs().max(distinct.last()?.abs());
+        let least_gap = LEAST_GAP * size.min(1.0);
+        let number = |entry: Ranked| distinct[entry.rank as usize];
         let class_of = |entry: &Ranked| self.training.classes[entry.row as usize] as usize;
         let mut tallies = vec![Tally::<W>::default(); self.classes.len()];
         if sorted.len() == self.cases.len() {
@@ -126,7 +133,7 @@ impl Scorer<'_> {
             tally.logs = logs;
 
             let right = known - left;
-            let is_cut = (pair[0].rank != pair[1].rank)
+            let is_cut = (number(pair[0]) + least_gap < number(pair[1]))
                 & (left.into() > least_side)
                 & (right.into() > least_side);
             cuts += u32::from(is_cut);

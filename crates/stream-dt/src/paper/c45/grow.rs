@@ -131,7 +131,7 @@ impl Grower<'_> {
         };
         let attributes = &self.training.attributes;
         let tests = each(attributes.len(), bud.cases.len(), |a| match attributes[a].categories {
-            None => scorer.numeric(&bud.sorted[a]),
+            None => scorer.numeric(&bud.sorted[a], &self.distinct[a]),
             Some(categories) => scorer.nominal(attributes[a].cells, categories),
         });
         let valid = || tests.iter().enumerate().filter_map(|(a, test)| Some((a, test.as_ref()?)));

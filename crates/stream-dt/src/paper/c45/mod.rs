@@ -18,8 +18,8 @@ use crate::Error;
 /// The C4.5 decision tree, release 8 (Quinlan 1993, 1996): gain ratio, a branch per category, rows
 /// with missing values shared among the branches, and pessimistic pruning with subtree raising.
 ///
-/// It grows the same trees as Weka's J48, with one departure: a cut may lie between any two
-/// distinct numbers, where C4.5 needs them 0.00001 apart, so a column's unit does not matter.
+/// It grows the same trees as Weka's J48, with one departure: C4.5 cuts only between numbers
+/// more than 0.00001 apart, and here that gap shrinks with a column whose numbers are all below 1.
 #[derive(Clone, Debug, PartialEq)]
 pub struct C45 {
     target: String,
