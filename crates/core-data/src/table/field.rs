@@ -111,6 +111,13 @@ impl Field {
         self.labels.intern(label)
     }
 
+    /// The same field before any category is known, as a stream starts with it.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_labels(&self) -> Self {
+        Self { labels: Labels::default(), ..self.clone() }
+    }
+
     /// An encoded cell as the user would write it, in full; `?` if it is missing or unseen.
     pub fn show(&self, cell: f64) -> String {
         match self.kind {

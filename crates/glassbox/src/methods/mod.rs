@@ -3,6 +3,7 @@
 mod cbr;
 mod choice;
 mod fitted;
+mod stream;
 
 use std::path::Path;
 
@@ -13,6 +14,7 @@ use core_data::{Progress, Table};
 pub(crate) use self::choice::Choice;
 use self::choice::Entry;
 pub(crate) use self::fitted::{AnswerOptions, Fitted};
+pub(crate) use self::stream::Following;
 use crate::Settings;
 use crate::summary::Summary;
 use crate::verbs::{fit, validate};
@@ -20,6 +22,7 @@ use crate::verbs::{fit, validate};
 #[rustfmt::skip]
 const METHODS: &[Entry] = &[
     cbr::ENTRY,
+    stream::ENTRY,
 ];
 
 /// A method's options for `fit` and `validate`. The doc comment of its type is its line in `--help`.

@@ -8,7 +8,7 @@ use core_data::Update;
 use crate::Settings;
 use crate::files::ModelLock;
 use crate::input::Input;
-use crate::methods::{self, Fitted};
+use crate::methods::{self, Fitted, Following};
 use crate::summary::Summary;
 use crate::terminal::timed;
 
@@ -25,6 +25,8 @@ pub(crate) struct Arguments {
     pub(crate) dry_run: bool,
     #[command(flatten)]
     pub(crate) input: Input,
+    #[command(flatten)]
+    pub(crate) following: Following,
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
@@ -38,6 +40,7 @@ pub(crate) fn whole_table(
     arguments: &Arguments,
     settings: Settings,
 ) -> Result<()> {
+    arguments.following.refuse()?;
     let reader = model.reader(arguments.input.reader()).fields(model.target());
     let table = arguments.input.table(&reader)?;
     let mut seconds = 0.0;

@@ -2,5 +2,6 @@
 
 mod cbr;
 mod general;
+mod stream;
 #[path = "../support/mod.rs"]
 mod support;

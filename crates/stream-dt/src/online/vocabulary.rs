@@ -32,10 +32,7 @@ impl Vocabulary {
 
     /// The columns of `inputs`, with no category known yet.
     pub(crate) fn blank(inputs: &Table, target: &str) -> Result<Self, Error> {
-        let fields = inputs.columns().iter().map(|column| match column.field().kind() {
-            Kind::Number => column.field().clone(),
-            Kind::Category => Field::category(column.name(), [""; 0]),
-        });
+        let fields = inputs.columns().iter().map(|column| column.field().without_labels());
         Ok(Self { schema: Schema::new(fields)?, target: Field::category(target, [""; 0]) })
     }
 

@@ -1,0 +1,154 @@
+//! Learning from a file or an endless pipe, in constant memory and without losing what was learned.
+
+use std::io;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use core_data::Table;
+use core_data::text::count;
+use stream_dt::Online;
+
+use crate::answers::Answers;
+use crate::rows::RowWriter;
+use crate::summary::Summary;
+use crate::terminal::{self, Meter, timed};
+use crate::{Settings, Usage};
+
+/// How long a quiet pipe is waited on before the clock and the signals are looked at.
+const PATIENCE: Duration = Duration::from_millis(50);
+const SAVE_SECONDS: u32 = 10;
+
+static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+// The options of `fit` and `update` for a model that learns row by row.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Streams")]
+pub(crate) struct Following {
+    /// Write each row's prediction before learning it; the summary goes to standard error
+    #[arg(long)]
+    predict: bool,
+    /// Columns to copy beside the predictions, such as an identifier
+    #[arg(long, value_name = "COL", num_args = 1.., requires = "predict")]
+    pub(super) keep: Vec<String>,
+    /// How often to save; the model is also saved at the end and on an interrupt [default: 10]
+    #[arg(long, value_name = "SECONDS")]
+    save_every: Option<u32>,
+}
+
+#[derive(Default)]
+pub(super) struct Followed {
+    /// The rows learned.
+    pub(super) rows: usize,
+    pub(super) seconds: f64,
+    rows_read: usize,
+    rows_saved: usize,
+}
+
+impl Following {
+    /// An error if any of these options was given.
+    pub(crate) fn refuse(&self) -> Result<()> {
+        let problem = "`--predict` and `--save-every` apply only to fitting or updating a model that learns row by row";
+        ensure!(!self.predict && self.save_every.is_none(), Usage(problem.into()));
+        Ok(())
+    }
+
+    pub(super) fn print(&self, summary: Summary, settings: Settings) -> Result<()> {
+        if self.predict { summary.write(io::stderr(), settings) } else { summary.print(settings) }
+    }
+
+    /// Learns the chunks. However that ends, whatever was learned is saved to `path`.
+    pub(super) fn run(
+        &self,
+        model: &mut impl Online,
+        chunks: impl Iterator<Item = Result<Table>> + Send + 'static,
+        path: Option<&Path>,
+        settings: Settings,
+    ) -> Result<Followed> {
+        ctrlc::set_handler(|| {
+            // A second signal ends a command that is stuck writing to a full pipe.
+            if IS_INTERRUPTED.swap(true, Ordering::Relaxed) {
+                std::process::exit(1);
+            }
+        })?;
+        let mut followed = Followed::default();
+        let outcome = self.learn(model, &read_ahead(chunks)?, path, settings, &mut followed);
+        followed.save(model, path)?;
+        if let Some(path) = path.filter(|_| outcome.is_err() && followed.rows > 0) {
+            let rows = count(followed.rows, "row");
+            terminal::note(format_args!(
+                "{} is saved with the {rows} learned so far",
+                path.display()
+            ));
+        }
+        outcome?;
+        super::note_unlabelled(if self.predict { 0 } else { followed.rows_read - followed.rows });
+        Ok(followed)
+    }
+
+    fn learn(
+        &self,
+        model: &mut impl Online,
+        chunks: &Receiver<Result<Table>>,
+        path: Option<&Path>,
+        settings: Settings,
+        followed: &mut Followed,
+    ) -> Result<()> {
+        let interval = Duration::from_secs(self.save_every.unwrap_or(SAVE_SECONDS).into());
+        let (mut writer, mut answers) = (RowWriter::new(settings), Vec::new());
+        let meter = (!self.predict).then(Meter::of_rows);
+        let (rows_before, mut last_save) = (model.rows_learned(), Instant::now());
+        while !IS_INTERRUPTED.load(Ordering::Relaxed) {
+            match chunks.recv_timeout(PATIENCE) {
+                Err(RecvTimeoutError::Disconnected) => return Ok(()),
+                Err(RecvTimeoutError::Timeout) => {}
+                Ok(chunk) => {
+                    let chunk = chunk?;
+                    answers.clear();
+                    let outcome =
+                        timed(&mut followed.seconds, || model.steps(&chunk, &mut answers));
+                    followed.rows = (model.rows_learned() - rows_before) as usize;
+                    followed.rows_read += answers.len();
+                    meter.iter().for_each(|meter| meter.reach(followed.rows_read));
+                    if let Some(target) = model.target().filter(|_| self.predict) {
+                        let answered = chunk.take_rows(&(0..answers.len()).collect::<Vec<_>>())?;
+                        let outputs =
+                            Answers::of_classes(target.labels(), &answers).into_columns()?;
+                        writer.write(&answered, &self.keep, outputs)?;
+                    }
+                    outcome?;
+                }
+            }
+            if last_save.elapsed() >= interval {
+                followed.save(model, path)?;
+                last_save = Instant::now();
+            }
+        }
+        terminal::note("interrupted");
+        Ok(())
+    }
+}
+
+impl Followed {
+    fn save(&mut self, model: &impl Online, path: Option<&Path>) -> Result<()> {
+        if let Some(path) = path.filter(|_| self.rows > self.rows_saved) {
+            model.save(path)?;
+            self.rows_saved = self.rows;
+        }
+        Ok(())
+    }
+}
+
+/// Reads on a pool of its own, so that waiting for a row never holds up saving or an interrupt.
+fn read_ahead(
+    mut chunks: impl Iterator<Item = Result<Table>> + Send + 'static,
+) -> Result<Receiver<Result<Table>>> {
+    let (sender, receiver) = mpsc::sync_channel(1);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+    pool.spawn(move || {
+        chunks.all(|chunk| sender.send(chunk).is_ok());
+    });
+    Ok(receiver)
+}
