@@ -29,8 +29,9 @@ fn every_tree_matches_line_for_line() {
             let (model, weka) =
                 (C45::new(target).pruning(pruning).fit(&table).unwrap(), &reference[kind]);
             let lines = weka["tree"].as_array().unwrap().iter().map(|line| line.as_str().unwrap());
-            let expected: Vec<_> =
-                lines.map(|l| l.replace(".0/", "/").replace(".0)", ")")).collect();
+            let expected: Vec<_> = lines
+                .map(|l| l.replace(".0/", "/").replace(".0)", ")").replace("/0)", ")"))
+                .collect();
             let printed = model.to_string();
             for (ours, theirs) in printed.lines().skip(1).zip(&expected) {
                 assert_eq!(ours, theirs, "{name}, {kind}");
