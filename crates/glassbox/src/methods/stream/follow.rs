@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use core_data::Table;
-use core_data::text::count;
+use core_data::text::{count, quoted};
 use stream_dt::Online;
 
 use crate::answers::Answers;
@@ -100,6 +100,7 @@ impl Following {
         let (mut writer, mut answers) = (RowWriter::new(settings), Vec::new());
         let meter = (!self.predict).then(Meter::of_rows);
         let (rows_before, mut last_save) = (model.rows_learned(), Instant::now());
+        let mut classes_written = None;
         while !IS_INTERRUPTED.load(Ordering::Relaxed) {
             match chunks.recv_timeout(PATIENCE) {
                 Err(RecvTimeoutError::Disconnected) => return Ok(()),
@@ -117,6 +118,14 @@ impl Following {
                         let outputs =
                             Answers::of_classes(target.labels(), &answers).into_columns()?;
                         writer.write(&answered, &self.keep, outputs)?;
+                        let written = classes_written.get_or_insert(target.labels().len());
+                        for class in target.labels()[*written..].iter().filter(|_| !settings.json) {
+                            terminal::note(format_args!(
+                                "the new class {} gets no probability column; `--json` has them all",
+                                quoted(class)
+                            ));
+                        }
+                        *written = target.labels().len();
                     }
                     outcome?;
                 }
