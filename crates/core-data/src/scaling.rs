@@ -2,6 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::vectorised;
+
+const WIDTH: usize = 8;
+
 /// What the known (not NaN) values of a column come to. With none, every figure is 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Summary {
@@ -20,12 +24,27 @@ pub struct Summary {
 impl Summary {
     /// Summarises values of any magnitude without overflow, and of any offset without cancellation.
     pub fn of(values: &[f64]) -> Self {
-        let (mut count, mut min, mut max) = (0, f64::INFINITY, f64::NEG_INFINITY);
-        for &value in values {
-            count += usize::from(!value.is_nan());
-            min = if value < min { value } else { min };
-            max = if value > max { value } else { max };
-        }
+        vectorised!(Self::summarise(values))
+    }
+
+    #[inline(always)]
+    fn summarise(values: &[f64]) -> Self {
+        let (mut counts, mut mins, mut maxes) =
+            ([0; WIDTH], [f64::INFINITY; WIDTH], [f64::NEG_INFINITY; WIDTH]);
+        for_each_chunk(
+            values,
+            #[inline(always)]
+            |chunk| {
+                for (lane, &value) in chunk.iter().enumerate() {
+                    counts[lane] += usize::from(!value.is_nan());
+                    mins[lane] = if value < mins[lane] { value } else { mins[lane] };
+                    maxes[lane] = if value > maxes[lane] { value } else { maxes[lane] };
+                }
+            },
+        );
+        let count = counts.iter().sum();
+        let (min, max) =
+            (mins.into_iter().fold(mins[0], f64::min), maxes.into_iter().fold(maxes[0], f64::max));
         if count == 0 {
             return Self::default();
         }
@@ -54,13 +73,31 @@ impl Summary {
     }
 }
 
-fn known_mean(values: &[f64], count: usize, term: impl Fn(f64) -> f64) -> f64 {
-    let mut sums = [0.0; 8];
-    for chunk in values.chunks(sums.len()) {
-        for (sum, &value) in sums.iter_mut().zip(chunk) {
-            *sum += if value.is_nan() { 0.0 } else { term(value) };
-        }
+/// Visits the values a vector's worth at a time, the last chunk padded with NaN.
+#[inline(always)]
+fn for_each_chunk(values: &[f64], mut visit: impl FnMut(&[f64; WIDTH])) {
+    let (whole, rest) = values.as_chunks();
+    let mut last = [f64::NAN; WIDTH];
+    last[..rest.len()].copy_from_slice(rest);
+    for chunk in whole {
+        visit(chunk);
     }
+    visit(&last);
+}
+
+#[inline(always)]
+fn known_mean(values: &[f64], count: usize, term: impl Fn(f64) -> f64) -> f64 {
+    let mut sums = [0.0; WIDTH];
+    for_each_chunk(
+        values,
+        #[inline(always)]
+        |chunk| {
+            for (sum, &value) in sums.iter_mut().zip(chunk) {
+                let term = term(value);
+                *sum += if value.is_nan() { 0.0 } else { term };
+            }
+        },
+    );
     sums.iter().sum::<f64>() / count as f64
 }
 

@@ -123,6 +123,11 @@ fn other_columns_settle_a_mark_that_a_column_does_not_show() {
 }
 
 #[test]
+fn separators_inside_quotes_do_not_count() {
+    assert_eq!(read("a,b\n0,\"w;\n;z\"\n").columns()[1].cell(0), "w;\n;z".into());
+}
+
+#[test]
 fn years_and_positions_can_name_columns() {
     assert_eq!(read("land,2019,2020\nFR,1,2\nDE,3,4\n").row_count(), 2);
     assert_eq!(read("0,1\n5.5,2\n3.5,4\n").row_count(), 2);

@@ -60,6 +60,7 @@ impl Builder {
             match column.format {
                 Format::Whole => {
                     if let Evidence::For(mark) = format::decimal_mark(cells) {
+                        column.format = Format::Number(mark);
                         return Some(mark);
                     }
                 }

@@ -4,11 +4,15 @@ use std::collections::TryReserveError;
 
 use super::dates::{self, DateOrder};
 use super::format::{self, Evidence, Fault, Filled, Format};
+use super::layout::is_value;
 use super::numbers::{self, DecimalMark};
 use super::records::Records;
+use super::short_numbers;
 use crate::table::labels::{is_missing_label, tidy};
 use crate::text::{self, quoted};
 use crate::{Column, Field, Kind, Labels, LeftOut, MISSING};
+
+const RECENT_CELLS: usize = 512;
 
 /// What holds for every column of a file.
 pub(super) struct Conventions {
@@ -160,31 +164,48 @@ impl ColumnReader {
         if self.format == Format::Text {
             return self.append_text(records, count, conventions);
         }
-        let has_numeric_marks = conventions.missing.iter().any(|mark| numbers::is_number(mark));
-        let mut has_learned = false;
-        for record in 0..count {
-            let raw = records.raw(record, self.position);
-            let plain = match self.format {
-                _ if has_numeric_marks || numbers::is_code(raw) => None,
-                Format::Number(DecimalMark::Point) => {
-                    numbers::parse_plain(raw).filter(|n| n.is_finite())
-                }
-                Format::Whole => raw.parse::<i64>().ok().map(|whole| whole as f64),
-                _ => None,
+        let before = self.numbers.len();
+        // What the quick ways read is not compared with the user's marks for a gap.
+        let is_quick = !conventions.missing.iter().any(|mark| is_value(mark));
+        match self.format {
+            Format::Whole | Format::Number(_) if is_quick => {
+                let mark =
+                    if let Format::Number(mark) = self.format { Some(mark.byte()) } else { None };
+                short_numbers::append(records, self.position, count, mark, &mut self.numbers);
+            }
+            _ => self.numbers.resize(before + count, f64::NAN),
+        }
+        let (mut record, mut has_learned) = (0, false);
+        while let Some(skipped) = self.numbers[before + record..].iter().position(|n| n.is_nan()) {
+            record += skipped;
+            let plain = parse_plain(records.raw(record, self.position), self.format);
+            let number = match plain.filter(|_| is_quick) {
+                Some(number) => Ok(number),
+                None => self.parse(records, record, conventions, &mut has_learned),
             };
-            let number = match (plain, raw.trim()) {
-                (Some(number), _) => number,
-                (_, cell) if numbers::is_missing(cell) || conventions.is_missing(cell) => f64::NAN,
-                (_, cell) => {
-                    if !std::mem::replace(&mut has_learned, true) {
-                        self.learn_format(records, conventions)?;
-                    }
-                    self.value(cell).map_err(|problem| (record, problem))?
-                }
-            };
-            self.numbers.push(number);
+            self.numbers[before + record] =
+                number.inspect_err(|_| self.numbers.truncate(before + record))?;
+            record += 1;
         }
         Ok(())
+    }
+
+    /// Reads a cell in any form. The first such cell of a block may settle the column's format.
+    fn parse(
+        &mut self,
+        records: &Records,
+        record: usize,
+        conventions: &Conventions,
+        has_learned: &mut bool,
+    ) -> Result<f64, Fault> {
+        let cell = records.cell(record, self.position);
+        if numbers::is_missing(cell) || conventions.is_missing(cell) {
+            return Ok(f64::NAN);
+        }
+        if !std::mem::replace(has_learned, true) {
+            self.learn_format(records, conventions)?;
+        }
+        self.value(cell).map_err(|problem| (record, problem))
     }
 
     fn value(&self, cell: &str) -> Result<f64, String> {
@@ -225,39 +246,44 @@ impl ColumnReader {
         count: usize,
         conventions: &Conventions,
     ) -> Result<(), Fault> {
-        /// A label's entries in its list and its map, with the room that they grow into.
-        const BYTES_PER_LABEL: usize = 160;
         if self.labels.is_empty() {
             self.labels = self.listed.clone();
         }
-        for record in 0..count {
-            let raw = records.raw(record, self.position);
-            let is_plain = conventions.missing.is_empty() && !raw.starts_with('\'');
-            let code = match is_plain.then(|| self.labels.find_exact(raw)).flatten() {
-                Some(code) => code,
-                None => match &*tidy(text::unguarded(raw.trim())) {
-                    label if is_missing_label(label) || conventions.is_missing(label) => MISSING,
-                    label if self.listed.is_empty() => {
-                        let known = self.labels.len();
-                        let code = self.labels.intern(label);
-                        self.text_bytes +=
-                            (self.labels.len() - known) * (BYTES_PER_LABEL + label.len());
-                        code
-                    }
-                    label => self.listed.find(label).ok_or_else(|| {
-                        (
-                            record,
-                            format!(
-                                "{} is not among the labels that the header lists; add it there",
-                                quoted(label)
-                            ),
-                        )
-                    })?,
-                },
-            };
-            self.codes.push(code);
+        // Most columns repeat a few short cells, which are told apart without hashing their text.
+        let mut recent = [(0u128, usize::MAX, MISSING); RECENT_CELLS];
+        for (record, tail) in records.tails(self.position, 0..count).enumerate() {
+            let (length, room) = (tail.cell_length, tail.bytes.len());
+            let key = u128::from_le_bytes(*tail.bytes)
+                .unbounded_shr(8 * room.saturating_sub(length) as u32);
+            let mixed = (key as u64 ^ (key >> 64) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+            let slot = &mut recent[(mixed >> (64 - RECENT_CELLS.ilog2())) as usize];
+            if (slot.0, slot.1) != (key, length) || length > room {
+                let code = self.code(records.raw(record, self.position), conventions);
+                *slot = (key, length, code.map_err(|problem| (record, problem))?);
+            }
+            self.codes.push(slot.2);
         }
         Ok(())
+    }
+
+    fn code(&mut self, cell: &str, conventions: &Conventions) -> Result<u32, String> {
+        /// A label's entries in its list and its map, with the room that they grow into.
+        const BYTES_PER_LABEL: usize = 100;
+        match &*tidy(text::unguarded(cell.trim())) {
+            label if is_missing_label(label) || conventions.is_missing(label) => Ok(MISSING),
+            label if self.listed.is_empty() => {
+                let known = self.labels.len();
+                let code = self.labels.intern(label);
+                self.text_bytes += (self.labels.len() - known) * (BYTES_PER_LABEL + label.len());
+                Ok(code)
+            }
+            label => self.listed.find(label).ok_or_else(|| {
+                format!(
+                    "{} is not among the labels that the header lists; add it there",
+                    quoted(label)
+                )
+            }),
+        }
     }
 
     /// Hands over its first `rows` values, and forgets the rest.
@@ -284,5 +310,18 @@ impl ColumnReader {
     /// How many values it holds.
     pub(super) fn row_count(&self) -> usize {
         self.numbers.len().max(self.codes.len())
+    }
+}
+
+/// A cell as a program writes it.
+#[inline]
+fn parse_plain(cell: &str, format: Format) -> Option<f64> {
+    match format {
+        _ if cell.is_empty() => Some(f64::NAN),
+        Format::Date(_) => dates::parse_iso(cell.as_bytes()),
+        Format::Number(DecimalMark::Point) if !numbers::is_code(cell) => {
+            numbers::parse_plain(cell.as_bytes()).filter(|number| number.is_finite())
+        }
+        _ => None,
     }
 }

@@ -1,7 +1,7 @@
 //! Dates as people write them.
 
 use jiff::civil::{Date, Time};
-use jiff::{Timestamp, tz::TimeZone};
+use jiff::{Timestamp, tz::Offset};
 
 use crate::table::field::SECONDS_PER_DAY;
 
@@ -48,8 +48,31 @@ pub(super) fn parse(cell: &str, order: DateOrder) -> Option<f64> {
         _ => return None,
     };
     let day = day.trim_end_matches(['s', 't', 'n', 'd', 'r', 'h']).parse().ok()?;
-    let instant = instant(Date::new(year, month, day).ok()?, clock)?;
-    Some(instant.as_duration().as_secs_f64() / SECONDS_PER_DAY)
+    instant(Date::new(year, month, day).ok()?, clock).map(days)
+}
+
+/// A quicker [`parse`] for `2024-01-31` and `2024-01-31 18:00:00`.
+pub(super) fn parse_iso(cell: &[u8]) -> Option<f64> {
+    let pair = |at: usize| match cell[at..] {
+        [tens @ b'0'..=b'9', units @ b'0'..=b'9', ..] => {
+            Some(((tens - b'0') * 10 + (units - b'0')) as i8)
+        }
+        _ => None,
+    };
+    let time = match cell {
+        [_, _, _, _, b'-', _, _, b'-', _, _] => Time::midnight(),
+        [_, _, _, _, b'-', _, _, b'-', _, _, b' ' | b'T', _, _, b':', _, _, b':', _, _] => {
+            Time::new(pair(11)?, pair(14)?, pair(17)?, 0).ok()?
+        }
+        _ => return None,
+    };
+    let date =
+        Date::new(i16::from(pair(0)?) * 100 + i16::from(pair(2)?), pair(5)?, pair(8)?).ok()?;
+    Offset::UTC.to_timestamp(date.to_datetime(time)).ok().map(days)
+}
+
+fn days(instant: Timestamp) -> f64 {
+    instant.as_duration().as_secs_f64() / SECONDS_PER_DAY
 }
 
 /// A run of letters and digits, the marks after it, and the rest.
@@ -83,7 +106,7 @@ fn month_named(word: &str) -> Option<i8> {
 
 /// A time without an offset is taken as it stands, so that the machine's zone never matters.
 fn instant(date: Date, clock: &str) -> Option<Timestamp> {
-    let at = |time: Time| TimeZone::UTC.to_timestamp(date.to_datetime(time)).ok();
+    let at = |time: Time| Offset::UTC.to_timestamp(date.to_datetime(time)).ok();
     if clock.is_empty() {
         return at(Time::midnight());
     }
@@ -118,6 +141,7 @@ mod tests {
         for cell in ["2024-01-31 18:00", "1/31/2024 6:00 PM", "2024-01-31T18:00:00.000Z"] {
             assert_eq!(parse_any(cell), Some(19753.75), "{cell}");
         }
+        assert_eq!(parse_iso(b"2024-01-31T18:00:00"), Some(19753.75));
         for cell in ["2024-02-30", "1.2.10", "1.234.567", "555-12-1234", "2024-01-31 noon", "May"] {
             assert_eq!(parse_any(cell), None, "{cell}");
         }

@@ -118,10 +118,12 @@ fn weigh<'a, T: Copy>(
 pub(super) fn decimal_mark<'a>(
     cells: impl Iterator<Item = Filled<'a>>,
 ) -> Evidence<'a, DecimalMark> {
-    let marked = cells.filter(|(_, cell)| !cell.bytes().all(|byte| byte.is_ascii_digit()));
+    let marked =
+        cells.filter(|(_, cell)| !cell.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'-')));
     weigh(marked, [DecimalMark::Point, DecimalMark::Comma], numbers::parse)
 }
 
 pub(super) fn date_order<'a>(cells: impl Iterator<Item = Filled<'a>>) -> Evidence<'a, DateOrder> {
+    let cells = cells.filter(|(_, cell)| dates::parse_iso(cell.as_bytes()).is_none());
     weigh(cells, [DateOrder::DayFirst, DateOrder::MonthFirst], dates::parse)
 }

@@ -7,6 +7,7 @@ use super::numbers::{self, DecimalMark};
 use super::records::{Dialect, Records, Rest};
 use super::source::Workbook;
 use super::{arff, dates, place};
+use crate::numeric::argmax;
 use crate::table::labels::tidy;
 use crate::{Error, Field, Note, text};
 
@@ -116,20 +117,18 @@ fn declared_separator(text: &str) -> Option<u8> {
     }
 }
 
-/// The separator that gives the most records one width.
+/// The separator that gives the greatest share of the records one width.
 fn separator(text: &str) -> u8 {
     let sample_end = text.match_indices(['\n', '\r']).nth(2 * SAMPLE_RECORDS);
     let text = &text[..sample_end.map_or(text.len(), |(at, _)| at)];
-    let agreement = |&separator: &u8| {
+    let agreement = SEPARATORS.map(|separator| {
         let (records, _) = Records::split(text, 1, Dialect::Csv(separator), true);
         let (width, count) = usual_width(&records);
-        if width > 1 { count } else { 0 }
-    };
-    let scored = SEPARATORS.iter().rev().map(|separator| (agreement(separator), *separator));
-    scored
-        .filter(|&(count, _)| count > 0)
-        .max_by_key(|&(count, _)| count)
-        .map_or(b',', |best| best.1)
+        // The extra record keeps a split that stops early, at a quote, from looking perfect.
+        (width > 1).then(|| count as f64 / (records.len().min(SAMPLE_RECORDS) + 1) as f64)
+    });
+    let best = argmax(&agreement);
+    agreement[best].map_or(b',', |_| SEPARATORS[best])
 }
 
 /// The width that holds the most cells, and how many records have it.

@@ -14,6 +14,7 @@ mod layout;
 mod numbers;
 mod records;
 mod screening;
+mod short_numbers;
 mod source;
 mod spellings;
 #[cfg(feature = "xlsx")]

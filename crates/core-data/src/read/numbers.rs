@@ -12,6 +12,12 @@ pub enum DecimalMark {
     Comma,
 }
 
+impl DecimalMark {
+    pub(super) fn byte(self) -> u8 {
+        if self == Self::Point { b'.' } else { b',' }
+    }
+}
+
 /// Whether a trimmed cell stands for a missing number.
 pub(super) fn is_missing(cell: &str) -> bool {
     const MARKS: [&str; 7] = ["", "?", "na", "n/a", "nan", "-nan", "null"];
@@ -19,7 +25,8 @@ pub(super) fn is_missing(cell: &str) -> bool {
         "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!",
         "#ERROR!",
     ];
-    MARKS.iter().chain(&SPREADSHEET_ERRORS).any(|mark| cell.eq_ignore_ascii_case(mark))
+    !cell.starts_with(|letter: char| letter.is_ascii_digit())
+        && MARKS.iter().chain(&SPREADSHEET_ERRORS).any(|mark| cell.eq_ignore_ascii_case(mark))
 }
 
 /// Whether a trimmed cell is a number under either mark.
@@ -35,8 +42,12 @@ pub(super) fn is_code(cell: &str) -> bool {
 
 /// A number as a program writes it, which may be infinite.
 #[inline]
-pub(super) fn parse_plain(cell: impl AsRef<[u8]>) -> Option<f64> {
-    fast_float2::parse(cell).ok().filter(|number: &f64| !number.is_nan())
+pub(super) fn parse_plain(cell: &[u8]) -> Option<f64> {
+    // Taking the sign off here, without a branch, spares the parser one that it cannot predict.
+    let is_negative = *cell.first()? == b'-';
+    let digits = &cell[usize::from(is_negative)..];
+    let size: f64 = fast_float2::parse(digits).ok().filter(|_| digits[0] > b'-')?;
+    (!size.is_nan()).then(|| f64::from_bits(size.to_bits() | u64::from(is_negative) << 63))
 }
 
 /// A trimmed cell's number, which may be infinite. It may have thousands marks, full-width digits,
@@ -64,17 +75,16 @@ pub(super) fn parse(cell: &str, mark: DecimalMark) -> Option<f64> {
 }
 
 fn unsigned(text: &[u8], mark: DecimalMark) -> Option<f64> {
-    let (decimal, grouping) = if mark == DecimalMark::Point { (b'.', b',') } else { (b',', b'.') };
+    let (decimal, grouping) = (mark.byte(), if mark == DecimalMark::Point { b',' } else { b'.' });
     let is_grouping = |byte: &u8| [grouping, b' ', b'\''].contains(byte);
     let whole = text.iter().take_while(|byte| byte.is_ascii_digit() || is_grouping(byte)).count();
     let (whole, rest) = text.split_at(whole);
-    let is_signed = matches!(text.first(), Some(b'+' | b'-'));
-    if is_signed || rest.contains(&grouping) || !is_well_grouped(whole.split(is_grouping)) {
+    if rest.contains(&grouping) || !is_well_grouped(whole.split(is_grouping)) {
         return None;
     }
     let mut plain: SmallVec<[u8; 32]> = whole.iter().copied().filter(u8::is_ascii_digit).collect();
     plain.extend(rest.iter().map(|&byte| if byte == decimal { b'.' } else { byte }));
-    parse_plain(plain)
+    parse_plain(&plain)
 }
 
 /// One group, or groups of three after a short first one; or twos then a three, as in India.

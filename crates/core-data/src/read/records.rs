@@ -3,6 +3,8 @@
 //! One splitter serves CSV and ARFF. Unlike a general CSV parser it allows padding around quotes,
 //! counts lines at any line end, reports a quote that is never closed, and copies no cell.
 
+use std::ops::Range;
+
 use crate::numeric::fearless_simd::prelude::*;
 use crate::numeric::fearless_simd::u8x64;
 use crate::vectorised;
@@ -24,11 +26,22 @@ impl Dialect {
     }
 }
 
+/// Precedes a block's text, so that a [`Tail`] can be taken of any cell.
+const PADDING: &str = "                ";
+
+/// The last bytes of a cell, and whatever comes before it, to make up sixteen.
+#[derive(Clone, Copy)]
+pub(super) struct Tail<'a> {
+    pub(super) bytes: &'a [u8; PADDING.len()],
+    pub(super) cell_length: usize,
+}
+
 /// A block of records, none of them blank.
 #[derive(Debug, Default)]
 pub(super) struct Records {
-    /// The block's text, then the cells that had to be unescaped.
+    /// The padding, the block's text, then the cells that had to be unescaped.
     text: String,
+    /// Each cell's start and end, not counting the padding.
     cells: Vec<(u32, u32)>,
     records: Vec<Record>,
     /// Whether the file ends here.
@@ -57,12 +70,12 @@ impl Records {
         let stops =
             vectorised!(simd => stops(simd, text.as_bytes(), [dialect.separator(), comment]));
         let block = Self {
-            text: text.to_owned(),
-            cells: Vec::with_capacity(stops.iter().map(|bits| bits.count_ones() as usize).sum()),
+            text: [PADDING, text].concat(),
+            cells: Vec::with_capacity(stops.len()),
             records: Vec::new(),
             is_last,
         };
-        let mut splitter = Splitter { text, stops, dialect, block, at: 0, line };
+        let mut splitter = Splitter { text, stops: &stops, dialect, block, at: 0, line };
         let mut rest = Rest { offset: 0, line };
         while rest.offset < text.len() && splitter.record().is_some() {
             rest = Rest { offset: splitter.at, line: splitter.line };
@@ -92,7 +105,22 @@ impl Records {
             return "";
         }
         let (start, end) = self.cells[first_cell as usize + column];
-        &self.text[start as usize..end as usize]
+        &self.text[PADDING.len() + start as usize..PADDING.len() + end as usize]
+    }
+
+    /// A column's cells in some records, which must all reach it.
+    #[inline(always)]
+    pub(super) fn tails(
+        &self,
+        column: usize,
+        records: Range<usize>,
+    ) -> impl Iterator<Item = Tail<'_>> {
+        let (text, cells) = (self.text.as_bytes(), &self.cells[..]);
+        self.records[records].iter().map(move |record| {
+            let (start, end) = cells[record.first_cell as usize + column];
+            let bytes = text[end as usize..].first_chunk().expect("the padding leaves room");
+            Tail { bytes, cell_length: (end - start) as usize }
+        })
     }
 
     pub(super) fn cell(&self, record: usize, column: usize) -> &str {
@@ -116,24 +144,43 @@ impl Records {
     }
 }
 
-/// A bit for each byte that may end a cell, and for the end of the text.
+/// The position of each byte that may end a cell, and of the end of the text.
 #[inline(always)]
-fn stops<S: Simd>(simd: S, bytes: &[u8], marks: [u8; 2]) -> Vec<u64> {
+fn stops<S: Simd>(simd: S, bytes: &[u8], marks: [u8; 2]) -> Vec<u32> {
     let (whole, rest) = bytes.as_chunks::<64>();
-    let mut last = [b'\n'; 64];
+    let mut last = [0xff; 64];
     last[..rest.len()].copy_from_slice(rest);
-    let mut stops = vec![0; whole.len() + 1];
-    for (bits, chunk) in stops.iter_mut().zip(whole.iter().chain([&last])) {
+    last[rest.len()] = b'\n';
+    let mut masks = vec![0u64; whole.len() + 1];
+    for (mask, chunk) in masks.iter_mut().zip(whole.iter().chain([&last])) {
         let chunk = u8x64::from_slice(simd, chunk);
         let line_ends = chunk.simd_eq(b'\n') | chunk.simd_eq(b'\r');
-        *bits = (line_ends | chunk.simd_eq(marks[0]) | chunk.simd_eq(marks[1])).to_bitmask();
+        *mask = (line_ends | chunk.simd_eq(marks[0]) | chunk.simd_eq(marks[1])).to_bitmask();
     }
+    // Positions are written in whole batches and the spare ones overwritten, which saves a
+    // branch that no processor could predict.
+    const BATCH: usize = 12;
+    let total = masks.iter().map(|mask| mask.count_ones() as usize).sum();
+    let (mut stops, mut count) = (vec![0; total + BATCH], 0);
+    for (mut mask, offset) in masks.into_iter().zip((0..).step_by(64)) {
+        let end = count + mask.count_ones() as usize;
+        while count < end {
+            for stop in &mut stops[count..count + BATCH] {
+                *stop = offset + mask.trailing_zeros();
+                mask &= mask.wrapping_sub(1);
+            }
+            count += BATCH;
+        }
+        count = end;
+    }
+    stops.truncate(total);
     stops
 }
 
 struct Splitter<'a> {
     text: &'a str,
-    stops: Vec<u64>,
+    /// Those at or after `at`.
+    stops: &'a [u32],
     dialect: Dialect,
     block: Records,
     at: usize,
@@ -148,18 +195,19 @@ impl Splitter<'_> {
         let (first_cell, line) = (self.block.cells.len(), self.line);
         let mut at = self.at;
         loop {
-            let mut end = self.next_stop(at);
-            let mut cell = (at as u32, end as u32);
-            // Space and both quotes sort at or below the apostrophe; digits, signs and letters above.
-            if at < end && bytes[at] <= b'\'' {
-                (cell, end) = self.maybe_quoted(at, end)?;
+            let plain = plain_cells(bytes, self.stops, at, separator, &mut self.block.cells);
+            (at, self.stops) = (plain.end, &self.stops[plain.cells..]);
+            if plain.ends_record {
+                break;
             }
+            let (cell, end) = self.maybe_quoted(at, self.stops[0] as usize)?;
             self.block.cells.push(cell);
             at = end;
             if bytes.get(at) != Some(&separator) {
                 break;
             }
             at += 1;
+            self.pass_stops(at);
         }
         at += bytes[at..].iter().take_while(|byte| !matches!(byte, b'\n' | b'\r')).count();
         self.at = match bytes[at..] {
@@ -169,10 +217,12 @@ impl Splitter<'_> {
             _ => at + 1,
         };
         self.line += 1;
-        let text = &self.block.text;
+        self.pass_stops(self.at);
+        let text = &self.block.text[PADDING.len()..];
         let is_blank = |&(start, end): &(u32, u32)| {
-            let cell = &text[start as usize..end as usize];
-            !cell.as_bytes().first().is_some_and(u8::is_ascii_graphic) && cell.trim().is_empty()
+            start == end
+                || !text.as_bytes()[start as usize].is_ascii_graphic()
+                    && text[start as usize..end as usize].trim().is_empty()
         };
         if self.block.cells[first_cell..].iter().all(is_blank) {
             self.block.cells.truncate(first_cell);
@@ -183,15 +233,11 @@ impl Splitter<'_> {
         Some(())
     }
 
+    /// Passes over the stops before `from`.
     #[inline]
-    fn next_stop(&self, from: usize) -> usize {
-        let mut word = from / 64;
-        let mut bits = self.stops[word] & (u64::MAX << (from % 64));
-        while bits == 0 {
-            word += 1;
-            bits = self.stops[word];
-        }
-        word * 64 + bits.trailing_zeros() as usize
+    fn pass_stops(&mut self, from: usize) {
+        let passed = self.stops.iter().take_while(|&&stop| (stop as usize) < from).count();
+        self.stops = &self.stops[passed..];
     }
 
     /// The cell from `start` and where it ends, given where it would end if it has no quotes.
@@ -219,7 +265,8 @@ impl Splitter<'_> {
             }
             close += 1;
         }
-        let end = self.next_stop(close + 1);
+        self.pass_stops(close + 1);
+        let end = self.stops[0] as usize;
         let (inside, after) = (&self.text[open + 1..close], &self.text[close + 1..end]);
         if !after.trim().is_empty() {
             // Text such as `"Best" model`, which was never a quoted cell.
@@ -230,7 +277,7 @@ impl Splitter<'_> {
             return Some(((open as u32 + 1, close as u32), end));
         }
         let text = &mut self.block.text;
-        let first = text.len() as u32;
+        let first = (text.len() - PADDING.len()) as u32;
         let mut letters = inside.chars();
         while let Some(letter) = letters.next() {
             text.extend(if letter == char::from(escape) {
@@ -239,8 +286,43 @@ impl Splitter<'_> {
                 Some(letter)
             });
         }
-        Some(((first, text.len() as u32), end))
+        Some(((first, (text.len() - PADDING.len()) as u32), end))
     }
+}
+
+/// A run of cells that cannot be quoted.
+struct Plain {
+    cells: usize,
+    /// The end of the record, or else the start of the next cell.
+    end: usize,
+    ends_record: bool,
+}
+
+#[inline(always)]
+fn plain_cells(
+    bytes: &[u8],
+    stops: &[u32],
+    mut start: usize,
+    separator: u8,
+    cells: &mut Vec<(u32, u32)>,
+) -> Plain {
+    let (first, mut count, mut ends_record) = (start as u32, 0, false);
+    for &stop in stops {
+        // Space and both quotes sort at or below the apostrophe; digits, signs and letters above.
+        if bytes.get(start).is_some_and(|&byte| byte <= b'\'') && start < stop as usize {
+            break;
+        }
+        count += 1;
+        ends_record = bytes.get(stop as usize) != Some(&separator);
+        if ends_record {
+            start = stop as usize;
+            break;
+        }
+        start = stop as usize + 1;
+    }
+    let mut next = first;
+    cells.extend(stops[..count].iter().map(|&stop| (std::mem::replace(&mut next, stop + 1), stop)));
+    Plain { cells: count, end: start, ends_record }
 }
 
 fn unescape(letter: char) -> char {

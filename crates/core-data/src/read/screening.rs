@@ -83,7 +83,9 @@ pub(super) fn are_clear_dates(cells: &[Filled<'_>], given: Option<DateOrder>) ->
         (Evidence::None, None) => DateOrder::DayFirst,
         (Evidence::Ambiguous(_), None) => return false,
     };
-    cells.iter().all(|(_, cell)| dates::parse(cell, order).is_some())
+    cells.iter().all(|(_, cell)| {
+        dates::parse_iso(cell.as_bytes()).or_else(|| dates::parse(cell, order)).is_some()
+    })
 }
 
 /// Whether a column holds identifiers or row numbers.

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::fmt::{self, Debug};
 use std::hash::BuildHasher;
 use std::ops::Deref;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use foldhash::HashMap;
-use foldhash::quality::FixedState;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
@@ -24,7 +25,8 @@ pub struct Labels(Arc<Dictionary>);
 #[derive(Clone, Default)]
 struct Dictionary {
     labels: Vec<Label>,
-    codes: HashMap<Label, u32>,
+    /// Each label's code, by the hash of its text.
+    codes: HashTable<u32>,
     /// A hash of each prefix of `labels`, to tell in one step that codes mean the same in two lists.
     prefix_hashes: Vec<u64>,
     /// Codes by lower-case spelling; `None` where two labels share one.
@@ -44,7 +46,7 @@ impl Labels {
 
     #[inline]
     pub(crate) fn find_exact(&self, text: &str) -> Option<u32> {
-        self.0.codes.get(text).copied()
+        self.0.codes.find(hash(text), |&code| self[code as usize] == text).copied()
     }
 
     fn find_loosely(&self, text: &str) -> Option<u32> {
@@ -66,11 +68,19 @@ impl Labels {
 
     fn push(&mut self, text: &str) -> u32 {
         let dictionary = Arc::make_mut(&mut self.0);
-        let (code, label) = (dictionary.labels.len() as u32, Label::new(text));
-        let hash = FixedState::default().hash_one((dictionary.prefix_hashes.last(), text));
-        dictionary.prefix_hashes.push(hash);
-        dictionary.codes.insert(label.clone(), code);
-        dictionary.labels.push(label);
+        let Dictionary { labels, codes, prefix_hashes, .. } = dictionary;
+        let (code, own) = (labels.len() as u32, hash(text));
+        let before = prefix_hashes.last().copied().unwrap_or(0);
+        prefix_hashes.push((before.rotate_left(29) ^ own).wrapping_mul(0x9E37_79B9_7F4A_7C15));
+        labels.push(Label::new(text));
+        if codes.len() == codes.capacity() {
+            // Refilling in the labels' order is much quicker than letting the table move itself.
+            *codes = HashTable::with_capacity(2 * labels.len());
+        }
+        let hash_of = |code: &u32| hash(&labels[*code as usize]);
+        for new in codes.len() as u32..=code {
+            codes.insert_unique(hash_of(&new), new, hash_of);
+        }
         if let Some(caseless) = dictionary.caseless.get_mut() {
             enter(caseless, text, code);
         }
@@ -86,6 +96,12 @@ impl Labels {
             .last()
             .is_none_or(|hash| self.0.prefix_hashes.get(earlier.len() - 1) == Some(hash))
     }
+}
+
+#[inline]
+fn hash(text: &str) -> u64 {
+    static STATE: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+    STATE.hash_one(text)
 }
 
 fn enter(caseless: &mut HashMap<String, Option<u32>>, label: &str, code: u32) {

@@ -68,15 +68,17 @@ pub(crate) fn degenerate_tables_are_answered_or_refused(
     }
 }
 
+type Change<'a> = &'a dyn Fn(&Table) -> Table;
+
 /// Fits and answers with both tables changed alike, and asserts that little skill is lost.
 #[track_caller]
 fn assert_harmless(
     learner: &impl Learner<Model: Model<Answer: Reading>>,
     task: Task,
     allowed_loss: f64,
-    changes: &[(&str, &dyn Fn(&Table) -> Table)],
+    changes: &[(&str, Change<'_>)],
 ) {
-    let skill_after = |case: &str, change: &dyn Fn(&Table) -> Table| {
+    let skill_after = |case: &str, change: Change<'_>| {
         let model =
             learner.fit(&change(&training(task))).unwrap_or_else(|error| panic!("{case}: {error}"));
         let rows = change(&testing(task));
