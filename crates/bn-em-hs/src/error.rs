@@ -1,0 +1,42 @@
+//! What can go wrong with a network.
+
+use core_data::Place;
+use core_data::text::quoted;
+
+/// An error of this crate.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A fault in a table, a parameter or a model file.
+    #[error(transparent)]
+    Data(#[from] core_data::Error),
+    /// The edges lead from a node back to itself.
+    #[error("the edges form a cycle, {}; remove or reverse one of them", path(.0))]
+    Cycle(Vec<String>),
+    /// An edge that a network cannot have.
+    #[error("the edge {} -> {} {problem}", quoted(from), quoted(to))]
+    Edge {
+        /// The parent.
+        from: String,
+        /// The child.
+        to: String,
+        /// What is wrong with it.
+        problem: &'static str,
+    },
+    /// Sampling could not give a trustworthy answer, so none is given.
+    #[error(
+        "{place}the values of {} are too unlikely under the model for a sound answer; \
+         check them, or leave one out",
+        columns.iter().map(|name| quoted(name)).collect::<Vec<_>>().join(", ")
+    )]
+    UnlikelyEvidence {
+        /// The row, if it came from a table.
+        place: Box<Place>,
+        /// The observed columns that could not be explained.
+        columns: Vec<String>,
+    },
+}
+
+fn path(cycle: &[String]) -> String {
+    cycle.iter().chain(cycle.first()).map(|name| quoted(name)).collect::<Vec<_>>().join(" -> ")
+}

@@ -1,0 +1,293 @@
+//! Approximate inference: likelihood weighting and, for evidence that it cannot reach, tempered
+//! sequential Monte Carlo (Del Moral, Doucet and Jasra, 2006).
+//!
+//! Resampling makes any population look evenly weighted, so tempering runs on independent islands,
+//! and its effective sample size comes from how well they agree.
+
+use core_data::numeric::ln;
+use rand::RngExt;
+
+use super::{Belief, Group, normalise};
+use crate::network::{Network, Node, Normal, draw};
+use core_data::numeric::random::Random;
+
+/// No answer rests on a smaller effective sample.
+const SOUND_SIZE: f64 = 30.0;
+const ISLANDS: usize = 8;
+const SMALLEST_ISLAND: usize = 48;
+/// Each stage moves the particles by about one standard deviation.
+const MAX_STAGES: usize = 200;
+/// Tempering is tried with this much more work in turn.
+const EFFORTS: [usize; 3] = [1, 2, 4];
+
+pub(super) fn solve(
+    network: &Network,
+    group: &Group,
+    row: &[f64],
+    particles: usize,
+    random: &mut Random,
+) -> Option<Belief> {
+    let nodes = |indices: &[usize]| indices.iter().map(|&node| &network.nodes()[node]).collect();
+    let (causes, evidence) = (nodes(&group.causes), nodes(&group.evidence));
+    let mut sampler = Sampler { causes, evidence, row, random, outcomes: Vec::new() };
+    let mut belief = match sampler.weigh(particles) {
+        Some(belief) => belief,
+        None => sampler.temper_until_sound(particles)?,
+    };
+    for &effect in &group.effects {
+        sampler.draw_into(&network.nodes()[effect], &mut belief.rows);
+    }
+    Some(belief)
+}
+
+struct Sampler<'a> {
+    causes: Vec<&'a Node>,
+    evidence: Vec<&'a Node>,
+    row: &'a [f64],
+    random: &'a mut Random,
+    outcomes: Vec<Normal>,
+}
+
+/// A completed row, with the log-density of each cause and then of each piece of evidence.
+#[derive(Clone)]
+struct Particle {
+    row: Vec<f64>,
+    terms: Vec<f64>,
+}
+
+impl Sampler<'_> {
+    fn draw_into(&mut self, node: &Node, rows: &mut [f64]) {
+        let varies = node.family.parents().any(|parent| self.row[parent].is_nan());
+        for (index, row) in rows.chunks_mut(self.row.len()).enumerate() {
+            if varies || index == 0 {
+                node.outcomes(row, &mut self.outcomes);
+            }
+            row[node.family.child] = draw(&self.outcomes, self.random);
+        }
+    }
+
+    fn draw_causes(&mut self, count: usize) -> Vec<f64> {
+        let mut rows = self.row.repeat(count);
+        self.causes.clone().into_iter().for_each(|cause| self.draw_into(cause, &mut rows));
+        rows
+    }
+
+    /// Likelihood weighting, with up to four times the particles if that promises to be enough.
+    fn weigh(&mut self, particles: usize) -> Option<Belief> {
+        let needed = SOUND_SIZE.max(particles as f64 / 10.0);
+        let (mut rows, mut log_weights) = (Vec::new(), Vec::new());
+        for round in 1..=4 {
+            let (drawn, start) = (self.draw_causes(particles), log_weights.len());
+            log_weights.resize(start + particles, 0.0);
+            for node in &self.evidence {
+                for (weight, row) in
+                    log_weights[start..].iter_mut().zip(drawn.chunks(self.row.len()))
+                {
+                    *weight += node.log_density(row);
+                }
+            }
+            rows.extend(drawn);
+            let mut weights = log_weights.clone();
+            let log_evidence = normalise(&mut weights) - ln(weights.len() as f64);
+            let size = effective_size(&weights);
+            if size >= needed {
+                let effective_size = Some(size);
+                return Some(Belief {
+                    log_evidence,
+                    effective_size,
+                    weights,
+                    rows,
+                    deviations: vec![],
+                });
+            }
+            if size * 5.0 < needed * f64::from(round) {
+                break;
+            }
+        }
+        None
+    }
+
+    fn temper_until_sound(&mut self, particles: usize) -> Option<Belief> {
+        for effort in EFFORTS {
+            let size = (particles / (2 * ISLANDS)).max(SMALLEST_ISLAND) * effort;
+            let islands = (0..ISLANDS).map(|_| self.temper(size, effort));
+            let (mut shares, islands): (Vec<f64>, Vec<Vec<f64>>) =
+                islands.collect::<Option<_>>()?;
+            let log_evidence = normalise(&mut shares) - ln(ISLANDS as f64);
+            let weights = shares.iter().flat_map(|share| vec![share / size as f64; size]).collect();
+            let rows = islands.concat();
+            let mut belief =
+                Belief { log_evidence, effective_size: None, weights, rows, deviations: vec![] };
+            let agreements = self.causes.iter().map(|cause| agreement(&belief, cause.family.child));
+            let agreed = agreements.fold(effective_size(&belief.weights), f64::min);
+            // An island that outweighs the rest would only agree with itself.
+            if agreed >= SOUND_SIZE && effective_size(&shares) >= ISLANDS as f64 / 2.0 {
+                belief.effective_size = Some(agreed);
+                return Some(belief);
+            }
+        }
+        None
+    }
+
+    /// Raises the evidence's power from zero to one. Returns its log-density and the rows.
+    fn temper(&mut self, size: usize, sweeps: usize) -> Option<(f64, Vec<f64>)> {
+        let rows = self.draw_causes(size);
+        let particle = |row: &[f64]| {
+            let terms = self.causes.iter().chain(&self.evidence).map(|node| node.log_density(row));
+            Particle { row: row.to_vec(), terms: terms.collect() }
+        };
+        let mut particles: Vec<Particle> = rows.chunks(self.row.len()).map(particle).collect();
+        let (mut power_left, mut log_evidence) = (1.0, 0.0);
+        for _ in 0..MAX_STAGES {
+            let log_likelihoods: Vec<f64> =
+                particles.iter().map(|one| one.terms[self.causes.len()..].iter().sum()).collect();
+            let (step, log_total, weights) = next_step(&log_likelihoods, power_left);
+            log_evidence += log_total - ln(size as f64);
+            power_left -= step;
+            let donors = resample(&particles, &weights, self.random);
+            particles.clone_from(&donors);
+            let mut trial = donors[0].clone();
+            for particle in &mut particles {
+                (0..sweeps)
+                    .for_each(|_| self.sweep(particle, &mut trial, &donors, 1.0 - power_left));
+            }
+            if power_left <= 0.0 {
+                return Some((
+                    log_evidence,
+                    particles.into_iter().flat_map(|one| one.row).collect(),
+                ));
+            }
+        }
+        None
+    }
+
+    /// Metropolis moves of each cause and then of all at once. Steps are differences between
+    /// other particles (ter Braak, 2006), so they take the scale and direction of the target.
+    fn sweep(
+        &mut self,
+        particle: &mut Particle,
+        trial: &mut Particle,
+        donors: &[Particle],
+        power: f64,
+    ) {
+        let count = self.causes.len();
+        let singly = (0..count).map(|cause| cause..cause + 1);
+        for moved in singly.chain([0..count, 0..count]) {
+            trial.row.copy_from_slice(&particle.row);
+            trial.terms.copy_from_slice(&particle.terms);
+            let (first, moved_nodes) = (self.causes[moved.start], &self.causes[moved.clone()]);
+            let redrawn = moved.len() == 1 && (first.is_discrete() || self.random.random_bool(0.2));
+            if redrawn {
+                first.outcomes(&trial.row, &mut self.outcomes);
+                trial.row[first.family.child] = draw(&self.outcomes, self.random);
+            } else {
+                let [from, to] =
+                    [(); 2].map(|()| &donors[self.random.random_range(0..donors.len())].row);
+                // A whole difference jumps between modes; a part of one explores a mode.
+                let part = 2.0 * self.random.random::<f64>() / (moved.len() as f64).sqrt();
+                let reach = if self.random.random_bool(0.2) { 1.0 } else { part };
+                for node in moved_nodes.iter().filter(|node| !node.is_discrete()) {
+                    let cell = node.family.child;
+                    trial.row[cell] += reach * (to[cell] - from[cell]);
+                }
+            }
+            let mut log_ratio = 0.0;
+            for (index, node) in self.causes.iter().chain(&self.evidence).enumerate() {
+                if node.family.members().any(|cell| trial.row[cell] != particle.row[cell]) {
+                    trial.terms[index] = node.log_density(&trial.row);
+                    // A redrawn cause's own density cancels with that of its proposal.
+                    if !(redrawn && index == moved.start) {
+                        let power = if index < count { 1.0 } else { power };
+                        log_ratio += power * (trial.terms[index] - particle.terms[index]);
+                    }
+                }
+            }
+            if ln(1.0 - self.random.random::<f64>()) < log_ratio {
+                std::mem::swap(particle, trial);
+            }
+        }
+    }
+}
+
+/// Kish's effective sample size, of weights that sum to one.
+fn effective_size(weights: &[f64]) -> f64 {
+    1.0 / weights.iter().map(|weight| weight * weight).sum::<f64>()
+}
+
+/// How many independent draws would give `node`'s mean as steadily as the islands do.
+fn agreement(belief: &Belief, node: usize) -> f64 {
+    let mean = belief.mean(node);
+    let mut errors = [0.0; ISLANDS];
+    let mut variance = 0.0;
+    for (index, outcome) in belief.marginal(node).enumerate() {
+        errors[index * ISLANDS / belief.weights.len()] += outcome.weight * (outcome.mean - mean);
+        variance += outcome.weight * (outcome.mean - mean) * (outcome.mean - mean);
+    }
+    let squared_error = errors.iter().map(|error| error * error).sum::<f64>();
+    // A category on which all particles agree leaves nothing but rounding to compare.
+    if variance < 1e-20 {
+        return f64::INFINITY;
+    }
+    variance / squared_error * (ISLANDS - 1) as f64 / ISLANDS as f64
+}
+
+/// The rise in power, at most `limit`, that keeps half of the particles effective, with the log of
+/// the weights' sum and the normalised weights.
+fn next_step(log_likelihoods: &[f64], limit: f64) -> (f64, f64, Vec<f64>) {
+    let mut step = limit;
+    loop {
+        let mut weights: Vec<f64> = log_likelihoods.iter().map(|term| step * term).collect();
+        let log_total = normalise(&mut weights);
+        if effective_size(&weights) >= weights.len() as f64 / 2.0 || step < 1e-12 {
+            return (step, log_total, weights);
+        }
+        step *= 0.7;
+    }
+}
+
+/// Systematic resampling.
+fn resample(particles: &[Particle], weights: &[f64], random: &mut Random) -> Vec<Particle> {
+    let offset: f64 = random.random();
+    let (mut source, mut passed) = (0, weights[0]);
+    let picks = (0..particles.len()).map(|pick| {
+        while passed * (particles.len() as f64) < pick as f64 + offset && source + 1 < weights.len()
+        {
+            source += 1;
+            passed += weights[source];
+        }
+        particles[source].clone()
+    });
+    picks.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use core_data::numeric::random::seeded;
+
+    use super::*;
+    use crate::paper::scenario;
+
+    #[test]
+    fn the_sampler_agrees_with_exact_inference_however_far_the_evidence() {
+        let truth = scenario::after();
+        for (d, e, mean_of_c) in [(4.0, 1.0, 2.231619777), (30.0, -5.0, 19.979467324)] {
+            let row = [f64::NAN, f64::NAN, f64::NAN, d, e];
+            let group = &Group::all(&truth, &row, [2].into_iter())[0];
+            let exact = super::super::exact::solve(&truth, group, &row).unwrap();
+            assert!((exact.mean(2) - mean_of_c).abs() < 1e-6);
+            for seed in 0..3 {
+                let sampled = solve(&truth, group, &row, 10_000, &mut seeded(seed)).unwrap();
+                assert!((sampled.mean(2) - mean_of_c).abs() < 0.07, "{}", sampled.mean(2));
+                assert!((sampled.mean(0) - exact.mean(0)).abs() < 0.2, "{}", sampled.mean(0));
+                assert!((sampled.log_evidence - exact.log_evidence).abs() < 0.5);
+            }
+        }
+    }
+
+    #[test]
+    fn evidence_beyond_reach_gives_no_number() {
+        let (truth, row) = (scenario::after(), [f64::NAN, f64::NAN, f64::NAN, 1e5, 0.0]);
+        let group = &Group::all(&truth, &row, [2].into_iter())[0];
+        assert!(solve(&truth, group, &row, 500, &mut seeded(0)).is_none());
+    }
+}

@@ -1,0 +1,223 @@
+//! Fitting one node, afresh or from what it was.
+
+use core_data::numeric::random::{permutation, seeded, sub_seed};
+use core_data::{Kind, Schema};
+use rayon::prelude::*;
+
+use super::reference::{Features, Reference};
+use crate::mixture::{Pool, fit_pool};
+use crate::network::{Cases, Family, Mechanism, Node, group_rows};
+use crate::rows::Rows;
+use crate::structure::fewest_rows;
+
+/// How many new rows each old one is worth; zero forgets. The first of equals wins.
+const MEMORIES: [f64; 4] = [16.0, 4.0, 1.0, 0.0];
+const REFERENCE_FOLDS: usize = 5;
+const UPDATE_FOLDS: usize = 3;
+const FEWEST_REFERENCE_ROWS: usize = 500;
+const MOST_REFERENCE_ROWS: usize = 2000;
+
+pub(super) struct Fitter<'a> {
+    pub schema: &'a Schema,
+    pub data: &'a Rows,
+    pub family: &'a Family,
+    pub pooling: bool,
+    pub seed: u64,
+}
+
+/// The rows to fit on, and those to score.
+type Fold = (Vec<usize>, Vec<usize>);
+
+impl Fitter<'_> {
+    /// Fits on `rows`, and scores some of them with fits that did not see them.
+    pub(super) fn fit_with_reference(&self, rows: &[usize]) -> (Mechanism, Reference) {
+        let wanted = (rows.len() / 10).clamp(FEWEST_REFERENCE_ROWS, MOST_REFERENCE_ROWS);
+        let fold_size = wanted.min(rows.len().div_ceil(REFERENCE_FOLDS));
+        let folds = self.folds(rows, fold_size, wanted.div_ceil(fold_size));
+        let fits: Vec<Mechanism> = folds.par_iter().map(|(fitted, _)| self.fit(fitted)).collect();
+        let mechanism = match &fits[..] {
+            // On a large table, that one fit only needs to take in the rows that it missed.
+            [Mechanism::Mixtures(cases)] => Mechanism::Mixtures(self.cases(
+                rows,
+                |rows| self.polish(&cases.general, rows),
+                |codes, rows| match cases.position(codes.iter().copied()) {
+                    Ok(at) => Some(self.polish(&cases.special[at].1, rows)),
+                    Err(_) => self.own_pool(codes, rows),
+                },
+            )),
+            _ => self.fit(rows),
+        };
+        let reference = self.reference(&mechanism, rows, &folds, &fits);
+        (mechanism, reference)
+    }
+
+    /// Refits on new rows, with the memory of `old` that predicts them best out of fold.
+    pub(super) fn refit(&self, old: &Mechanism, rows: &[usize]) -> (Mechanism, Reference, f64) {
+        let fold_size = rows.len().div_ceil(UPDATE_FOLDS).min(MOST_REFERENCE_ROWS);
+        let folds = self.folds(rows, fold_size, MOST_REFERENCE_ROWS.div_ceil(fold_size));
+        let trial = |&memory: &f64| {
+            let fits: Vec<Mechanism> =
+                folds.iter().map(|(fitted, _)| self.adapt(old, fitted, memory)).collect();
+            let score: f64 = fits
+                .iter()
+                .zip(&folds)
+                .map(|(fit, (_, held))| self.log_likelihood(fit, held))
+                .sum();
+            (score, fits)
+        };
+        let (scores, fits): (Vec<f64>, Vec<Vec<Mechanism>>) =
+            MEMORIES.par_iter().map(trial).unzip();
+        let best = core_data::numeric::argmax(&scores);
+        let mechanism = self.adapt(old, rows, MEMORIES[best]);
+        let reference = self.reference(&mechanism, rows, &folds, &fits[best]);
+        (mechanism, reference, MEMORIES[best])
+    }
+
+    /// At most `count` random folds, which hold out `size` rows each.
+    fn folds(&self, rows: &[usize], size: usize, count: usize) -> Vec<Fold> {
+        let order = permutation(rows.len(), &mut seeded(self.seed));
+        let fold = |fold: usize| {
+            let is_held = |at: &usize| order[*at] / size == fold;
+            let (held, fitted): Fold = (0..rows.len()).partition(is_held);
+            let rows_at = |places: Vec<usize>| places.into_iter().map(|at| rows[at]).collect();
+            (rows_at(fitted), rows_at(held))
+        };
+        let folds = (0..count.min(rows.len().div_ceil(size))).map(fold);
+        folds.filter(|(fitted, _): &Fold| !fitted.is_empty()).collect()
+    }
+
+    fn reference(
+        &self,
+        mechanism: &Mechanism,
+        rows: &[usize],
+        folds: &[Fold],
+        fits: &[Mechanism],
+    ) -> Reference {
+        let features = Features::choose(self.schema, self.data, self.family, rows);
+        let held_out =
+            folds.iter().zip(fits).map(|((_, held), fit)| (Node::new(self.family, fit), &held[..]));
+        Reference::new(features, self.data, &Node::new(self.family, mechanism), rows, held_out)
+    }
+
+    fn log_likelihood(&self, mechanism: &Mechanism, rows: &[usize]) -> f64 {
+        let (node, mut cells) =
+            (Node::new(self.family, mechanism), vec![0.0; self.data.columns.len()]);
+        let terms = rows.iter().map(|&row| {
+            self.data.copy_row(row, &mut cells);
+            self.data.weights[row] * node.log_density(&cells)
+        });
+        terms.sum()
+    }
+
+    fn fit(&self, rows: &[usize]) -> Mechanism {
+        if self.schema.fields()[self.family.child].kind() == Kind::Category {
+            Mechanism::Counts(self.cases(
+                rows,
+                |rows| self.counts(rows),
+                |_, rows| Some(self.counts(rows)),
+            ))
+        } else {
+            Mechanism::Mixtures(self.cases(
+                rows,
+                |rows| self.pool(rows, self.seed),
+                |codes, rows| self.own_pool(codes, rows),
+            ))
+        }
+    }
+
+    /// Combinations that the new rows lack keep what they had.
+    fn adapt(&self, old: &Mechanism, rows: &[usize], memory: f64) -> Mechanism {
+        match old {
+            Mechanism::Mixtures(old) => {
+                Mechanism::Mixtures(self.adapt_cases(old, rows, |old, rows| {
+                    let columns = self.family.coordinates();
+                    if memory == 0.0 && rows.len() >= fewest_rows(columns.len()) {
+                        return self.pool(rows, self.seed);
+                    }
+                    old.revised(self.data, &columns, rows, |em, member| {
+                        em.adapt(member, memory.max(1.0))
+                    })
+                }))
+            }
+            Mechanism::Counts(old) => {
+                let categories = self.schema.fields()[self.family.child].labels().len();
+                let widened =
+                    old.map(|counts| [&counts[..], &vec![0.0; categories - counts.len()]].concat());
+                Mechanism::Counts(self.adapt_cases(&widened, rows, |old, rows| {
+                    let new = self.counts(rows);
+                    let kept = memory * new.iter().sum::<f64>() / old.iter().sum::<f64>().max(1e-9);
+                    new.iter().zip(old).map(|(new, old)| new + kept.min(1.0) * old).collect()
+                }))
+            }
+            Mechanism::Regressions(_) => self.fit(rows),
+        }
+    }
+
+    fn adapt_cases<T: Clone + Send + Sync>(
+        &self,
+        old: &Cases<T>,
+        rows: &[usize],
+        adapt: impl Fn(&T, &[usize]) -> T + Sync,
+    ) -> Cases<T> {
+        let mut cases = self.cases(
+            rows,
+            |rows| adapt(&old.general, rows),
+            |codes, rows| {
+                let is_known = old.position(codes.iter().copied()).is_ok();
+                let has_enough = rows.len() >= fewest_rows(self.family.numeric.len() + 1);
+                (is_known || has_enough).then(|| adapt(old.get(codes.iter().copied()), rows))
+            },
+        );
+        let unmet =
+            old.special.iter().filter(|(codes, _)| cases.position(codes.iter().copied()).is_err());
+        let unmet: Vec<_> = unmet.cloned().collect();
+        cases.special.extend(unmet);
+        cases.special.sort_by(|a, b| a.0.cmp(&b.0));
+        cases
+    }
+
+    /// The general case from all rows, and a special case for each combination that gets one.
+    fn cases<T: Send>(
+        &self,
+        rows: &[usize],
+        general: impl Fn(&[usize]) -> T + Sync,
+        special: impl Fn(&[u32], &[usize]) -> Option<T> + Sync,
+    ) -> Cases<T> {
+        let discrete = &self.family.discrete;
+        if discrete.is_empty() {
+            return Cases::only(general(rows));
+        }
+        let is_named = |(&code, &parent): (&u32, &usize)| {
+            (code as usize) < self.schema.fields()[parent].labels().len()
+        };
+        let groups = group_rows(&self.data.columns, discrete, rows).into_par_iter();
+        let named = groups.filter(|(codes, _)| codes.iter().zip(discrete).all(is_named));
+        let special =
+            named.filter_map(|(codes, rows)| special(&codes, &rows).map(|case| (codes, case)));
+        let (general, special) = rayon::join(|| general(rows), || special.collect());
+        Cases { general, special }
+    }
+
+    fn counts(&self, rows: &[usize]) -> Vec<f64> {
+        let mut counts = vec![0.0; self.schema.fields()[self.family.child].labels().len()];
+        rows.iter().for_each(|&row| {
+            counts[self.data.columns[self.family.child][row] as usize] += self.data.weights[row]
+        });
+        counts
+    }
+
+    fn pool(&self, rows: &[usize], seed: u64) -> Pool {
+        fit_pool(self.data, &self.family.coordinates(), rows, self.pooling, seed)
+    }
+
+    fn own_pool(&self, codes: &[u32], rows: &[usize]) -> Option<Pool> {
+        let seed = codes.iter().fold(self.seed, |seed, &code| sub_seed(seed, code.into()));
+        (rows.len() >= fewest_rows(self.family.numeric.len() + 1)).then(|| self.pool(rows, seed))
+    }
+
+    fn polish(&self, pool: &Pool, rows: &[usize]) -> Pool {
+        pool.revised(self.data, &self.family.coordinates(), rows, |em, member| {
+            em.polish(member)
+        })
+    }
+}

@@ -1,0 +1,142 @@
+//! The default model: a learned network of pooled mixtures, which can tell which of its nodes have
+//! changed and refit only those.
+
+mod change_test;
+mod fitting;
+mod reference;
+mod update;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use core_data::numeric::random::sub_seed;
+use core_data::{DataError, Learner, Progress, Stored, Table};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use fitting::Fitter;
+use reference::Reference;
+pub use update::{Changes, NodeChange, Verdict};
+
+use crate::network::{self, Network, model_through_network};
+use crate::rows::{self, Prepared};
+use crate::{Error, Structure};
+
+/// Learns a Bayesian network over all columns of a table.
+///
+/// A number's node is a Gaussian mixture over it and its numeric parents, conditioned on them, with
+/// a mixture for each combination of its discrete parents. A category's node is a table of chances.
+/// Each node learns from the rows in which it and its parents are known.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BayesNet {
+    structure: Structure,
+    pooling: bool,
+    seed: u64,
+}
+
+impl Default for BayesNet {
+    fn default() -> Self {
+        Self { structure: Structure::learned(), pooling: true, seed: 0 }
+    }
+}
+
+impl BayesNet {
+    /// Learns the graph and the size of each mixture.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// What is known of the graph.
+    #[must_use]
+    pub fn structure(self, structure: Structure) -> Self {
+        Self { structure, ..self }
+    }
+
+    /// Whether a node averages eight mixtures (it does). Without pooling the model is some sixteen
+    /// times smaller, and fits a little worse.
+    #[must_use]
+    pub fn pooling(self, pooling: bool) -> Self {
+        Self { pooling, ..self }
+    }
+
+    /// The seed of every random choice (0).
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+}
+
+impl Learner for BayesNet {
+    type Model = BayesNetModel;
+
+    fn fit_with_progress(
+        &self,
+        table: &Table,
+        progress: Progress<'_>,
+    ) -> Result<BayesNetModel, Error> {
+        let Self { pooling, seed, .. } = *self;
+        let Prepared { schema, scales, rows: data, notes } = rows::prepare(table, None)?;
+        let families =
+            self.structure.families(&schema, &data, seed, &|share| progress(share / 2.0))?;
+        let done = AtomicUsize::new(0);
+        let fitted = families.par_iter().with_max_len(1).map(|(family, rows)| {
+            let seed = sub_seed(seed, family.child as u64);
+            let fitted = Fitter { schema: &schema, data: &data, family, pooling, seed }
+                .fit_with_reference(rows);
+            progress(
+                0.5 + (done.fetch_add(1, Ordering::Relaxed) + 1) as f64
+                    / (2 * families.len()) as f64,
+            );
+            fitted
+        });
+        let (mechanisms, references) = fitted.unzip();
+        let families = families.into_iter().map(|(family, _)| family).collect();
+        let network =
+            Network::from_state(network::State { schema, scales, families, mechanisms, notes })?;
+        Ok(BayesNetModel {
+            state: State { network, floors: data.floors, references, pooling, seed },
+        })
+    }
+}
+
+/// A fitted [`BayesNet`]. It dereferences to its [`Network`], for queries, samples and imputation.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BayesNetModel {
+    state: State,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct State {
+    network: Network,
+    floors: Vec<f64>,
+    references: Vec<Reference>,
+    pooling: bool,
+    seed: u64,
+}
+
+core_data::serde_through_state!(BayesNetModel);
+model_through_network!(BayesNetModel, "A mixture network");
+
+impl Stored for BayesNetModel {
+    const KIND: &'static str = "bn";
+}
+
+impl BayesNetModel {
+    fn from_state(state: State) -> Result<Self, DataError> {
+        let network::State { families, mechanisms, .. } = state.network.state();
+        let floors = &state.floors;
+        let valid = floors.len() == families.len()
+            && floors.iter().all(|floor| (1e-12..1e12).contains(floor));
+        DataError::check_invariant(valid, "a resolution for each column")?;
+        let own_kind =
+            !mechanisms.iter().any(|one| matches!(one, network::Mechanism::Regressions(_)));
+        DataError::check_invariant(own_kind, "nodes of joint mixtures or counts")?;
+        let suited = state.references.len() == families.len()
+            && state
+                .references
+                .iter()
+                .zip(state.network.nodes())
+                .all(|(reference, node)| reference.suits(node));
+        DataError::check_invariant(suited, "reference scores for each node")?;
+        Ok(Self { state })
+    }
+}

@@ -1,0 +1,248 @@
+//! The density of one number given its numeric parents: a mixture of linear regressions.
+//!
+//! Each vector lane is one component, so a single row is as fast as a row of a batch.
+
+use std::f64::consts::TAU;
+
+use core_data::numeric::{exp, ln, normal_cdf};
+use core_data::vectorised;
+
+use crate::mixture::Pool;
+use crate::paper::Regression;
+
+const LANES: usize = 16;
+type Lanes = [f64; LANES];
+
+/// The log-weight of the lanes that pad the last block.
+const NEVER: f64 = -1e300;
+
+/// One component of a mixture over a single number.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Normal {
+    pub weight: f64,
+    pub mean: f64,
+    pub sd: f64,
+}
+
+impl Normal {
+    /// The share of this component at or below `value`; a zero deviation is a point mass.
+    pub(crate) fn share_below(&self, value: f64) -> f64 {
+        if self.sd > 0.0 {
+            normal_cdf((value - self.mean) / self.sd)
+        } else {
+            f64::from(value >= self.mean)
+        }
+    }
+
+    pub(crate) fn log_density(&self, value: f64) -> f64 {
+        let distance = (value - self.mean) / self.sd;
+        -0.5 * (distance * distance + ln(TAU)) - ln(self.sd)
+    }
+}
+
+/// Sixteen components. A linear form is an offset followed by a coefficient per parent.
+#[derive(Clone, Debug)]
+struct Block {
+    log_weight: Lanes,
+    /// The forms that whiten the parents, of one parent, then two, and so on. Empty where the
+    /// weights are constant.
+    gate: Vec<Lanes>,
+    mean: Vec<Lanes>,
+    inverse_sd: Lanes,
+    log_peak: Lanes,
+}
+
+/// A node's mixture, laid out for evaluation.
+#[derive(Clone, Debug)]
+pub(crate) struct Conditional {
+    blocks: Vec<Block>,
+    components: usize,
+}
+
+impl Conditional {
+    /// Conditions joint mixtures on all of their coordinates but the last.
+    pub(crate) fn from_joint(pool: &Pool) -> Self {
+        let mut conditional = Self { blocks: Vec::new(), components: 0 };
+        for component in pool.0.iter().flat_map(|member| &member.components) {
+            let parents = component.mean.len() - 1;
+            let (forms, log_diagonal) = component.whitening_forms();
+            let (gate, own) = forms.split_at(forms.len() - (parents + 2));
+            let log_gate_peak: f64 = log_diagonal[..parents].iter().sum();
+            let sd = 1.0 / own[parents + 1];
+            let mean: Vec<f64> = own[..=parents].iter().map(|term| -term * sd).collect();
+            conditional.push(ln(component.weight) + log_gate_peak, gate, &mean, sd);
+        }
+        conditional
+    }
+
+    /// A mixture whose weights do not depend on the parents.
+    pub(crate) fn from_regressions(regressions: &[Regression]) -> Self {
+        let mut conditional = Self { blocks: Vec::new(), components: 0 };
+        for regression in regressions {
+            let mean = [&[regression.intercept], &regression.slopes[..]].concat();
+            conditional.push(ln(regression.weight), &[], &mean, regression.sd);
+        }
+        conditional
+    }
+
+    fn push(&mut self, log_weight: f64, gate: &[f64], mean: &[f64], sd: f64) {
+        let (index, lane) = (self.components / LANES, self.components % LANES);
+        if lane == 0 {
+            self.blocks.push(Block {
+                log_weight: [NEVER; LANES],
+                gate: vec![[0.0; LANES]; gate.len()],
+                mean: vec![[0.0; LANES]; mean.len()],
+                inverse_sd: [1.0; LANES],
+                log_peak: [0.0; LANES],
+            });
+        }
+        let block = &mut self.blocks[index];
+        block.log_weight[lane] = log_weight;
+        block.gate.iter_mut().zip(gate).for_each(|(lanes, value)| lanes[lane] = *value);
+        block.mean.iter_mut().zip(mean).for_each(|(lanes, value)| lanes[lane] = *value);
+        block.inverse_sd[lane] = 1.0 / sd;
+        block.log_peak[lane] = -ln(sd) - 0.5 * ln(TAU);
+        self.components += 1;
+    }
+
+    pub(crate) fn components(&self) -> usize {
+        self.components
+    }
+
+    pub(crate) fn has_constant_weights(&self) -> bool {
+        self.components == 1 || self.blocks[0].gate.is_empty()
+    }
+
+    pub(crate) fn slope(&self, component: usize, parent: usize) -> f64 {
+        self.blocks[component / LANES].mean[parent + 1][component % LANES]
+    }
+
+    pub(crate) fn log_density(&self, value: f64, parents: &[f64]) -> f64 {
+        vectorised!({
+            let (mut gates, mut joint) = (LogSum::EMPTY, LogSum::EMPTY);
+            for block in &self.blocks {
+                let mut terms = block.log_gates(parents);
+                gates.add(&terms);
+                let means = linear(&block.mean, parents);
+                for lane in 0..LANES {
+                    let distance = (value - means[lane]) * block.inverse_sd[lane];
+                    terms[lane] += block.log_peak[lane] - 0.5 * distance * distance;
+                }
+                joint.add(&terms);
+            }
+            joint.peak - gates.peak + ln(joint.scaled() / gates.scaled())
+        })
+    }
+
+    /// Fills `normals` with the mixture at `parents`. Returns the parents' log-density, up to a
+    /// constant, under the joint mixture.
+    pub(crate) fn normals(&self, parents: &[f64], normals: &mut Vec<Normal>) -> f64 {
+        normals.resize(self.blocks.len() * LANES, Normal { weight: 0.0, mean: 0.0, sd: 0.0 });
+        let log_total = vectorised!({
+            let mut gates = LogSum::EMPTY;
+            for (block, normals) in self.blocks.iter().zip(normals.as_chunks_mut::<LANES>().0) {
+                let (terms, means) = (block.log_gates(parents), linear(&block.mean, parents));
+                gates.add(&terms);
+                for lane in 0..LANES {
+                    let sd = 1.0 / block.inverse_sd[lane];
+                    normals[lane] = Normal { weight: terms[lane], mean: means[lane], sd };
+                }
+            }
+            let share = 1.0 / gates.scaled();
+            for normal in normals.iter_mut() {
+                normal.weight = exp(normal.weight - gates.peak) * share;
+            }
+            gates.peak - ln(share)
+        });
+        normals.truncate(self.components);
+        log_total
+    }
+}
+
+impl Block {
+    #[inline(always)]
+    fn log_gates(&self, parents: &[f64]) -> Lanes {
+        let mut terms = self.log_weight;
+        let (mut forms, mut length) = (&self.gate[..], 2);
+        while let Some((form, rest)) = forms.split_at_checked(length) {
+            let whitened = linear(form, parents);
+            for lane in 0..LANES {
+                terms[lane] -= 0.5 * whitened[lane] * whitened[lane];
+            }
+            (forms, length) = (rest, length + 1);
+        }
+        terms
+    }
+}
+
+#[inline(always)]
+fn linear(form: &[Lanes], parents: &[f64]) -> Lanes {
+    let mut sums = form[0];
+    for (coefficients, parent) in form[1..].iter().zip(parents) {
+        for lane in 0..LANES {
+            sums[lane] += coefficients[lane] * parent;
+        }
+    }
+    sums
+}
+
+/// A running sum of exponentials, kept relative to the largest exponent so far.
+struct LogSum {
+    peak: f64,
+    sums: Lanes,
+}
+
+impl LogSum {
+    const EMPTY: Self = Self { peak: NEVER, sums: [0.0; LANES] };
+
+    #[inline(always)]
+    fn add(&mut self, terms: &Lanes) {
+        if terms.iter().fold(false, |above, term| above | (*term > self.peak)) {
+            let peak = terms.iter().fold(NEVER, |peak, term| peak.max(*term));
+            let shrink = exp(self.peak - peak);
+            for sum in &mut self.sums {
+                *sum *= shrink;
+            }
+            self.peak = peak;
+        }
+        for (sum, term) in self.sums.iter_mut().zip(terms) {
+            *sum += exp(term - self.peak);
+        }
+    }
+
+    #[inline(always)]
+    fn scaled(&self) -> f64 {
+        self.sums.iter().sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mixture::{Component, Mixture};
+
+    #[test]
+    fn conditioning_matches_the_worked_example() {
+        let conditional = Conditional::from_joint(&Pool(vec![Mixture {
+            components: vec![
+                Component { weight: 0.5, mean: vec![0.0, 0.0], covariance: vec![1.0, 0.5, 1.0] },
+                Component { weight: 0.5, mean: vec![2.0, 4.0], covariance: vec![1.0, -1.0, 2.0] },
+            ],
+        }]));
+        let mut normals = Vec::new();
+        conditional.normals(&[0.0], &mut normals);
+        let total = |part: fn(&Normal) -> f64| normals.iter().map(|n| n.weight * part(n)).sum();
+        for (found, expected) in [
+            (normals[0].weight, 0.880797078),
+            (normals[1].mean, 6.0),
+            (normals[0].sd * normals[0].sd, 0.75),
+            (normals[1].sd, 1.0),
+            (total(|normal| normal.mean), 0.715217532),
+            (total(|normal| normal.share_below(1.0)), 0.771484435),
+            (conditional.log_density(1.0, &[0.0]), -1.568691324),
+            (conditional.log_density(0.0, &[100.0]), -1865.441764164),
+        ] {
+            assert!((found - expected).abs() < 1e-6, "{found} is not {expected}");
+        }
+    }
+}

@@ -1,0 +1,67 @@
+use bn_em_hs::{BayesNet, Column, Learner, Model, Network, Row, Structure, scenario};
+
+use crate::{assert_near, edited, numbers};
+
+fn evidence(network: &Network, cells: &[(&str, f64)]) -> Row {
+    let mut row = network.schema().row();
+    for &(name, value) in cells {
+        row.set(network.schema().column(name).unwrap(), value).unwrap();
+    }
+    row
+}
+
+#[test]
+fn exact_inference_matches_the_worked_examples() {
+    let truth = scenario::after();
+    for (d, e, log_density, mean) in [(4.0, 1.0, -6.761014679, 2.231619777), (30.0, -5.0, -98.681612161, 19.979467324)] {
+        let row = evidence(&truth, &[("D", d), ("E", e)]);
+        let posterior = truth.query("C", &row).unwrap();
+        let density = posterior.as_number().unwrap();
+        assert_eq!(posterior.effective_size(), None);
+        assert_near(density.mean(), mean, 1e-6);
+        assert_near(density.cdf(density.quantile(0.05)), 0.05, 1e-9);
+        assert_near(truth.predict_one(&row).unwrap(), log_density, 1e-6);
+    }
+}
+
+#[test]
+fn sampling_in_a_learned_network_agrees_with_integration() {
+    let truth = scenario::after();
+    let table = truth.sample(1000, 0).unwrap().select(["C", "D"]).unwrap();
+    let model = BayesNet::new().structure(Structure::given([("C", "D")])).fit(&table).unwrap();
+    for d in [3.0, 22.0] {
+        let grid = (-1500..3500).map(|step| f64::from(step) / 100.0);
+        let joint = grid.map(|c| (c, model.predict_one(&evidence(&model, &[("C", c), ("D", d)])).unwrap().exp()));
+        let (total, moment) = joint.fold((0.0, 0.0), |(total, moment), (c, p)| (total + p, moment + c * p));
+        let posterior = model.query("C", &evidence(&model, &[("D", d)])).unwrap();
+        assert!(posterior.effective_size().unwrap() >= 30.0);
+        let density = posterior.as_number().unwrap();
+        assert_near(density.mean(), moment / total, 0.15 * density.sd());
+    }
+}
+
+#[test]
+fn imputation_fills_gaps_and_nothing_else() {
+    let table = scenario::after().sample(300, 0).unwrap();
+    let sides = numbers(&table, "C").iter().map(|&c| if c > 1.0 { "high" } else { "low" });
+    let table = table.with(Column::categories("side", sides)).unwrap();
+    let model = BayesNet::new().fit(&table).unwrap();
+    let hidden = (0..300).map(|row| if row % 2 == 0 { "" } else { "other" });
+    let gappy = table.with(Column::categories("side", hidden)).unwrap();
+    let imputed = model.impute(&edited(&gappy, "E", |row, e| if row == 1 { f64::NAN } else { e })).unwrap();
+    assert_eq!((imputed.filled, imputed.unresolved.len()), (151, 0));
+    assert_eq!(numbers(&imputed.table, "E")[2..], numbers(&table, "E")[2..]);
+    let (found, actual) = (imputed.table.column("side").unwrap(), table.column("side").unwrap());
+    assert_eq!(found.cell(1), "other".into());
+    assert!((0..300).step_by(2).filter(|&row| found.cell(row) == actual.cell(row)).count() > 140);
+}
+
+#[test]
+fn the_surprise_lies_in_the_altered_cell() {
+    let truth = scenario::after();
+    let table = edited(&truth.sample(5, 0).unwrap(), "E", |_, e| e + 20.0);
+    let explanation = truth.explain(&table, 0).unwrap();
+    assert_eq!(explanation.nodes[0].node, "E");
+    assert_near(explanation.nodes.iter().map(|node| node.log_density).sum(), explanation.log_density, 1e-9);
+    assert_eq!(numbers(&truth.surprises(&table).unwrap(), "E")[0], explanation.nodes[0].surprise);
+}

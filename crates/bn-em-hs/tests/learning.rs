@@ -1,0 +1,79 @@
+use bn_em_hs::{BayesNet, Column, Gmm, Learner, Structure, Table, scenario};
+
+use crate::{assert_near, edited, mean_log_density};
+
+fn rows(count: usize, seed: u64) -> Table {
+    scenario::after().sample(count, seed).unwrap()
+}
+
+#[test]
+fn it_comes_close_to_the_truth_even_with_gaps_or_an_outlier() {
+    let (train, test) = (rows(1000, 0), rows(1000, 1));
+    let gappy = [("A", 5), ("C", 7), ("D", 3)].iter().fold(train.clone(), |table, &(name, every)| {
+        edited(&table, name, |row, cell| if row % every == 0 { f64::NAN } else { cell })
+    });
+    let wild = edited(&train, "C", |row, cell| if row == 9 { 999_999_999.0 } else { cell });
+    for table in [train, gappy, wild] {
+        let model = BayesNet::new().fit(&table).unwrap();
+        assert_near(mean_log_density(&model, &test), mean_log_density(&scenario::after(), &test), 0.45);
+    }
+}
+
+#[test]
+fn copies_of_rows_do_not_sharpen_the_fit() {
+    let (train, test) = (rows(60, 0), rows(500, 1));
+    let score = |copies: fn(usize) -> usize| {
+        let rows: Vec<usize> = (0..60).flat_map(|row| vec![row; copies(row)]).collect();
+        mean_log_density(&BayesNet::new().fit(&train.take_rows(&rows).unwrap()).unwrap(), &test)
+    };
+    assert_near(score(|_| 10), score(|_| 1), 1e-6);
+    assert_near(score(|row| 8 + row % 5), score(|_| 1), 0.5);
+}
+
+#[test]
+fn repeated_categories_are_real_evidence() {
+    let column = |name| Column::categories(name, (0..300).map(|row| ["x", "y", "z"][row % 3]));
+    let table = Table::new([column("one"), column("two")]).unwrap();
+    assert_near(mean_log_density(&BayesNet::new().fit(&table).unwrap(), &table), -f64::ln(3.0), 0.02);
+}
+
+#[test]
+fn required_and_forbidden_edges_are_obeyed() {
+    let structure = Structure::learned().required([("A", "B")]).forbidden([("C", "D"), ("D", "C")]);
+    let model = BayesNet::new().structure(structure).fit(&rows(300, 0)).unwrap();
+    let edges = model.edges();
+    assert!(edges.contains(&("A", "B")) && edges.len() > 3);
+    assert!(!edges.contains(&("C", "D")) && !edges.contains(&("D", "C")));
+}
+
+#[test]
+fn a_bad_graph_is_named() {
+    let table = rows(20, 0).with(Column::categories("kind", ["x", "y"].repeat(10))).unwrap();
+    for (edges, message) in [
+        (&[("A", "B"), ("B", "C"), ("C", "A")][..], "`B` -> `C` -> `A` -> `B`"),
+        (&[("A", "A")], "to itself"),
+        (&[("A", "B"), ("A", "B")], "twice"),
+        (&[("A", "Z")], "no column `Z`"),
+        (&[("A", "kind")], "reverse it"),
+    ] {
+        let error = BayesNet::new().structure(Structure::given(edges.to_vec())).fit(&table).unwrap_err();
+        assert!(error.to_string().contains(message), "{error}");
+    }
+}
+
+#[test]
+fn a_mixture_recovers_its_components() {
+    let table = rows(3000, 0).select(["A", "B"]).unwrap();
+    let model = Gmm::new().fit(&table.select(["A"]).unwrap()).unwrap();
+    let mut clusters = model.clusters();
+    clusters.sort_by(|a, b| a.mean[0].total_cmp(&b.mean[0]));
+    assert_eq!(clusters.len(), 2);
+    assert_near(clusters[0].weight, 0.3, 0.03);
+    assert_near(clusters[1].mean[0], 3.0, 0.1);
+    assert_near(clusters[1].covariance[[0, 0]], 1.0, 0.15);
+
+    let joint = Gmm::new().components(6).fit(&table).unwrap();
+    let marginal = joint.log_densities(&edited(&table, "B", |_, _| f64::NAN)).unwrap();
+    let alone = model.log_densities(&table).unwrap();
+    assert_near(marginal.iter().sum::<f64>() / 3000.0, alone.iter().sum::<f64>() / 3000.0, 0.02);
+}
