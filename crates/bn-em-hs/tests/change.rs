@@ -1,4 +1,6 @@
-use bn_em_hs::{BayesNet, BayesNetModel, Column, Learner, Model, Structure, Table, Update, Verdict, scenario};
+use bn_em_hs::{
+    BayesNet, BayesNetModel, Column, Learner, Model, Structure, Table, Update, Verdict, scenario,
+};
 
 use crate::{edited, mean_log_density, numbers};
 
@@ -7,7 +9,10 @@ fn rows(count: usize, seed: u64) -> Table {
 }
 
 fn model() -> BayesNetModel {
-    BayesNet::new().structure(Structure::given(scenario::before().edges())).fit(&rows(1000, 0)).unwrap()
+    BayesNet::new()
+        .structure(Structure::given(scenario::before().edges()))
+        .fit(&rows(1000, 0))
+        .unwrap()
 }
 
 #[test]

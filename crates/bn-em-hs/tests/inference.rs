@@ -13,7 +13,9 @@ fn evidence(network: &Network, cells: &[(&str, f64)]) -> Row {
 #[test]
 fn exact_inference_matches_the_worked_examples() {
     let truth = scenario::after();
-    for (d, e, log_density, mean) in [(4.0, 1.0, -6.761014679, 2.231619777), (30.0, -5.0, -98.681612161, 19.979467324)] {
+    for (d, e, log_density, mean) in
+        [(4.0, 1.0, -6.761014679, 2.231619777), (30.0, -5.0, -98.681612161, 19.979467324)]
+    {
         let row = evidence(&truth, &[("D", d), ("E", e)]);
         let posterior = truth.query("C", &row).unwrap();
         let density = posterior.as_number().unwrap();
@@ -31,8 +33,11 @@ fn sampling_in_a_learned_network_agrees_with_integration() {
     let model = BayesNet::new().structure(Structure::given([("C", "D")])).fit(&table).unwrap();
     for d in [3.0, 22.0] {
         let grid = (-1500..3500).map(|step| f64::from(step) / 100.0);
-        let joint = grid.map(|c| (c, model.predict_one(&evidence(&model, &[("C", c), ("D", d)])).unwrap().exp()));
-        let (total, moment) = joint.fold((0.0, 0.0), |(total, moment), (c, p)| (total + p, moment + c * p));
+        let joint = grid.map(|c| {
+            (c, model.predict_one(&evidence(&model, &[("C", c), ("D", d)])).unwrap().exp())
+        });
+        let (total, moment) =
+            joint.fold((0.0, 0.0), |(total, moment), (c, p)| (total + p, moment + c * p));
         let posterior = model.query("C", &evidence(&model, &[("D", d)])).unwrap();
         assert!(posterior.effective_size().unwrap() >= 30.0);
         let density = posterior.as_number().unwrap();
@@ -48,7 +53,8 @@ fn imputation_fills_gaps_and_nothing_else() {
     let model = BayesNet::new().fit(&table).unwrap();
     let hidden = (0..300).map(|row| if row % 2 == 0 { "" } else { "other" });
     let gappy = table.with(Column::categories("side", hidden)).unwrap();
-    let imputed = model.impute(&edited(&gappy, "E", |row, e| if row == 1 { f64::NAN } else { e })).unwrap();
+    let imputed =
+        model.impute(&edited(&gappy, "E", |row, e| if row == 1 { f64::NAN } else { e })).unwrap();
     assert_eq!((imputed.filled, imputed.unresolved.len()), (151, 0));
     assert_eq!(numbers(&imputed.table, "E")[2..], numbers(&table, "E")[2..]);
     let (found, actual) = (imputed.table.column("side").unwrap(), table.column("side").unwrap());
@@ -62,6 +68,10 @@ fn the_surprise_lies_in_the_altered_cell() {
     let table = edited(&truth.sample(5, 0).unwrap(), "E", |_, e| e + 20.0);
     let explanation = truth.explain(&table, 0).unwrap();
     assert_eq!(explanation.nodes[0].node, "E");
-    assert_near(explanation.nodes.iter().map(|node| node.log_density).sum(), explanation.log_density, 1e-9);
+    assert_near(
+        explanation.nodes.iter().map(|node| node.log_density).sum(),
+        explanation.log_density,
+        1e-9,
+    );
     assert_eq!(numbers(&truth.surprises(&table).unwrap(), "E")[0], explanation.nodes[0].surprise);
 }

@@ -9,13 +9,18 @@ fn rows(count: usize, seed: u64) -> Table {
 #[test]
 fn it_comes_close_to_the_truth_even_with_gaps_or_an_outlier() {
     let (train, test) = (rows(1000, 0), rows(1000, 1));
-    let gappy = [("A", 5), ("C", 7), ("D", 3)].iter().fold(train.clone(), |table, &(name, every)| {
-        edited(&table, name, |row, cell| if row % every == 0 { f64::NAN } else { cell })
-    });
+    let gappy =
+        [("A", 5), ("C", 7), ("D", 3)].iter().fold(train.clone(), |table, &(name, every)| {
+            edited(&table, name, |row, cell| if row % every == 0 { f64::NAN } else { cell })
+        });
     let wild = edited(&train, "C", |row, cell| if row == 9 { 999_999_999.0 } else { cell });
     for table in [train, gappy, wild] {
         let model = BayesNet::new().fit(&table).unwrap();
-        assert_near(mean_log_density(&model, &test), mean_log_density(&scenario::after(), &test), 0.45);
+        assert_near(
+            mean_log_density(&model, &test),
+            mean_log_density(&scenario::after(), &test),
+            0.45,
+        );
     }
 }
 
@@ -34,7 +39,11 @@ fn copies_of_rows_do_not_sharpen_the_fit() {
 fn repeated_categories_are_real_evidence() {
     let column = |name| Column::categories(name, (0..300).map(|row| ["x", "y", "z"][row % 3]));
     let table = Table::new([column("one"), column("two")]).unwrap();
-    assert_near(mean_log_density(&BayesNet::new().fit(&table).unwrap(), &table), -f64::ln(3.0), 0.02);
+    assert_near(
+        mean_log_density(&BayesNet::new().fit(&table).unwrap(), &table),
+        -f64::ln(3.0),
+        0.02,
+    );
 }
 
 #[test]
@@ -56,7 +65,8 @@ fn a_bad_graph_is_named() {
         (&[("A", "Z")], "no column `Z`"),
         (&[("A", "kind")], "reverse it"),
     ] {
-        let error = BayesNet::new().structure(Structure::given(edges.to_vec())).fit(&table).unwrap_err();
+        let error =
+            BayesNet::new().structure(Structure::given(edges.to_vec())).fit(&table).unwrap_err();
         assert!(error.to_string().contains(message), "{error}");
     }
 }

@@ -4,7 +4,11 @@ use crate::{assert_near, edited, mean_log_density};
 
 #[test]
 fn a_row_scores_as_in_the_worked_example() {
-    let row = Table::new([("A", 3.0), ("B", 1.0), ("C", 2.0), ("D", 4.0), ("E", 3.0)].map(|(name, cell)| bn_em_hs::Column::numbers(name, [cell]))).unwrap();
+    let row = Table::new(
+        [("A", 3.0), ("B", 1.0), ("C", 2.0), ("D", 4.0), ("E", 3.0)]
+            .map(|(name, cell)| bn_em_hs::Column::numbers(name, [cell])),
+    )
+    .unwrap();
     assert_near(scenario::after().predict(&row).unwrap()[0], -9.936944111, 1e-6);
     assert_near(scenario::before().predict(&row).unwrap()[0], -10.881589272, 1e-6);
 }
@@ -34,7 +38,9 @@ fn it_learns_from_a_table_and_finds_the_node_to_refit() {
     assert_near(mean_log_density(&model, &batch), mean_log_density(&truth, &batch), 0.15);
 
     let before = model.clone();
-    assert!(model.update(&truth.sample(3, 1).unwrap()).unwrap_err().to_string().contains("10 rows"));
+    assert!(
+        model.update(&truth.sample(3, 1).unwrap()).unwrap_err().to_string().contains("10 rows")
+    );
     assert_eq!(model, before);
     assert_eq!(model.update(&edited(&batch, "D", |_, d| d + 2.0)).unwrap().changed, ["D"]);
 }

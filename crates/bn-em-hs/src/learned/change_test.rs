@@ -96,7 +96,7 @@ pub(super) fn persistences(scores: &[f32], width: usize) -> Vec<Persistence> {
 /// Geyer's (1992) initial monotone sequence estimate, of a centred series.
 fn persistence(series: &[f64]) -> Persistence {
     const MAX_LAG: usize = 500;
-const MARGIN: f64 = 4.0;
+    const MARGIN: f64 = 4.0;
     let (count, variance) = (series.len(), dot(series, series));
     if variance < 1e-9 {
         return 1.0;

@@ -216,8 +216,6 @@ impl Fitter<'_> {
     }
 
     fn polish(&self, pool: &Pool, rows: &[usize]) -> Pool {
-        pool.revised(self.data, &self.family.coordinates(), rows, |em, member| {
-            em.polish(member)
-        })
+        pool.revised(self.data, &self.family.coordinates(), rows, |em, member| em.polish(member))
     }
 }

@@ -70,7 +70,7 @@ impl<'a> Em<'a> {
     /// A few more passes, for a mixture that was fitted on most of the sample.
     pub(crate) fn polish(&self, mixture: &Mixture) -> Mixture {
         const PASSES: usize = 3;
-(0..PASSES).fold(mixture.clone(), |mixture, _| self.step(&mixture).0)
+        (0..PASSES).fold(mixture.clone(), |mixture, _| self.step(&mixture).0)
     }
 
     fn resume(&self, mixture: Mixture) -> Fit {

@@ -6,8 +6,8 @@
 use std::f64::consts::TAU;
 use std::ops::Range;
 
-use core_data::numeric::{LANES, Lanes, exp_f32, ln, ln_f32, vectorised};
 use core_data::numeric::fearless_simd::Simd;
+use core_data::numeric::{LANES, Lanes, exp_f32, ln, ln_f32, vectorised};
 use rayon::prelude::*;
 
 use super::wide::{Sums, Wide};
@@ -76,7 +76,13 @@ pub(super) fn pass(mixture: &Mixture, sample: &Sample, with_moments: bool) -> To
 }
 
 #[inline(always)]
-fn run<S: Simd>(simd: S, shapes: &[Shape], sample: &Sample, blocks: Range<usize>, with_moments: bool) -> Totals {
+fn run<S: Simd>(
+    simd: S,
+    shapes: &[Shape],
+    sample: &Sample,
+    blocks: Range<usize>,
+    with_moments: bool,
+) -> Totals {
     let stride = moments_per_component(sample.dimensions());
     let mut sums = vec![Sums::default(); if with_moments { shapes.len() * stride } else { 0 }];
     let mut shares = vec![Lanes::default(); TILE.min(blocks.len()) * shapes.len()];
@@ -95,7 +101,8 @@ fn run<S: Simd>(simd: S, shapes: &[Shape], sample: &Sample, blocks: Range<usize>
         }
         for (component, sums) in sums.chunks_mut(stride).enumerate() {
             for (at, block) in tile.clone().enumerate() {
-                let shares = Wide::load(simd, &shares[at * shapes.len() + component]) * Wide::load(simd, &scales[at]);
+                let shares = Wide::load(simd, &shares[at * shapes.len() + component])
+                    * Wide::load(simd, &scales[at]);
                 let columns = sample.points.block(block);
                 shapes[component].accumulate(simd, columns, shares, &mut offsets, sums);
             }
@@ -149,7 +156,14 @@ impl Shape {
     }
 
     #[inline(always)]
-    fn accumulate<S: Simd>(&self, simd: S, columns: &[Lanes<f32>], shares: Wide<S>, offsets: &mut [Lanes<f32>], sums: &mut [Sums]) {
+    fn accumulate<S: Simd>(
+        &self,
+        simd: S,
+        columns: &[Lanes<f32>],
+        shares: Wide<S>,
+        offsets: &mut [Lanes<f32>],
+        sums: &mut [Sums],
+    ) {
         let (weight, sums) = sums.split_at_mut(1);
         let (firsts, mut seconds) = sums.split_at_mut(columns.len());
         shares.add_to(simd, &mut weight[0]);

@@ -67,7 +67,7 @@ pub(crate) fn fit_pool(
     let sample = subsample(data, columns, rows, seed);
     let mut em = Em::new(&sample);
     let usual = std::mem::replace(&mut em.tolerance, SWEEP_TOLERANCE);
-    
+
     let best = best_fit(&em, seed).mixture;
     em.tolerance = usual;
     let size = best.components.len();

@@ -8,8 +8,10 @@ use crate::mixture::{Em, Sample};
 use crate::network::{PRIOR_COUNT, group_rows};
 use crate::rows::Rows;
 
-/// The search looks at a random choice of at most this many rows.
-const MAX_ROWS: usize = 8000;
+/// The search looks at a random choice of this many rows, or more if there are many categories.
+const USUAL_ROWS: usize = 8000;
+const ROWS_PER_CATEGORY: usize = 40;
+const MAX_ROWS: usize = 64_000;
 const SIZES: [usize; 3] = [1, 3, 8];
 const PASSES: usize = 10;
 /// Times the log of the row count, for each parameter: half of what BIC charges, which predicts better.
@@ -41,11 +43,10 @@ pub(super) struct Scorer {
 
 impl Scorer {
     pub(super) fn new(schema: &Schema, data: &Rows, seed: u64) -> Self {
-        let data = data.take(&sample(
-            data.count(),
-            MAX_ROWS,
-            &mut seeded(seed),
-        ));
+        let most_categories =
+            schema.fields().iter().map(|field| field.labels().len()).fold(0, usize::max);
+        let rows = (ROWS_PER_CATEGORY * most_categories).clamp(USUAL_ROWS, MAX_ROWS);
+        let data = data.take(&sample(data.count(), rows, &mut seeded(seed)));
         let categories = |field: &core_data::Field| {
             if field.kind() == Kind::Number { 0 } else { field.labels().len() }
         };
