@@ -1,5 +1,6 @@
 //! What the verbs need of a method and of a fitted model. Each crate has a module that provides it.
 
+pub(crate) mod bn;
 mod cbr;
 mod choice;
 mod fitted;
@@ -23,6 +24,7 @@ use crate::verbs::{fit, validate};
 const METHODS: &[Entry] = &[
     cbr::ENTRY,
     stream::ENTRY,
+    bn::ENTRY,
 ];
 
 /// A method's options for `fit` and `validate`. The doc comment of its type is its line in `--help`.

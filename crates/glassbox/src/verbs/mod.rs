@@ -1,9 +1,13 @@
 //! The verbs, a module each.
 
+mod cluster;
 pub(crate) mod fit;
+mod impute;
 mod inspect;
 mod predict;
+mod query;
 mod report;
+mod sample;
 mod score;
 mod show;
 pub(crate) mod update;
@@ -37,6 +41,15 @@ pub(crate) enum Verb {
     Show(show::Arguments),
     /// Write one self-contained page about a model, with plots
     Report(report::Arguments),
+    /// Infer columns from what is known, with a bn model
+    Query(query::Arguments),
+    /// Draw new rows from a bn model
+    Sample(sample::Arguments),
+    /// Fill a file's missing cells, with a bn model
+    Impute(impute::Arguments),
+    /// Find soft clusters of the number columns
+    #[command(subcommand)]
+    Cluster(cluster::Method),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(glassbox completions bash)")]
     Completions {
@@ -58,6 +71,10 @@ impl Verb {
             Self::Update(arguments) => update::run(&arguments, settings),
             Self::Show(arguments) => show::run(&arguments, settings),
             Self::Report(arguments) => report::run(arguments),
+            Self::Query(arguments) => query::run(&arguments, settings),
+            Self::Sample(arguments) => sample::run(&arguments, settings),
+            Self::Impute(arguments) => impute::run(&arguments, settings),
+            Self::Cluster(method) => cluster::run(&method, settings),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(

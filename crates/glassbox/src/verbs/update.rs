@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use core_data::Update;
+use core_data::{Table, Update};
 
 use crate::Settings;
 use crate::files::ModelLock;
@@ -27,11 +27,15 @@ pub(crate) struct Arguments {
     pub(crate) input: Input,
     #[command(flatten)]
     pub(crate) following: Following,
+    #[command(flatten)]
+    pub(crate) adapt: methods::bn::AdaptOptions,
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
     let _lock = (!arguments.dry_run).then(|| ModelLock::acquire(&arguments.model)).transpose()?;
-    methods::load(&arguments.model)?.run_update(arguments, settings)
+    let mut model = methods::load(&arguments.model)?;
+    arguments.adapt.check(&*model)?;
+    model.run_update(arguments, settings)
 }
 
 /// Updates a model that needs all its new rows at once.
@@ -40,13 +44,25 @@ pub(crate) fn whole_table(
     arguments: &Arguments,
     settings: Settings,
 ) -> Result<()> {
+    whole_table_by(model, arguments, settings, |model, table| {
+        let report = model.update(table)?;
+        Ok(Summary::default().text(&report).details(&report))
+    })
+}
+
+/// The same, where `update` learns from the rows and says what it did.
+pub(crate) fn whole_table_by<M: Update + Fitted>(
+    model: &mut M,
+    arguments: &Arguments,
+    settings: Settings,
+    update: impl FnOnce(&mut M, &Table) -> Result<Summary>,
+) -> Result<()> {
     arguments.following.refuse()?;
     let reader = model.reader(arguments.input.reader()).fields(model.target());
     let table = arguments.input.table(&reader)?;
     let mut seconds = 0.0;
-    let report = timed(&mut seconds, || model.update(&table))?;
-    let mut summary =
-        Summary::default().text(&report).detail("rows", table.row_count()).details(&report);
+    let report = timed(&mut seconds, || update(model, &table))?;
+    let mut summary = Summary::default().detail("rows", table.row_count()).and(report);
     if arguments.dry_run {
         summary = summary.text("This was a dry run: the model file is as it was.");
     } else {

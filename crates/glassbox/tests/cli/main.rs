@@ -1,5 +1,6 @@
 //! The `glassbox` command, run as a user runs it.
 
+mod bn;
 mod cbr;
 mod general;
 mod stream;

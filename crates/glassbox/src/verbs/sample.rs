@@ -1,0 +1,32 @@
+//! `glassbox sample`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use core_data::numeric::random::sub_seed;
+
+use crate::Settings;
+use crate::methods::{self, bn};
+use crate::rows::RowWriter;
+
+const ROWS_PER_CHUNK: usize = 1 << 14;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  glassbox sample my.model --rows 1000 > synthetic.csv")]
+pub(crate) struct Arguments {
+    /// A bn model file
+    model: PathBuf,
+    /// How many rows to draw
+    #[arg(long, value_name = "N")]
+    rows: usize,
+}
+
+pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
+    let model = methods::load(&arguments.model)?;
+    let (network, mut writer) = (bn::network(&*model, "`sample`")?, RowWriter::new(settings));
+    for first in (0..arguments.rows.max(1)).step_by(ROWS_PER_CHUNK) {
+        let rows = ROWS_PER_CHUNK.min(arguments.rows - first);
+        writer.write_table(&network.sample(rows, sub_seed(settings.seed, first as u64))?)?;
+    }
+    Ok(())
+}

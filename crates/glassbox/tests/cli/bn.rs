@@ -1,0 +1,75 @@
+use crate::support::Folder;
+
+/// Rows in which `load` depends on `mode`, and `heat` on `load`.
+fn plant(rows: std::ops::Range<u64>, drift: f64) -> String {
+    let line = |row: u64| {
+        let mut random = core_data::numeric::random::seeded(row);
+        let mut noise =
+            || core_data::numeric::random::permutation(1000, &mut random)[0] as f64 / 500.0;
+        let (mode, base) = if noise() < 1.0 { ("idle", 0.0) } else { ("busy", 5.0) };
+        let load = base + noise() + noise();
+        format!("{mode},{load:.3},{:.3}\n", 2.0 * load + noise() + noise() + drift)
+    };
+    format!("mode,load,heat\n{}", rows.map(line).collect::<String>())
+}
+
+fn fitted(options: &str) -> Folder {
+    let folder = Folder::new();
+    folder.write("train.csv", plant(0..400, 0.0)).write("drifted.csv", plant(400..600, 1.5));
+    folder
+        .write("edges.csv", "from,to\nmode,load\nload,heat\n")
+        .write("heat.csv", "from,to\nload,heat\n");
+    folder.run(&format!("fit bn train.csv -o m {options}"));
+    folder
+}
+
+#[test]
+fn a_network_answers_queries_and_fills_gaps() {
+    let folder = fitted("--edges edges.csv");
+    let answers = folder.json("query m --given heat=16");
+    assert_eq!(answers["mode"]["likeliest"], "busy");
+    assert!((answers["load"]["mean"].as_f64().unwrap() - 7.0).abs() < 0.2);
+    assert!(folder.fail("query m --given mode=off", 1).contains("never seen `off`"));
+    assert!(folder.fail("query m --given heat", 2).contains("COL=VALUE"));
+
+    folder.write("gaps.csv", "id,mode,load,heat\n007,,7,16\n");
+    assert_eq!(folder.run("impute m gaps.csv"), "id,mode,load,heat\n007,busy,7,16\n");
+    assert_eq!(folder.run("sample m --rows 5").lines().count(), 6);
+    assert!(folder.run("show m --dot").contains("\"load\" -> \"heat\";"));
+}
+
+#[test]
+fn an_update_names_the_changed_node_and_a_dry_run_saves_nothing() {
+    let folder = fitted("--edges edges.csv");
+    let score = || folder.json("score m drifted.csv")["mean_loglik"].as_f64().unwrap();
+    let (bytes, before) = (folder.read("m"), score());
+    assert_eq!(
+        folder.json("update m drifted.csv --dry-run")["changed"],
+        serde_json::json!(["heat"])
+    );
+    assert_eq!(folder.read("m"), bytes);
+    folder.fail("update m drifted.csv --changed heat", 2);
+    folder.run("update m drifted.csv");
+    assert!(score() > before + 0.5);
+}
+
+#[test]
+fn the_papers_method_is_told_which_node_changed() {
+    let folder = fitted("--variant em-hs --edges heat.csv");
+    let report = folder.json("update m drifted.csv --changed heat --iterations 2000");
+    assert_eq!(report["searched"], serde_json::json!(["load"]));
+    assert!(report["gain"].as_f64().unwrap() > 0.5);
+    folder.fail("fit bn train.csv --edges heat.csv -o heat.csv", 2);
+}
+
+#[test]
+fn a_mixture_clusters_the_numbers() {
+    let folder = Folder::new();
+    folder.write("train.csv", plant(0..200, 0.0));
+    let fit = folder.json("cluster gmm train.csv --clusters 2 --iterations 7 --tolerance 0");
+    assert_eq!(fit["iterations"], 7);
+    let rows = folder.run("cluster gmm train.csv --clusters 2 --keep mode");
+    let pairs: std::collections::BTreeSet<&str> =
+        rows.lines().skip(1).map(|line| &line[..6]).collect();
+    assert_eq!(pairs.len(), 2, "{pairs:?}");
+}
