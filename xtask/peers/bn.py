@@ -2,6 +2,7 @@
 
     bn.py gmm --data X.csv --components K --iterations N --threads T
     bn.py network --train A.csv --test B.csv [--edges E.csv] [--peers NAME ...]
+    bn.py impute --train A.csv --test GAPS.csv --output FILLED.csv
 
 The pybnesian-kde and pybnesian-spbn peers also need an OpenCL driver (PoCL will do) and take
 minutes; bamt needs `pip install bamt`. These three run only when named in --peers.
@@ -198,6 +199,21 @@ def compare_networks(args: argparse.Namespace) -> None:
     run_peers(args.peers, lambda peer: run_network(peer, train, test, edges), args.threads)
 
 
+def compare_imputers(args: argparse.Namespace) -> None:
+    import_module("sklearn.experimental.enable_iterative_imputer")
+    imputer = import_module("sklearn.impute").IterativeImputer(random_state=0)
+    train = read_numbers(args.train)
+    gaps = read_numbers(args.test)[train.columns]
+
+    def impute(_peer: str) -> Record:
+        imputer.fit(train)
+        filled, seconds = timed(lambda: imputer.transform(gaps))
+        pd.DataFrame(filled, columns=train.columns).to_csv(args.output, index=False)
+        return {"seconds": seconds}
+
+    run_peers(["sklearn-iterative"], impute, args.threads)
+
+
 def main() -> None:
     parser = argument_parser(__doc__)
     commands = parser.add_subparsers(required=True)
@@ -216,7 +232,12 @@ def main() -> None:
     add_peers_option(network, NETWORK_PEERS, DEFAULT_PEERS)
     network.set_defaults(compare=compare_networks)
 
-    for command in (gmm, network):
+    impute = commands.add_parser("impute", help="fill the gaps of a table")
+    for name in ("--train", "--test", "--output"):
+        impute.add_argument(name, required=True)
+    impute.set_defaults(compare=compare_imputers)
+
+    for command in (gmm, network, impute):
         command.add_argument("--threads", type=positive, default=1)
     args = parser.parse_args()
     args.compare(args)

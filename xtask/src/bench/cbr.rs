@@ -1,9 +1,7 @@
 //! `cbr-cluster` beside exact and approximate nearest-neighbour indexes, at equal work.
 
-use std::path::Path;
-
 use anyhow::Result;
-use cbr_cluster::{Cbr, Cell, Learner, Model, Table};
+use cbr_cluster::{Cbr, Learner, Model, Table};
 
 use super::{Comparison, Dataset, Measurement, PeerResult, Script};
 use crate::reproduce::cbr::default::{Scored, plain, quality, split};
@@ -102,10 +100,12 @@ fn run_peers(
     (cases, queries): (&Table, &Table),
     is_regression: bool,
 ) -> Result<Vec<PeerResult>> {
-    let ([target], cases_path, queries_path) =
-        (dataset.columns(["TARGET"])?, dataset.scratch("cases")?, dataset.scratch("queries")?);
-    write(cases, &cases_path)?;
-    write(queries, &queries_path)?;
+    let ([target], cases_path, queries_path) = (
+        dataset.columns(["TARGET"])?,
+        dataset.write("cases", cases)?,
+        dataset.write("queries", queries)?,
+    );
+
     let script = || {
         let script =
             Script::new("cbr").option("cases", &cases_path).option("queries", &queries_path);
@@ -126,18 +126,4 @@ fn run_peers(
         }
     }
     Ok(peers)
-}
-
-/// Writes the columns that are learned from, as the clean CSV that the peers read.
-fn write(table: &Table, path: &Path) -> Result<()> {
-    let (table, mut file) = (table.learnable()?.0, csv::Writer::from_path(path)?);
-    file.write_record(table.columns().iter().map(|column| column.name()))?;
-    for row in 0..table.row_count() {
-        file.write_record(table.columns().iter().map(|column| match column.cell(row) {
-            Cell::Missing => String::new(),
-            Cell::Number(number) => number.to_string(),
-            Cell::Label(label) => label.to_owned(),
-        }))?;
-    }
-    Ok(file.flush()?)
 }

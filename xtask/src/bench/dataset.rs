@@ -6,6 +6,8 @@ use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, ensure};
 
+use core_data::{Cell, Table};
+
 use crate::paths;
 
 /// A table's file and its special columns, written `FILE`, `FILE:TARGET` or `FILE:TARGET,X,Y`.
@@ -43,6 +45,22 @@ impl Dataset {
         let folder = paths::root().join("target/bench");
         fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
         Ok(folder.join(format!("{}-{part}.csv", self.name())))
+    }
+
+    /// Writes the columns that are learned from, as the clean CSV that the peers read.
+    pub fn write(&self, part: &str, table: &Table) -> Result<PathBuf> {
+        let path = self.scratch(part)?;
+        let (table, mut file) = (table.learnable()?.0, csv::Writer::from_path(&path)?);
+        file.write_record(table.columns().iter().map(|column| column.name()))?;
+        for row in 0..table.row_count() {
+            file.write_record(table.columns().iter().map(|column| match column.cell(row) {
+                Cell::Missing => String::new(),
+                Cell::Number(number) => number.to_string(),
+                Cell::Label(label) => label.to_owned(),
+            }))?;
+        }
+        file.flush()?;
+        Ok(path)
     }
 }
 

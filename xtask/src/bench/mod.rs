@@ -3,6 +3,7 @@
 //! Each crate is a module with one function, listed in `CRATES`, that measures the crate, runs its
 //! script in `xtask/peers/` through [`Script`], and returns [`Comparison`]s.
 
+mod bn;
 mod cbr;
 mod comparison;
 mod dataset;
@@ -26,6 +27,7 @@ type Crate = (&'static str, fn(&[Dataset]) -> Result<Vec<Comparison>>);
 const CRATES: &[Crate] = &[
     ("cbr-cluster", cbr::compare),
     ("stream-dt", stream::compare),
+    ("bn-em-hs", bn::compare),
 ];
 
 /// What to time.

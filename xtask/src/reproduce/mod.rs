@@ -4,6 +4,7 @@
 //! `baselines` checks the findings, and `output` writes them as pages.
 
 mod baselines;
+pub(crate) mod bn;
 pub(crate) mod cbr;
 mod findings;
 mod output;
@@ -28,6 +29,7 @@ type Paper = (&'static str, fn() -> Result<Findings>);
 const PAPERS: &[Paper] = &[
     ("cbr-cluster", cbr::run),
     ("stream-dt", stream::run),
+    ("bn-em-hs", bn::run),
 ];
 
 /// What to reproduce, and what to do with the results.
