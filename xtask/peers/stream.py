@@ -148,7 +148,9 @@ def run_tree(stream: Stream) -> Result:
     classes = pd.Series(stream.labels).factorize()[0]
     model = DecisionTreeClassifier(criterion="entropy", random_state=0)
     _, seconds = best_of(3, lambda: model.fit(numbers, classes))
-    return Result(int((model.predict(numbers) == classes).sum()), seconds, int(model.get_n_leaves()))
+    return Result(
+        int((model.predict(numbers) == classes).sum()), seconds, int(model.get_n_leaves())
+    )
 
 
 def measure(peer: str, stream: Stream, repeats: int) -> Record:
