@@ -7,6 +7,7 @@ mod bn;
 mod cbr;
 mod comparison;
 mod dataset;
+mod read;
 mod script;
 mod stream;
 
@@ -25,6 +26,7 @@ type Crate = (&'static str, fn(&[Dataset]) -> Result<Vec<Comparison>>);
 
 #[rustfmt::skip]
 const CRATES: &[Crate] = &[
+    ("core-data", read::compare),
     ("cbr-cluster", cbr::compare),
     ("stream-dt", stream::compare),
     ("bn-em-hs", bn::compare),

@@ -84,7 +84,7 @@ fn unsigned(text: &[u8], mark: DecimalMark) -> Option<f64> {
     }
     let mut plain: SmallVec<[u8; 32]> = whole.iter().copied().filter(u8::is_ascii_digit).collect();
     plain.extend(rest.iter().map(|&byte| if byte == decimal { b'.' } else { byte }));
-    parse_plain(&plain)
+    parse_plain(&plain).filter(|number| number.is_sign_positive())
 }
 
 /// One group, or groups of three after a short first one; or twos then a three, as in India.

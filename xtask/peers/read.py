@@ -1,0 +1,22 @@
+"""Time pandas.read_csv on a file, with its defaults but for the number of threads."""
+
+import pandas as pd
+from common import Record, argument_parser, best_of, positive, run_peers
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("--data", required=True)
+    parser.add_argument("--threads", type=positive, default=1)
+    options = parser.parse_args()
+
+    def measure(_: str) -> Record:
+        pd.set_option("mode.max_threads", options.threads)
+        table, seconds = best_of(5, lambda: pd.read_csv(options.data))
+        return {"rows": len(table), "seconds": seconds}
+
+    run_peers(["pandas"], measure, options.threads)
+
+
+if __name__ == "__main__":
+    main()
