@@ -61,8 +61,10 @@ proptest! {
         let (mut tree, mut scan) = (fit(Retrieval::Exact), fit(Retrieval::Scan));
         for shift in [0.0, 1.0, 40.0] {
             assert_same_neighbours(&tree, &scan, &table(14, levels + 1, shift, random));
-            let more = table(600, levels, shift, random);
-            prop_assert_eq!(tree.update(&more).unwrap(), scan.update(&more).unwrap());
+            for rows in [300].into_iter().chain([20; 20]) {
+                let more = table(rows, levels, shift, random);
+                prop_assert_eq!(tree.update(&more).unwrap(), scan.update(&more).unwrap());
+            }
             let ids: Vec<u64> = tree.cases().skip(1).map(|case| case.id()).collect();
             for id in ids.into_iter().filter(|_| random.random_bool(0.4)) {
                 tree.forget(id).and(scan.forget(id)).unwrap();
@@ -76,7 +78,7 @@ proptest! {
 fn a_reach_of_two_is_exact_and_clusters_survive_edits_and_saving() {
     let random = &mut seeded(3);
     let (cases, more, queries) =
-        (table(900, 300, 0., random), table(300, 300, 2., random), table(70, 300, 1., random));
+        (table(900, 300, 0., random), table(150, 300, 2., random), table(70, 300, 1., random));
     let learner = Cbr::regressor("y").paper(Retrieval::Adaptive { reach: 2.0 });
     let mut clustered = learner.fit(&cases).unwrap();
     clustered.update(&more).unwrap();
@@ -159,7 +161,9 @@ fn drifting_cases_cost_little_more_than_in_a_fresh_tree() {
         Table::new(["a", "b", "c", "y"].map(column)).unwrap()
     };
     let mut model = Cbr::regressor("y").paper(Retrieval::Exact).fit(&drifting(0..10_000)).unwrap();
-    model.update(&drifting(10_000..20_000)).unwrap();
+    for start in (10_000..20_000).step_by(100) {
+        model.update(&drifting(start..start + 100)).unwrap();
+    }
     let queries = drifting(15_000..15_300);
     let cost = |model: &CbrModel<f64>| {
         let mut row = model.schema().row();

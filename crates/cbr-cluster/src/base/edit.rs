@@ -48,12 +48,17 @@ impl CaseBase {
         (self.state.schema, self.state.target) = (rows.schema(), solutions.field().clone());
         let (first_id, skipped) = (self.state.next_id, solutions.missing_count());
         let mut cells = vec![0.0; rows.columns().len()];
+        // Indexing all cases afresh is then quicker than inserting each new one.
+        let is_bulk = rows.row_count() > self.cases().count() / 4;
         for row in 0..rows.row_count() {
             rows.copy_row(row, &mut cells);
             match solutions.encoded(row) {
                 solution if solution.is_nan() => self.state.next_id += 1,
-                solution => self.add(&cells, solution),
+                solution => self.add(&cells, solution, !is_bulk),
             }
+        }
+        if is_bulk {
+            self.reindex();
         }
         let mut notes = self.overlooked(&rows);
         notes.extend((skipped > 0).then_some(Note::RowsWithoutTarget(skipped)));
@@ -98,7 +103,7 @@ impl CaseBase {
         for (column, label) in unseen {
             cells[column] = self.state.schema.intern(column, label).into();
         }
-        self.add(&cells, solution);
+        self.add(&cells, solution, true);
         Ok(self.state.next_id - 1)
     }
 
@@ -134,11 +139,13 @@ impl CaseBase {
         point
     }
 
-    fn add(&mut self, cells: &[f64], solution: f64) {
+    fn add(&mut self, cells: &[f64], solution: f64, is_indexed: bool) {
         let slot = self.state.cases.push(self.state.next_id, cells, solution);
         self.state.next_id += 1;
-        let point = self.point(slot);
-        self.index.insert(slot as u32, Probe { ruler: &self.ruler, point: &point });
+        if is_indexed {
+            let point = self.point(slot);
+            self.index.insert(slot as u32, Probe { ruler: &self.ruler, point: &point });
+        }
     }
 
     /// A solution as it is stored. A new class joins the target.

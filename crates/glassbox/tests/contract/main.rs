@@ -70,6 +70,7 @@ contract! {
     cbr_scan: Classes => Cbr::classifier("target").paper(Retrieval::Scan);
     cbr_clustered: Classes => Cbr::classifier("target").paper(Retrieval::Clustered);
     cbr_merged: Classes => Cbr::classifier("target").paper(Retrieval::MERGED);
+    cbr_merged_whole: Numbers => Cbr::regressor("target").paper(Retrieval::Merged { centre: 0.6, whole: true });
     cbr_adaptive: Numbers => Cbr::regressor("target").retrieval(Retrieval::ADAPTIVE);
 
     stream: Classes => Stream::new("target");
