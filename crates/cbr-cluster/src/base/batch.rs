@@ -4,10 +4,9 @@ use core_data::Table;
 use rayon::prelude::*;
 
 use super::{CaseBase, Index, Scratch};
+use crate::boxes::CACHED_COORDINATES;
 use crate::scan::Probe;
 
-/// With fewer coordinates than this, the whole index stays in the processor's cache.
-const CACHED_COORDINATES: usize = 1 << 20;
 const FEWEST_ROWS_PER_TASK: usize = 64;
 
 impl CaseBase {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use core_data::numeric::argmax;
 
-use super::{BoxTree, Branch, LEAF, Node};
+use super::{BoxTree, Branch, CACHED_COORDINATES, LEAF, Node};
 use crate::Distance;
 use crate::scan::{Group, RUN, Run};
 use crate::space::{Cloud, Ruler};
@@ -27,6 +27,16 @@ impl BoxTree {
                 rows.clone().for_each(|row| self.homes[cloud.slots[row] as usize] = at as u32);
                 let points = rows.map(|row| (cloud.slots[row], cloud.point(row)));
                 self.nodes[at] = Node::Leaf(Group::of(cloud.width, points));
+                continue;
+            }
+            // A small part of a large cloud is scattered in memory, and is split faster from a copy.
+            // Each such call has at most an eighth of the cases, so calls nest only a few deep.
+            if cloud.coordinates.len() > CACHED_COORDINATES && part.len() <= cloud.len() / 8 {
+                let mut copy = Cloud::with_capacity(cloud.width, part.len());
+                for &row in &splitter.rows[part] {
+                    copy.push(cloud.slots[row as usize], cloud.point(row as usize).iter().copied());
+                }
+                self.grow(at, &copy, ruler);
                 continue;
             }
             let (allowance, parts) = (part.len() / 4, splitter.divide(part));

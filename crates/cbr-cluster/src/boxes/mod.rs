@@ -14,6 +14,8 @@ use crate::space::{Cloud, Ruler};
 /// The most cases in a leaf.
 const LEAF: usize = 64;
 const ROOT: usize = 0;
+/// About as many coordinates as stay in the processor's cache.
+pub(crate) const CACHED_COORDINATES: usize = 1 << 20;
 
 #[derive(Clone, Debug)]
 pub(crate) struct BoxTree {
