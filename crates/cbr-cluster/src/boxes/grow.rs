@@ -10,7 +10,7 @@ use crate::scan::{Group, RUN, Run};
 use crate::space::{Cloud, Ruler};
 
 /// The children that a branch can count on having room for, since splits are uneven.
-const TYPICAL_CHILDREN: usize = 10;
+const TYPICAL_CHILDREN: usize = 12;
 /// The cases on which a split is judged.
 const SAMPLE: usize = 128;
 
@@ -150,13 +150,14 @@ impl Splitter<'_> {
             }
             previous = point;
         }
-        // About the mean term between two of the cases.
+        // About the term that a cut puts between a query and the other side: all of a category's
+        // weight, but only part of a number's spread, and less still once that is squared.
         let spread = |axis: usize| {
             let variance = (squares[axis] - sums[axis] / count * sums[axis]).max(0.0) / count;
             ruler.weights[axis]
                 * match (axis.checked_sub(ruler.numbers), ruler.distance) {
                     (Some(category), _) => changes[category] / count,
-                    (None, Distance::Euclidean) => 2.0 * variance,
+                    (None, Distance::Euclidean) => variance / 2.0,
                     (None, Distance::Manhattan) => variance.sqrt(),
                 }
         };
