@@ -5,3 +5,21 @@ pub mod paths;
 pub mod reproduce;
 mod terminal;
 pub mod timing;
+
+/// The manual's examples, which run as doctests.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($name:ident: $path:literal,)*) => {$(
+            #[doc = include_str!($path)]
+            mod $name {}
+        )*};
+    }
+
+    pages! {
+        readme: "../../README.md",
+        reading_files: "../../docs/reading-files.md",
+        stream_dt: "../../docs/stream-dt.md",
+        bn_em_hs: "../../docs/bn-em-hs.md",
+    }
+}

@@ -76,25 +76,29 @@ impl Figure for HeatMap {
         let roomy = ((WIDTH - left - 12.0) / columns.len() as f64).min(110.0);
         let cell_width =
             roomy.max(widest(shown().map(|cell| brief(self.value(cell)))) + 6.0).floor();
+        // A few rows grow tall enough for the name that stands beside them.
+        let name_length = width(&shorten(&self.rows.0, 44));
+        let cell_height = CELL_HEIGHT.max((name_length / rows.len().max(1) as f64).ceil());
+        let baseline = px(cell_height / 2.0 + 4.0);
         let (grid_width, grid_height) =
-            (cell_width * columns.len() as f64, CELL_HEIGHT * rows.len() as f64);
+            (cell_width * columns.len() as f64, cell_height * rows.len() as f64);
         let upright = widest(&columns) > cell_width - 2.0;
         let foot = grid_height + if upright { widest(&columns).ceil() + 24.0 } else { 34.0 };
         let body = html! {
-            (upright_name(&self.rows.0, foot / 2.0 - 12.0))
+            (upright_name(&self.rows.0, grid_height / 2.0))
             g transform={ "translate(" (left) ")" } text-anchor="middle" {
                 @for (row, column) in shown() {
-                    @let (x, y) = (cell_width * column as f64, CELL_HEIGHT * row as f64);
+                    @let (x, y) = (cell_width * column as f64, cell_height * row as f64);
                     @let value = self.value((row, column));
                     @let share = axis.share(value);
-                    rect x=(x) y=(y) width=(cell_width - 1.0) height=(CELL_HEIGHT - 1.0)
+                    rect x=(x) y=(y) width=(cell_width - 1.0) height=(cell_height - 1.0)
                         fill=(if share.is_nan() { GRID.to_owned() } else { viridis(share) }) {}
-                    text x=(x + cell_width / 2.0) y=(y + 17.0) fill=(if share < 0.5 { "#fff" } else { "#000" }) {
+                    text x=(x + cell_width / 2.0) y=(y + baseline) fill=(if share < 0.5 { "#fff" } else { "#000" }) {
                         (brief(value))
                     }
                 }
                 @for (row, label) in rows.iter().enumerate() {
-                    text x="-6" y=(CELL_HEIGHT * row as f64 + 17.0) text-anchor="end" { (label) }
+                    text x="-6" y=(cell_height * row as f64 + baseline) text-anchor="end" { (label) }
                 }
                 @for (column, label) in columns.iter().enumerate() {
                     @let x = px(cell_width * (column as f64 + 0.5));
