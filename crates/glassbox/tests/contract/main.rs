@@ -6,10 +6,13 @@
 mod awkward;
 mod checks;
 mod damage;
+mod network;
 mod tables;
 
+use bn_em_hs::{BayesNet, EmHs};
 use cbr_cluster::{Cbr, Retrieval};
 use core_data::{Cell, Classification};
+use network::Inferring;
 use stream_dt::{C45, Sdt, Stream};
 
 /// What an answer predicts for the target.
@@ -82,5 +85,7 @@ contract! {
 
     // granular
 
-    // bn
+    bn: Classes => Inferring(BayesNet::new());
+    bn_numbers: Numbers => Inferring(BayesNet::new());
+    bn_em_hs_numbers: Numbers => Inferring(EmHs::new());
 }
