@@ -1,4 +1,5 @@
-//! `cargo xtask bench`: the crates' criterion benchmarks, or the crates beside their peers.
+//! `cargo xtask bench`: the crates' criterion benchmarks, the crates beside their peers, or the
+//! sweep over every feature.
 //!
 //! Each crate is a module with one function, listed in `CRATES`, that measures the crate, runs its
 //! script in `xtask/peers/` through [`Script`], and returns [`Comparison`]s.
@@ -10,6 +11,7 @@ mod dataset;
 mod read;
 mod script;
 mod stream;
+mod sweep;
 
 use std::process::Command;
 
@@ -41,6 +43,9 @@ pub struct Options {
     /// Compare with the Python peers on one thread; see xtask/peers/README.md
     #[arg(long)]
     peers: bool,
+    /// Time every feature of every model, on generated tables of up to a million rows
+    #[arg(long, conflicts_with = "peers")]
+    sweep: bool,
     /// Tables to use instead of the committed ones, as FILE:TARGET (spatial-dt: FILE:TARGET,X,Y)
     #[arg(requires = "peers")]
     tables: Vec<Dataset>,
@@ -48,6 +53,9 @@ pub struct Options {
 
 /// Runs the benchmarks and prints their results.
 pub fn run(options: &Options) -> Result<()> {
+    if options.sweep {
+        return sweep::run(options.name.as_deref());
+    }
     let chosen =
         CRATES.iter().filter(|entry| options.name.as_deref().is_none_or(|name| name == entry.0));
     for (name, compare) in chosen {

@@ -3,6 +3,9 @@
 mod bn;
 mod cbr;
 mod general;
+#[cfg(unix)]
+mod manual;
+mod safety;
 mod stream;
 #[path = "../support/mod.rs"]
 mod support;
