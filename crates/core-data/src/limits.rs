@@ -4,6 +4,8 @@
 pub const COLUMNS: usize = 20_000;
 /// Cells in a table that is read whole.
 pub const CELLS: usize = 200_000_000;
+/// Lines, blank ones included, in a file that is read whole.
+pub const LINES: usize = 100_000_000;
 /// Bytes in one record of a file.
 pub const RECORD_BYTES: usize = 4 << 20;
 /// Bytes, once decompressed, in a file that is read whole.

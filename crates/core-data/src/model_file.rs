@@ -97,9 +97,18 @@ fn write<M: Stored>(model: &M, path: &Path) -> io::Result<()> {
     let mut bytes = [MAGIC, &length[..], M::KIND.as_bytes(), &VERSION.to_le_bytes()].concat();
     rmp_serde::encode::write_named(&mut bytes, model).map_err(io::Error::other)?;
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-    // Renaming over a symbolic link would replace the link and leave the old model behind it.
+    replace_file(path, &bytes)
+}
+
+/// Replaces a file in one step. A device or a pipe is written to, never replaced.
+#[doc(hidden)]
+pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if path.exists() && !path.is_file() {
+        return std::fs::write(path, bytes);
+    }
+    // Renaming over a symbolic link would replace the link and leave the old file behind it.
     let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
-    file.write_all(&bytes)?;
+    file.write_all(bytes)?;
     file.commit()
 }
 

@@ -3,7 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use same_file::Handle;
 
 use crate::{Usage, terminal};
@@ -28,8 +28,12 @@ pub(crate) struct ModelLock {
 }
 
 impl ModelLock {
-    /// Waits for any other command that holds it.
-    pub(crate) fn acquire(model: &Path) -> Result<Self> {
+    /// Waits for any other command that holds it. A device or a pipe needs none.
+    pub(crate) fn acquire(model: &Path) -> Result<Option<Self>> {
+        ensure!(!model.is_dir(), "{} is a folder, not a model file", model.display());
+        if model.exists() && !model.is_file() {
+            return Ok(None);
+        }
         let path = model.canonicalize().unwrap_or_else(|_| model.to_owned());
         let path = path.with_added_extension("glassbox-lock");
         let failure = || format!("cannot write beside {}", model.display());
@@ -50,7 +54,7 @@ impl ModelLock {
             // The last holder removed its file; only the one now at the path counts.
             let held = Handle::from_file(file).with_context(failure)?;
             if Handle::from_path(&path).is_ok_and(|current| current == held) {
-                return Ok(Self { path, _held: held });
+                return Ok(Some(Self { path, _held: held }));
             }
         }
     }

@@ -92,7 +92,9 @@ impl Builder {
         let count = fault.as_ref().map_or(records.len(), |(record, _)| *record);
         let here = || place(&self.layout.file, None);
         Error::check_limit("cells", (self.rows + count) * self.columns.len(), limits::CELLS)?;
-        if self.columns.iter_mut().any(|column| column.reserve(count).is_err()) {
+        if self.lines.reserve(count).is_err()
+            || self.columns.iter_mut().any(|column| column.reserve(count).is_err())
+        {
             return Err(here().error("the table does not fit in memory; use fewer rows or columns"));
         }
         let faults: Vec<_> = self
@@ -162,6 +164,11 @@ fn choose_columns(options: &Reader, layout: &Layout) -> Result<Vec<(ColumnReader
     };
     let (ignored, categorical) = (positions(&options.ignore)?, positions(&options.categorical)?);
     let (included, kept) = (positions(&options.include)?, positions(&options.keep)?);
+    if let Some(&at) = ignored.iter().find(|at| included.contains(at)) {
+        return Err(header()
+            .column(&layout.names[at])
+            .error("it is needed, so it cannot be ignored"));
+    }
     let mut expected: Vec<Option<&Field>> = vec![None; layout.names.len()];
     for (field, is_required) in options.fields.iter().flatten() {
         match names::require(names(), field.name(), header) {

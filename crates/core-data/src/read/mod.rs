@@ -31,7 +31,7 @@ pub use self::numbers::DecimalMark;
 use self::records::Records;
 use self::source::Bytes;
 pub use self::spellings::Spellings;
-use crate::{Error, Field, Place, Table, limits};
+use crate::{Error, Field, Place, Table};
 
 impl Table {
     /// Reads a file with the defaults of [`Reader`].
@@ -168,7 +168,7 @@ impl Reader {
             // The next block is inflated and split while this one is parsed.
             let (appended, next) = rayon::join(|| builder.append(&records), || blocks.next());
             appended?;
-            Error::check_limit("bytes in the file", blocks.bytes_read(), limits::FILE_BYTES)?;
+            blocks.check_length()?;
             match next.transpose()? {
                 Some(next) => records = next,
                 None => break,

@@ -31,7 +31,13 @@ pub(crate) fn require<'a>(
 
 fn hint(names: &[&str], wanted: &str) -> String {
     const LISTED: usize = 12;
-    let likeness = |name: &str| strsim::jaro_winkler(&name.to_lowercase(), &wanted.to_lowercase());
+    let likeness = |name: &str| {
+        let (name, wanted) = (name.to_lowercase(), wanted.to_lowercase());
+        // In a short name one slip is most of it, and would otherwise count as no likeness.
+        let is_one_slip =
+            wanted.len() > 2 && name.len() < 20 && strsim::osa_distance(&name, &wanted) == 1;
+        strsim::jaro_winkler(&name, &wanted).max(if is_one_slip { 0.9 } else { 0.0 })
+    };
     let scored = names.iter().rev().map(|name| (likeness(name), name));
     match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((likeness, name)) if likeness > 0.75 => format!("did you mean {}?", quoted(name)),

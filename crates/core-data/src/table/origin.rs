@@ -1,5 +1,6 @@
 //! Where a table's rows came from, so that a late error can still name the line.
 
+use std::collections::TryReserveError;
 use std::sync::Arc;
 
 use crate::Place;
@@ -19,6 +20,10 @@ pub(crate) struct Lines {
 }
 
 impl Lines {
+    pub(crate) fn reserve(&mut self, rows: usize) -> Result<(), TryReserveError> {
+        self.jumps.try_reserve(rows)
+    }
+
     pub(crate) fn push(&mut self, line: u64) {
         if self.jumps.last().is_none_or(|&(row, first)| first + (self.rows - row) as u64 != line) {
             self.jumps.push((self.rows, line));

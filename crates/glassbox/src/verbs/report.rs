@@ -1,11 +1,9 @@
 //! `glassbox report`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use atomic_write_file::AtomicWriteFile;
-use core_data::Table;
+use core_data::{Table, model_file};
 use glassbox_report::Page;
 
 use crate::input::{Format, Input};
@@ -52,12 +50,8 @@ pub(super) fn run(
     model.illustrate(&mut page, table.as_ref())?;
     add_printing(&mut page, &*model);
 
-    let write = || {
-        let mut file = AtomicWriteFile::open(&output)?;
-        file.write_all(page.html().as_bytes())?;
-        file.commit()
-    };
-    write().with_context(|| format!("cannot write {}", output.display()))
+    let written = model_file::replace_file(&output, page.html().as_bytes());
+    written.with_context(|| format!("cannot write {}", output.display()))
 }
 
 fn add_quality(page: &mut Page, model: &dyn Fitted, table: &Table) -> Result<()> {

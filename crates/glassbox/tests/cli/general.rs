@@ -20,6 +20,8 @@ fn a_mistyped_column_suggests_the_nearest() {
     let folder = Folder::new();
     folder.write("t.csv", "town,price\nLyon,1\n");
     assert!(folder.fail("inspect t.csv --ignore prise", 1).contains("did you mean `price`?"));
+    folder.write("t.csv", "LB,NSP\n1,2\n");
+    assert!(folder.fail("inspect t.csv --ignore nps", 1).contains("did you mean `NSP`?"));
 }
 
 #[test]

@@ -104,6 +104,21 @@ fn a_kill_or_a_failed_write_while_saving_leaves_the_old_model() {
     folder.run("update m t.csv");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_pipe_or_a_link_is_written_through_not_replaced() {
+    let folder = fitted();
+    let pipe = folder.path("pipe");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let reader = std::thread::spawn(|| std::fs::read(pipe).unwrap());
+    folder.run("fit cbr t.csv --target y -o pipe");
+    assert!(!folder.path("pipe").is_file() && reader.join().unwrap() == folder.read("m"));
+
+    std::os::unix::fs::symlink("m", folder.path("link")).unwrap();
+    folder.run("update link t.csv");
+    assert_eq!(folder.json("show m")["cases"], 200);
+}
+
 #[test]
 fn a_closed_pipe_ends_quietly() {
     let folder = fitted();

@@ -80,7 +80,7 @@ fn tabulate(shapes: &[Shape], columns: &[Vec<Cost>]) -> comfy_table::Table {
     let names: Vec<String> = shapes.iter().map(Shape::to_string).collect();
     let mut header: Vec<&str> =
         ["Feature"].into_iter().chain(names.iter().map(String::as_str)).collect();
-    let tenfold = shapes.windows(2).position(|pair| pair[1].rows == 10 * pair[0].rows);
+    let tenfold = shapes.windows(2).position(|pair| pair[1].rows == DEFAULT.0);
     header.extend(tenfold.map(|_| "Ten times the rows"));
     let row = |at: usize| {
         let cell = |column: &Vec<Cost>| {

@@ -6,7 +6,6 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use cbr_cluster::{Cbr, CbrModel, Distance, Retrieval, Scaling, Votes, Weights};
-use clap::builder::RangedU64ValueParser;
 use core_data::text::quoted;
 use core_data::{Learner, Progress, Table};
 
@@ -40,7 +39,7 @@ struct Options {
     #[arg(long, value_enum)]
     task: Option<Task>,
     /// Cases that answer a query [default: chosen by leave-one-out]
-    #[arg(long, value_name = "N", value_parser = at_least_one())]
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
     k: Option<usize>,
     /// How a neighbour's vote falls with its distance [default: chosen by leave-one-out]
     #[arg(long, value_parser = one_of(&[
@@ -61,7 +60,7 @@ struct Options {
     #[arg(long, value_enum, value_name = "NAME")]
     variant: Option<Variant>,
     /// Clusters of c-cbr, dmc-cbr and adaptive [default: the square root of the rows]
-    #[arg(long, value_name = "K", value_parser = at_least_one())]
+    #[arg(long, value_name = "K", value_parser = at_least_one)]
     clusters: Option<usize>,
     /// For dmc-cbr: the share of a cluster's radius that is its centre [default: 0.6]
     #[arg(long, value_name = "SHARE")]
@@ -92,8 +91,8 @@ enum Variant {
     Adaptive,
 }
 
-fn at_least_one() -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(1..)
+fn at_least_one(text: &str) -> Result<usize, &'static str> {
+    text.parse().ok().filter(|&count| count > 0).ok_or("it must be a whole number of at least 1")
 }
 
 fn parse_weights(text: &str) -> Result<Weights, String> {
