@@ -6,13 +6,13 @@ use super::dates::{self, DateOrder};
 use super::format::{self, Evidence, Fault, Filled, Format};
 use super::layout::is_value;
 use super::numbers::{self, DecimalMark};
-use super::records::Records;
-use super::short_numbers;
+use super::plain_numbers;
+use super::records::{Records, before_last};
 use crate::table::labels::{is_missing_label, tidy};
 use crate::text::{self, quoted};
 use crate::{Column, Field, Kind, Labels, LeftOut, MISSING};
 
-const RECENT_CELLS: usize = 512;
+const RECENT_CELLS: usize = 256;
 
 /// What holds for every column of a file.
 pub(super) struct Conventions {
@@ -171,7 +171,7 @@ impl ColumnReader {
             Format::Whole | Format::Number(_) if is_quick => {
                 let mark =
                     if let Format::Number(mark) = self.format { Some(mark.byte()) } else { None };
-                short_numbers::append(records, self.position, count, mark, &mut self.numbers);
+                plain_numbers::append(records, self.position, count, mark, &mut self.numbers);
             }
             _ => self.numbers.resize(before + count, f64::NAN),
         }
@@ -250,14 +250,15 @@ impl ColumnReader {
             self.labels = self.listed.clone();
         }
         // Most columns repeat a few short cells, which are told apart without hashing their text.
-        let mut recent = [(0u128, usize::MAX, MISSING); RECENT_CELLS];
+        let mut recent = [([0; 3], usize::MAX, MISSING); RECENT_CELLS];
         for (record, tail) in records.tails(self.position, 0..count).enumerate() {
-            let (length, room) = (tail.cell_length, tail.bytes.len());
-            let key = u128::from_le_bytes(*tail.bytes)
-                .unbounded_shr(8 * room.saturating_sub(length) as u32);
-            let mixed = (key as u64 ^ (key >> 64) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+            let (length, words) = (tail.cell_length, tail.words());
+            let key = [16, 8, 0].map(|after| !before_last((length as u64).saturating_sub(after)));
+            let key = [0, 1, 2].map(|at| key[at] & words[at]);
+            let mixed = (key[0] ^ key[1].rotate_left(29) ^ key[2].swap_bytes())
+                .wrapping_mul(0x9E37_79B9_7F4A_7C15);
             let slot = &mut recent[(mixed >> (64 - RECENT_CELLS.ilog2())) as usize];
-            if (slot.0, slot.1) != (key, length) || length > room {
+            if (slot.0, slot.1) != (key, length) || length > size_of_val(&key) {
                 let code = self.code(records.raw(record, self.position), conventions);
                 *slot = (key, length, code.map_err(|problem| (record, problem))?);
             }

@@ -12,9 +12,9 @@ mod dates;
 mod format;
 mod layout;
 mod numbers;
+mod plain_numbers;
 mod records;
 mod screening;
-mod short_numbers;
 mod source;
 mod spellings;
 #[cfg(feature = "xlsx")]

@@ -27,13 +27,27 @@ impl Dialect {
 }
 
 /// Precedes a block's text, so that a [`Tail`] can be taken of any cell.
-const PADDING: &str = "                ";
+const PADDING: &str = "                        ";
 
-/// The last bytes of a cell, and whatever comes before it, to make up sixteen.
+/// The last bytes of a cell, and whatever comes before it, to make up three words.
 #[derive(Clone, Copy)]
 pub(super) struct Tail<'a> {
-    pub(super) bytes: &'a [u8; PADDING.len()],
+    bytes: &'a [u8; PADDING.len()],
     pub(super) cell_length: usize,
+}
+
+impl Tail<'_> {
+    /// The bytes as little-endian words, the cell's end in the last.
+    #[inline(always)]
+    pub(super) fn words(&self) -> [u64; 3] {
+        std::array::from_fn(|at| u64::from_le_bytes(self.bytes.as_chunks().0[at]))
+    }
+}
+
+/// The bytes of a word that come before its last `length`.
+#[inline(always)]
+pub(super) fn before_last(length: u64) -> u64 {
+    if length < 8 { u64::MAX >> (length % 8 * 8) } else { 0 }
 }
 
 /// A block of records, none of them blank.
