@@ -20,6 +20,15 @@ fn chunks_hold_the_rows_of_the_whole_file() {
 }
 
 #[test]
+fn a_files_chunks_are_as_long_as_asked() {
+    let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    std::fs::write(&path, file("a,b", 100_000, |row| format!("{},{:40}", row % 7, "x"))).unwrap();
+    let chunks = Reader::new().chunk_rows(60_000).chunks(&path).unwrap();
+    let lengths: Vec<usize> = chunks.map(|chunk| chunk.unwrap().row_count()).collect();
+    assert!(matches!(lengths[..], [first @ 60_000.., last] if first + last == 100_000));
+}
+
+#[test]
 fn good_rows_come_before_a_bad_one() {
     for bad in [&b"x,a"[..], b"1", b"1,A", b"1,\xff", b"1,\"a"] {
         let text = [b"n,word\n1,a\n2,b\n", bad, b"\n4,a\n"].concat();

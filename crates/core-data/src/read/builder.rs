@@ -126,6 +126,10 @@ impl Builder {
         )
     }
 
+    pub(super) fn row_count(&self) -> usize {
+        self.rows
+    }
+
     /// Hands over the rows read so far: up to a spelling that is in doubt, with its error.
     pub(super) fn take(&mut self) -> (Table, Option<Error>) {
         let (rows, lines) = (std::mem::take(&mut self.rows), std::mem::take(&mut self.lines));

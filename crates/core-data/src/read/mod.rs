@@ -7,6 +7,7 @@
 mod arff;
 mod blocks;
 mod builder;
+mod chunks;
 mod column;
 mod dates;
 mod format;
@@ -26,6 +27,7 @@ use std::path::Path;
 
 use self::blocks::Blocks;
 use self::builder::Builder;
+pub use self::chunks::Chunks;
 pub use self::dates::DateOrder;
 pub use self::numbers::DecimalMark;
 use self::records::Records;
@@ -66,6 +68,7 @@ pub struct Reader {
     include: Vec<String>,
     keep: Vec<String>,
     keeps_all: bool,
+    chunk_rows: usize,
     /// A model's fields, each with whether the file must have it.
     fields: Option<Vec<(Field, bool)>>,
 }
@@ -140,6 +143,12 @@ impl Reader {
         Self { keeps_all: true, ..self }
     }
 
+    /// The fewest rows in each of a file's [`chunks`](Self::chunks) but the last. A pipe's chunks
+    /// never wait for more.
+    pub fn chunk_rows(self, rows: usize) -> Self {
+        Self { chunk_rows: rows, ..self }
+    }
+
     /// Reads only these columns, as these kinds: give it a model's `schema().fields()`.
     pub fn fields<'a>(self, fields: impl IntoIterator<Item = &'a Field>) -> Self {
         self.with_fields(fields, true)
@@ -182,7 +191,7 @@ impl Reader {
     pub fn chunks(&self, path: impl AsRef<Path>) -> Result<Chunks, Error> {
         let (name, file) = open(path.as_ref())?;
         if file.metadata().is_ok_and(|metadata| metadata.is_file()) {
-            self.start(&name, Box::new(file)).map(Chunks::new)
+            Ok(Chunks::new(self.start(&name, Box::new(file))?, self.chunk_rows))
         } else {
             self.chunks_from(&name, file)
         }
@@ -196,7 +205,7 @@ impl Reader {
         bytes: impl Read + Send + 'static,
     ) -> Result<Chunks, Error> {
         let (text, workbook) = source::open(name, Box::new(bytes), self)?;
-        self.start_from(Blocks::live(name, text), workbook).map(Chunks::new)
+        Ok(Chunks::new(self.start_from(Blocks::live(name, text), workbook)?, 0))
     }
 
     fn start<'a>(&self, name: &str, bytes: Bytes<'a>) -> Result<Started<'a>, Error> {
@@ -225,43 +234,4 @@ fn open(path: &Path) -> Result<(String, File), Error> {
 
 fn place(file: &str, line: impl Into<Option<u64>>) -> Place {
     Place { file: Some(file.to_owned()), line: line.into(), ..Place::default() }
-}
-
-/// A file as a run of tables with the same columns. The good rows before a bad one come first,
-/// then its error, then nothing.
-pub struct Chunks {
-    blocks: Blocks<'static>,
-    builder: Builder,
-    /// What to hand over before reading on.
-    waiting: Option<Result<Records, Error>>,
-    has_failed: bool,
-}
-
-impl Chunks {
-    fn new((blocks, builder, first): Started<'static>) -> Self {
-        Self { blocks, builder, waiting: Some(Ok(first)), has_failed: false }
-    }
-}
-
-impl Iterator for Chunks {
-    type Item = Result<Table, Error>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        while !self.has_failed {
-            let records = match self.waiting.take().or_else(|| self.blocks.next())? {
-                Ok(records) => records,
-                Err(error) => {
-                    self.has_failed = true;
-                    return Some(Err(error));
-                }
-            };
-            let appended = self.builder.append(&records);
-            let (table, fault) = self.builder.take();
-            self.waiting = fault.or(appended.err()).map(Err);
-            if table.row_count() > 0 {
-                return Some(Ok(table));
-            }
-        }
-        None
-    }
 }

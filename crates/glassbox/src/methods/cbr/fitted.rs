@@ -3,7 +3,7 @@
 use anyhow::Result;
 use cbr_cluster::{CbrModel, Solution};
 use core_data::text::{count, number};
-use core_data::{Classification, Field, Model, Row, Table};
+use core_data::{Classification, Field, Model, Reader, Row, Table};
 use glassbox_report::{BarChart, Page};
 use serde_json::{Map, Value};
 
@@ -13,6 +13,7 @@ use crate::methods::Fitted;
 use crate::summary::Summary;
 use crate::verbs::update;
 
+const CHUNK_CELLS: usize = 4_000_000;
 const SAMPLE_ROWS: usize = 3;
 const SHOWN_NEIGHBOURS: usize = 5;
 const SHOWN_COLUMNS: usize = 40;
@@ -43,6 +44,13 @@ fn heaviest_first(model: &CbrModel<impl Solution>) -> Vec<(&str, f64)> {
 impl<S: Answer> Fitted for CbrModel<S> {
     fn answers(&self, table: &Table) -> Result<Answers> {
         Ok(S::by_column(self.target(), self.predict(table)?))
+    }
+
+    /// In a large batch, queries that are near each other share the cases that they bring into cache.
+    fn reader(&self, reader: Reader) -> Reader {
+        let classes = self.target().map_or(0, |target| target.labels().len());
+        let affordable = CHUNK_CELLS / (self.schema().fields().len() + classes + 1);
+        reader.fields(self.schema().fields()).chunk_rows(affordable.min(self.case_count() / 4))
     }
 
     fn summary(&self) -> Summary {
