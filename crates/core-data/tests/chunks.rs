@@ -25,7 +25,7 @@ fn a_files_chunks_are_as_long_as_asked() {
     std::fs::write(&path, file("a,b", 100_000, |row| format!("{},{:40}", row % 7, "x"))).unwrap();
     let chunks = Reader::new().chunk_rows(60_000).chunks(&path).unwrap();
     let lengths: Vec<usize> = chunks.map(|chunk| chunk.unwrap().row_count()).collect();
-    assert!(matches!(lengths[..], [first @ 60_000.., last] if first + last == 100_000));
+    assert!(matches!(lengths[..], [first, last] if first >= 60_000 && first + last == 100_000));
 }
 
 #[test]
