@@ -19,6 +19,7 @@ mod manual {
     pages! {
         readme: "../../README.md",
         reading_files: "../../docs/reading-files.md",
+        cbr_cluster: "../../docs/cbr-cluster.md",
         stream_dt: "../../docs/stream-dt.md",
         bn_em_hs: "../../docs/bn-em-hs.md",
     }
