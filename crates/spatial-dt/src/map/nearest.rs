@@ -1,0 +1,145 @@
+//! The nearest training points to a place.
+
+use core_data::vectorised;
+
+use super::boxes::BoxTree;
+use super::{Point, squared_distance};
+
+/// How many points a search finds, if there are that many.
+pub(crate) const NEIGHBOURS: usize = 20;
+const LEAF: usize = 32;
+/// Candidates are thinned once there are more than this.
+const PATIENCE: usize = 32;
+/// A key beyond every point's.
+const VACANT: i64 = i64::MAX;
+
+/// A squared distance in single precision and a row in one word, which orders by both in turn.
+#[inline(always)]
+fn key(squared: f64, row: u32) -> i64 {
+    i64::from((squared as f32).to_bits() & 0x7fff_ffff) << 32 | i64::from(row)
+}
+
+#[derive(Clone, Debug)]
+struct Leaf {
+    xs: [f64; LEAF],
+    ys: [f64; LEAF],
+    rows: [u32; LEAF],
+}
+
+/// Points in leaves that are measured as vectors.
+#[derive(Clone, Debug)]
+pub(crate) struct PointIndex {
+    tree: BoxTree<LEAF>,
+    leaves: Vec<Leaf>,
+    count: usize,
+    /// Brings squared distances into the range of single precision.
+    shrink: f64,
+}
+
+/// The candidates of one search.
+pub(crate) struct Found {
+    keys: [i64; PATIENCE + LEAF],
+    count: usize,
+}
+
+impl Found {
+    /// Sorts the keys and keeps the nearest. Counting each key's rank has no branch to mispredict.
+    #[inline(always)]
+    fn thin(&mut self) {
+        const RUN: usize = 16;
+        let keys = self.keys;
+        for (run, first) in keys.as_chunks::<RUN>().0.iter().zip((0..self.count).step_by(RUN)) {
+            let mut ranks = [0i64; RUN];
+            for &other in &keys[..self.count] {
+                for lane in 0..RUN {
+                    ranks[lane] += i64::from(other < run[lane]);
+                }
+            }
+            for (&rank, &key) in ranks.iter().zip(run).take(self.count - first) {
+                self.keys[rank as usize % (PATIENCE + LEAF)] = key;
+            }
+        }
+        self.count = self.count.min(NEIGHBOURS);
+    }
+
+    /// The rows, nearest first, and the lower row first among equals.
+    #[inline]
+    pub(crate) fn rows(&self) -> impl DoubleEndedIterator<Item = usize> {
+        self.keys[..self.count].iter().map(|&key| key as u32 as usize)
+    }
+}
+
+impl PointIndex {
+    pub(crate) fn new(points: &[Point]) -> Self {
+        let mut items: Vec<_> = points.iter().map(|&point| [point]).zip(0..).collect();
+        let tree = BoxTree::new(&mut items);
+        let leaf = |items: &[([Point; 1], u32)]| {
+            let mut leaf = Leaf { xs: [0.0; LEAF], ys: [0.0; LEAF], rows: [0; LEAF] };
+            for (lane, &([[x, y]], row)) in items.iter().enumerate() {
+                (leaf.xs[lane], leaf.ys[lane], leaf.rows[lane]) = (x, y, row);
+            }
+            leaf
+        };
+        let (leaves, unit) = (items.chunks(LEAF).map(leaf).collect(), tree.bounds().unit());
+        Self { tree, leaves, count: points.len(), shrink: 1.0 / (unit * unit) }
+    }
+
+    pub(crate) fn nearest(&self, point: Point) -> Found {
+        vectorised!(self.search(point))
+    }
+
+    #[inline(always)]
+    fn search(&self, point: Point) -> Found {
+        let mut found = Found { keys: [VACANT; PATIENCE + LEAF], count: 0 };
+        self.tree.search(
+            VACANT,
+            #[inline(always)]
+            |node| key(node.bounds.squared_gap(point) * self.shrink, node.least_item),
+            #[inline(always)]
+            |at, limit| {
+                let (Leaf { xs, ys, rows }, mut keys) = (&self.leaves[at], [0; LEAF]);
+                for lane in 0..LEAF {
+                    let squared = squared_distance(point, [xs[lane], ys[lane]]);
+                    keys[lane] = key(squared * self.shrink, rows[lane]);
+                }
+                let mut count = found.count;
+                for &key in &keys[..LEAF.min(self.count - at * LEAF)] {
+                    found.keys[count % (PATIENCE + LEAF)] = key;
+                    count += usize::from(key < limit);
+                }
+                found.count = count;
+                if count <= PATIENCE && (limit < VACANT || count < NEIGHBOURS) {
+                    return limit;
+                }
+                found.thin();
+                found.keys[NEIGHBOURS - 1]
+            },
+        );
+        found.thin();
+        found
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use core_data::numeric::random;
+    use rand::RngExt;
+
+    use super::*;
+
+    #[test]
+    fn the_search_agrees_with_sorting_even_among_ties() {
+        let mut random = random::seeded(0);
+        for (count, side) in [(1, 5), (19, 5), (33, 50), (700, 2), (3000, 60)] {
+            let mut draw = || [0, 1].map(|_| 9e6 + f64::from(random.random_range(0..side)));
+            let points: Vec<Point> = (0..count).map(|_| draw()).collect();
+            let index = PointIndex::new(&points);
+            for query in (0..50).map(|step| draw().map(|value| value + f64::from(step % 9))) {
+                let mut rows: Vec<usize> = (0..count).collect();
+                rows.sort_by_key(|&row| squared_distance(points[row], query) as u64);
+                rows.truncate(NEIGHBOURS);
+                assert_eq!(index.nearest(query).rows().collect::<Vec<_>>(), rows);
+            }
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! The fitted default model.
+
+use core_data::{
+    Classification, Field, Kind, Model, Note, Place, Probabilities, Row, Schema, Stored, Table,
+};
+use serde::{Deserialize, Serialize};
+
+use super::correction::{Correction, Neighbours, Tally};
+use super::terrain::{Indexes, Query, Terrain};
+use super::test::Site;
+use super::tree::Tree;
+use super::{Mode, SpatialExplanation};
+use crate::{Coordinates, Error, Shapes};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct State {
+    /// The two coordinates come first.
+    pub(super) schema: Schema,
+    pub(super) target: Field,
+    pub(super) notes: Vec<Note>,
+    /// The columns that had gaps in training, whose tests say where gaps go.
+    pub(super) gappy: Vec<usize>,
+    pub(super) mode: Mode,
+    pub(super) terrain: Terrain,
+    pub(super) trees: Vec<Tree>,
+    pub(super) neighbours: Option<Neighbours>,
+}
+
+/// A model learned by [`Spatial`](crate::Spatial).
+///
+/// A row without coordinates is answered from its other columns. One whose coordinates are out of
+/// range, or look swapped, is an error.
+#[derive(Clone, Debug)]
+pub struct SpatialModel {
+    pub(super) state: State,
+    /// The columns that tests read.
+    pub(super) fields: Vec<Field>,
+    indexes: Indexes,
+    correction: Option<Correction>,
+}
+
+core_data::serde_through_state!(SpatialModel);
+
+impl Stored for SpatialModel {
+    const KIND: &'static str = "spatial";
+}
+
+impl SpatialModel {
+    fn from_state(state: State) -> Result<Self, core_data::Error> {
+        let indexes = state.terrain.index()?;
+        Self::new(state, indexes)
+    }
+
+    pub(super) fn new(mut state: State, indexes: Indexes) -> Result<Self, core_data::Error> {
+        let (fields, classes) = (state.terrain.fields(&state.schema), state.target.labels().len());
+        let numbers = state.schema.fields().iter().take_while(|field| field.kind() == Kind::Number);
+        core_data::Error::check_invariant(numbers.count() >= 2, "two coordinates")?;
+        core_data::Error::check_invariant(!state.trees.is_empty(), "a tree")?;
+        for tree in &mut state.trees {
+            tree.restore(&fields, classes, &state.terrain.frame, state.mode.prior())?;
+        }
+        let correction =
+            state.neighbours.as_ref().map(|rows| Correction::new(rows, classes)).transpose()?;
+        Ok(Self { state, fields, indexes, correction })
+    }
+
+    /// What answers a row.
+    pub fn mode(&self) -> Mode {
+        self.state.mode
+    }
+
+    /// The columns that locate a row.
+    pub fn coordinates(&self) -> Coordinates {
+        let declare = if self.state.terrain.frame.is_globe() {
+            Coordinates::degrees
+        } else {
+            Coordinates::planar
+        };
+        declare(self.fields[0].name(), self.fields[1].name())
+    }
+
+    /// How many leaves its trees have together.
+    pub fn leaf_count(&self) -> usize {
+        self.state.trees.iter().map(Tree::leaf_count).sum()
+    }
+
+    /// Its layers, each with its name.
+    pub fn layers(&self) -> &[(String, Shapes)] {
+        &self.state.terrain.layers
+    }
+
+    /// Its barriers.
+    pub fn barriers(&self) -> Option<&Shapes> {
+        self.state.terrain.barriers.as_ref()
+    }
+
+    /// Whether a place lies in the training rows' bounding box, widened by a twentieth. Answers
+    /// elsewhere are extrapolated.
+    pub fn covers(&self, position: [f64; 2]) -> bool {
+        self.state.terrain.covers(self.state.terrain.frame.project(position))
+    }
+
+    /// The trees' probabilities, before the correction.
+    #[inline]
+    pub(super) fn blend(&self, query: &Query<'_>) -> Probabilities {
+        let State { trees, terrain, target, .. } = &self.state;
+        let mut sums = Probabilities::from_elem(0.0, target.labels().len());
+        trees.iter().for_each(|tree| tree.blend(query, &terrain.frame, &mut sums));
+        sums.iter_mut().for_each(|sum| *sum /= trees.len() as f64);
+        sums
+    }
+
+    #[inline]
+    pub(super) fn tally(&self, query: &Query<'_>) -> Option<Tally> {
+        let (correction, neighbours) =
+            self.correction.as_ref().zip(self.state.neighbours.as_ref())?;
+        correction.tally(neighbours, query.point(), self.indexes.barriers.as_ref())
+    }
+
+    pub(super) fn classify(&self, probabilities: Probabilities) -> Classification {
+        Classification::likeliest(self.state.target.labels(), probabilities)
+    }
+
+    pub(super) fn answer(&self, query: &Query<'_>) -> Classification {
+        let mut probabilities = self.blend(query);
+        if let Some(tally) = &self.tally(query) {
+            tally.correct(&mut probabilities);
+        }
+        self.classify(probabilities)
+    }
+
+    fn with_query<T>(&self, row: &Row, work: impl FnOnce(&Query<'_>) -> T) -> Result<T, Error> {
+        match self.state.terrain.query(&self.indexes, &self.schema().cells(row)?) {
+            Ok(query) => Ok(work(&query)),
+            Err((axis, problem)) => {
+                Err(Place::default().column(self.fields[axis].name()).error(problem).into())
+            }
+        }
+    }
+}
+
+impl Model for SpatialModel {
+    type Answer = Classification;
+    type Explanation = SpatialExplanation;
+    type Error = Error;
+
+    fn schema(&self) -> &Schema {
+        &self.state.schema
+    }
+
+    fn target(&self) -> Option<&Field> {
+        Some(&self.state.target)
+    }
+
+    fn notes(&self) -> &[Note] {
+        &self.state.notes
+    }
+
+    fn predict(&self, table: &Table) -> Result<Vec<Classification>, Error> {
+        let answer = |(): &mut (), cells: &[f64]| {
+            self.state.terrain.query(&self.indexes, cells).map(|query| self.answer(&query))
+        };
+        let answers = self.schema().align(table)?.map_rows(|| (), answer);
+        let locate = |(row, answer): (usize, Result<_, (usize, String)>)| {
+            answer.map_err(|(axis, problem)| {
+                table.error_at(row, self.fields[axis].name(), problem).into()
+            })
+        };
+        answers.into_iter().enumerate().map(locate).collect()
+    }
+
+    fn predict_one(&self, row: &Row) -> Result<Classification, Error> {
+        self.with_query(row, |query| self.answer(query))
+    }
+
+    fn explain_one(&self, row: &Row) -> Result<SpatialExplanation, Error> {
+        self.with_query(row, |query| self.explanation(query))
+    }
+}

@@ -1,0 +1,93 @@
+//! Degrees, swapped coordinates and blocked folds.
+
+use spatial_dt::{Coordinates, Learner, Mode, Model, Spatial, Table, blocked_folds};
+
+use crate::{accuracy, located, plane, scattered};
+
+fn degrees() -> Coordinates {
+    Coordinates::degrees("x", "y")
+}
+
+fn is_central([x, y]: [f64; 2]) -> bool {
+    (x - 0.5).hypot(y - 0.5) < 0.3
+}
+
+fn fiji([x, y]: [f64; 2]) -> [f64; 2] {
+    [(x + 359.5) % 360.0 - 180.0, y - 0.5]
+}
+
+fn pole([x, y]: [f64; 2]) -> [f64; 2] {
+    [(y - 0.5).atan2(x - 0.5).to_degrees(), 90.0 - (x - 0.5).hypot(y - 0.5)]
+}
+
+#[test]
+fn a_disc_across_the_antimeridian_or_a_pole_has_its_radius_in_metres() {
+    for place in [fiji, pole] {
+        let model = Spatial::new("class", degrees())
+            .mode(Mode::Rules)
+            .leaves(2)
+            .fit(&scattered(4000, 0, place, is_central))
+            .unwrap();
+        let condition = &model.boundaries()[0].condition;
+        let metres: f64 = condition
+            .strip_prefix("within ")
+            .unwrap()
+            .split(" m of")
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap();
+        assert!((metres - 0.3 * 111_195.0).abs() < 700.0, "{condition}");
+        assert!(accuracy(&model, &scattered(500, 1, place, is_central)) > 0.97);
+    }
+}
+
+#[test]
+fn coordinates_that_cannot_be_right_are_refused_with_the_cause() {
+    let refusal =
+        |table: &Table| Spatial::new("class", degrees()).fit(table).unwrap_err().to_string();
+    let globe = scattered(200, 0, |[x, y]| [360.0 * x - 180.0, 120.0 * y - 60.0], is_central);
+    assert!(refusal(&globe).contains("one model covers 5000 km"));
+    let swapped = refusal(&located(&[[42.0, -93.6]], ["in"]));
+    assert!(
+        swapped.starts_with("row 0, column `y`: -93.6 is not a latitude")
+            && swapped.contains("swapped")
+    );
+    assert!(
+        refusal(&located(&[[1.0, 1.0], [f64::NAN, 1.0]], ["in", "in"]))
+            .starts_with("row 1, column `x`")
+    );
+
+    let model = Spatial::new("class", degrees())
+        .fit(&scattered(200, 0, |[x, y]| [x + 2.0, y + 48.0], is_central))
+        .unwrap();
+    let answer = |point| model.explain(&located(&[point], ["in"]), 0);
+    assert!(answer([48.5, 2.5]).unwrap_err().to_string().contains("swapped"));
+    assert!(!answer([2.5, 48.5]).unwrap().extrapolated);
+    assert!(
+        [[-177.5, -48.5], [f64::NAN; 2]].iter().all(|&point| answer(point).unwrap().extrapolated)
+    );
+}
+
+#[test]
+fn blocked_folds_test_each_row_once_and_none_is_empty() {
+    let outlier = |[x, y]: [f64; 2]| if x < 0.01 { [1e6; 2] } else { [x, y] };
+    for (table, coordinates) in [
+        (scattered(500, 0, |point| point, is_central), plane()),
+        (scattered(500, 0, |[x, _]| [7.0, (x * 40.0).round()], is_central), plane()),
+        (scattered(500, 0, outlier, is_central), plane()),
+        (scattered(500, 0, fiji, is_central), degrees()),
+    ] {
+        for count in [2, 5, 30] {
+            let folds = blocked_folds(&table, &coordinates, count).unwrap();
+            assert!(
+                folds.len() == count
+                    && folds.iter().all(|fold| (1..400).contains(&fold.test.len()))
+            );
+            let mut tested: Vec<usize> = folds.into_iter().flat_map(|fold| fold.test).collect();
+            tested.sort_unstable();
+            assert!(tested.into_iter().eq(0..500));
+        }
+    }
+    assert!(blocked_folds(&located(&[[1.0; 2]; 9], ["in"; 9]), &plane(), 2).is_err());
+}
