@@ -10,6 +10,7 @@ mod comparison;
 mod dataset;
 mod read;
 mod script;
+mod spatial;
 mod stream;
 mod sweep;
 
@@ -31,6 +32,7 @@ const CRATES: &[Crate] = &[
     ("core-data", read::compare),
     ("cbr-cluster", cbr::compare),
     ("stream-dt", stream::compare),
+    ("spatial-dt", spatial::compare),
     ("bn-em-hs", bn::compare),
 ];
 

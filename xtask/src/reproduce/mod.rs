@@ -8,6 +8,7 @@ pub(crate) mod bn;
 pub(crate) mod cbr;
 mod findings;
 mod output;
+pub(crate) mod spatial;
 pub(crate) mod stream;
 
 use std::fs;
@@ -29,6 +30,7 @@ type Paper = (&'static str, fn() -> Result<Findings>);
 const PAPERS: &[Paper] = &[
     ("cbr-cluster", cbr::run),
     ("stream-dt", stream::run),
+    ("spatial-dt", spatial::run),
     ("bn-em-hs", bn::run),
 ];
 

@@ -1,0 +1,109 @@
+//! The paper's trees and ours on real tables, under random and blocked folds.
+
+use anyhow::Result;
+use rayon::prelude::*;
+use spatial_dt::metrics::Confusion;
+use spatial_dt::splits::{Fold, interleaved_folds};
+use spatial_dt::{
+    Classification, Coordinates, Id3, Learner, Mode, Model, Spatial, Table, blocked_folds,
+};
+
+use super::{TREES, tally};
+use crate::bench::Dataset;
+use crate::reproduce::{Cell, Findings};
+
+pub(crate) const TABLES: [&str; 2] =
+    ["spatial/ames_zoning.csv:zoning,lon,lat", "spatial/lucas_houses.csv.gz:price_band,x,y"];
+const FOLDS: usize = 5;
+/// The Euclidean criterion is quadratic, so the paper's trees learn from this many rows.
+const PAPER_ROWS: usize = 2000;
+
+/// A located table and its folds.
+pub(crate) struct Survey {
+    pub(crate) table: Table,
+    target: String,
+    coordinates: Coordinates,
+    /// Random, then blocked.
+    pub(crate) folds: [Vec<Fold>; 2],
+}
+
+impl Survey {
+    /// An eastward column called `lon` or `longitude` holds degrees.
+    pub(crate) fn read(dataset: &Dataset) -> Result<Self> {
+        let ([target, x, y], table) =
+            (dataset.columns(["TARGET", "X", "Y"])?, Table::read(&dataset.path)?);
+        let declare = if matches!(x, "lon" | "longitude") {
+            Coordinates::degrees
+        } else {
+            Coordinates::planar
+        };
+        let coordinates = declare(x, y);
+        let folds = [
+            interleaved_folds(table.row_count(), FOLDS)?,
+            blocked_folds(&table, &coordinates, FOLDS)?,
+        ];
+        Ok(Self { table, target: target.into(), coordinates, folds })
+    }
+
+    /// The default model, and its other modes.
+    pub(crate) fn learners(&self) -> [(&'static str, Spatial); 4] {
+        let default = Spatial::new(&self.target, self.coordinates.clone());
+        let rules = default.clone().mode(Mode::Rules);
+        [
+            ("default", default.clone()),
+            ("rules", rules.clone()),
+            ("axis rules", rules.axis_tests(true)),
+            ("forest", default.mode(Mode::Forest)),
+        ]
+    }
+
+    /// The accuracy over all folds together, learning from at most `most_rows` of each.
+    pub(crate) fn accuracy<L>(&self, learner: &L, folds: &[Fold], most_rows: usize) -> Result<f64>
+    where
+        L: Learner<Model: Model<Answer = Classification>> + Sync,
+    {
+        let fit = |Fold { train, .. }: &Fold| {
+            Ok(learner.fit(&self.table.take_rows(&train[..most_rows.min(train.len())])?)?)
+        };
+        let mut confusion = Confusion::default();
+        for (model, fold) in
+            folds.par_iter().map(fit).collect::<Result<Vec<_>>>()?.iter().zip(folds)
+        {
+            tally(&mut confusion, model, &self.table.take_rows(&fold.test)?)?;
+        }
+        Ok(confusion.accuracy())
+    }
+}
+
+pub(super) fn report(findings: &mut Findings) -> Result<()> {
+    findings.note(
+        "On the real tables, accuracy is pooled over five folds. Random folds deal the shuffled rows \
+         in turn; blocked folds hold out cells of an 8 by 8 grid. The paper's trees learn from the \
+         first 2,000 training rows. The default model and its modes are ours, and learn from all; \
+         axis rules test one column at a time.",
+    );
+    let datasets = Dataset::or_committed(&[], &TABLES);
+    let (mut header, mut rows) = (vec!["Model".to_owned()], Vec::<(&str, Vec<Cell>)>::new());
+    for dataset in &datasets {
+        let survey = Survey::read(dataset)?;
+        for (kind, folds) in ["random", "blocked"].into_iter().zip(&survey.folds) {
+            header.push(format!("{}, {kind}", dataset.name()));
+            let tree = Id3::new(&survey.target, survey.coordinates.clone());
+            let papers = TREES.map(|(name, criterion)| {
+                (name, survey.accuracy(&tree.clone().criterion(criterion), folds, PAPER_ROWS))
+            });
+            let ours = survey.learners().into_iter();
+            let ours =
+                ours.map(|(name, learner)| (name, survey.accuracy(&learner, folds, usize::MAX)));
+            for (at, (name, accuracy)) in papers.into_iter().chain(ours).enumerate() {
+                rows.extend((at == rows.len()).then_some((name, Vec::new())));
+                rows[at].1.push(Cell::number(100.0 * accuracy?, 1));
+            }
+        }
+    }
+    let table = findings.table("Accuracy on real tables (%)", header);
+    for (name, cells) in rows {
+        table.row(name, cells);
+    }
+    Ok(())
+}
