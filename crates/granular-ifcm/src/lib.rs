@@ -1,1 +1,19 @@
-//! The `granular-ifcm` crate.
+//! Fuzzy rules with prediction intervals, and fuzzy c-means.
+
+mod calibration;
+mod domain;
+mod error;
+mod explanation;
+mod feature;
+mod fuzzy;
+mod interval;
+mod paper;
+mod partition;
+
+pub use core_data::prelude::*;
+pub use error::Error;
+pub use explanation::{Explanation, Firing, Term};
+pub use fuzzy::{Fcm, FcmModel, Start, Validity};
+pub use interval::Interval;
+pub use paper::{GranuleRule, Ifcm, IfcmModel, Performance, Trial};
+pub use partition::{Context, Granule, Partition};

@@ -7,6 +7,7 @@ mod baselines;
 pub(crate) mod bn;
 pub(crate) mod cbr;
 mod findings;
+pub(crate) mod granular;
 mod output;
 pub(crate) mod spatial;
 pub(crate) mod stream;
@@ -31,6 +32,7 @@ const PAPERS: &[Paper] = &[
     ("cbr-cluster", cbr::run),
     ("stream-dt", stream::run),
     ("spatial-dt", spatial::run),
+    ("granular-ifcm", granular::run),
     ("bn-em-hs", bn::run),
 ];
 

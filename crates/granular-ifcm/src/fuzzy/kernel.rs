@@ -1,0 +1,120 @@
+//! One round of fuzzy c-means on blocks of rows. No matrix of memberships is ever stored.
+
+use std::ops::Range;
+
+use core_data::numeric::{LANES, Lanes, Points, exp_f32, ln_f32, squared_distances};
+
+/// Partial sums are kept this many abreast, whatever the processor's vectors hold.
+const WIDTH: usize = 8;
+
+/// `base` to a power, in single precision, which is ample for a membership and twice as fast.
+#[inline(always)]
+fn raise(bases: &Lanes<f64>, power: f64) -> Lanes<f64> {
+    let (mut logs, mut powers) = (Lanes::<f32>::default(), Lanes::default());
+    for lane in 0..LANES {
+        logs[lane] = ln_f32(bases[lane] as f32) * power as f32;
+    }
+    for lane in 0..LANES {
+        powers[lane] = f64::from(exp_f32(logs[lane]));
+    }
+    powers
+}
+
+/// The nearest centre's squared distance over this one's, and the affinity made from that ratio.
+/// A row's affinities, divided by their sum, are its memberships.
+///
+/// Raising the ratio, never the distance, keeps fuzzifiers near 1 finite.
+#[inline(always)]
+pub(crate) fn affinities(
+    distances: &Lanes<f64>,
+    least: &Lanes<f64>,
+    fuzzifier: f64,
+) -> (Lanes<f64>, Lanes<f64>) {
+    let mut ratios = Lanes::default();
+    for lane in 0..LANES {
+        let ratio = least[lane] / distances[lane];
+        ratios[lane] = if distances[lane] > least[lane] { ratio } else { 1.0 };
+    }
+    (ratios, if fuzzifier == 2.0 { ratios } else { raise(&ratios, 1.0 / (fuzzifier - 1.0)) })
+}
+
+/// Writes each row's squared distance to each centre, and returns the least.
+#[inline(always)]
+pub(super) fn measure(
+    block: &[Lanes<f64>],
+    centres: &[Vec<f64>],
+    distances: &mut [Lanes<f64>],
+) -> Lanes<f64> {
+    let mut least = Lanes::splat(f64::INFINITY);
+    for (centre, distances) in centres.iter().zip(distances) {
+        *distances = squared_distances(block, centre);
+        for lane in 0..LANES {
+            least[lane] = if distances[lane] < least[lane] { distances[lane] } else { least[lane] };
+        }
+    }
+    least
+}
+
+#[inline(always)]
+fn add_products(sums: &mut [f64; WIDTH], first: &Lanes<f64>, second: &Lanes<f64>) {
+    let mut total = *sums;
+    for (first, second) in first.as_chunks::<WIDTH>().0.iter().zip(second.as_chunks::<WIDTH>().0) {
+        for lane in 0..WIDTH {
+            total[lane] += first[lane] * second[lane];
+        }
+    }
+    *sums = total;
+}
+
+/// What some blocks add to a round: for each centre its total weight and then its weighted
+/// coordinates, and last of all the objective. `weights` are the rows' degrees to the fuzzifier.
+#[inline(always)]
+pub(super) fn sums(
+    points: &Points<f64>,
+    weights: &Points<f64>,
+    centres: &[Vec<f64>],
+    fuzzifier: f64,
+    blocks: Range<usize>,
+) -> Vec<f64> {
+    let stride = points.dimensions() + 1;
+    let mut sums = vec![[0.0; WIDTH]; centres.len() * stride];
+    let mut objective = [0.0; WIDTH];
+    let mut pulls = vec![Lanes::default(); centres.len()];
+    for at in blocks {
+        let (block, weights) = (points.block(at), &weights.block(at)[0]);
+        let least = measure(block, centres, &mut pulls);
+        // A membership to the fuzzifier is ratio x affinity / total^fuzzifier: one power a centre.
+        let mut totals = Lanes::<f64>::default();
+        for pull in &mut pulls {
+            let (ratios, affinities) = affinities(pull, &least, fuzzifier);
+            for lane in 0..LANES {
+                totals[lane] += affinities[lane];
+                pull[lane] = ratios[lane] * affinities[lane];
+            }
+        }
+        let mut factors = Lanes::default();
+        if fuzzifier == 2.0 {
+            for lane in 0..LANES {
+                factors[lane] = 1.0 / (totals[lane] * totals[lane]);
+            }
+        } else {
+            factors = raise(&totals, -fuzzifier);
+        }
+        for lane in 0..LANES {
+            factors[lane] *= weights[lane];
+            totals[lane] *= least[lane];
+        }
+        add_products(&mut objective, &factors, &totals);
+        for (pull, sums) in pulls.iter().zip(sums.chunks_exact_mut(stride)) {
+            add_products(&mut sums[0], pull, &factors);
+            let mut weighted = Lanes::default();
+            for lane in 0..LANES {
+                weighted[lane] = pull[lane] * factors[lane];
+            }
+            for (sum, column) in sums[1..].iter_mut().zip(block) {
+                add_products(sum, &weighted, column);
+            }
+        }
+    }
+    sums.iter().chain([&objective]).map(|parts| parts.iter().sum()).collect()
+}

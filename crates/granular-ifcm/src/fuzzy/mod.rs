@@ -1,0 +1,194 @@
+//! Fuzzy c-means (Bezdek 1981), conditional on a degree for each row (Pedrycz 1996).
+
+mod fuzzifier;
+mod kernel;
+mod learner;
+mod model;
+
+use core_data::DataError;
+use core_data::numeric::random::Random;
+use core_data::numeric::{Points, exp, ln, seed_centres, vectorised};
+use rand::RngExt;
+use rayon::prelude::*;
+
+pub(crate) use self::kernel::affinities;
+pub use self::learner::Fcm;
+pub use self::model::{FcmModel, Validity};
+
+const MAX_CLUSTERS: usize = 1000;
+/// Beyond this, memberships to the fuzzifier underflow.
+const MAX_FUZZIFIER: f64 = 10.0;
+const FEWEST_BLOCKS_PER_TASK: usize = 32;
+const MOST_TASKS: usize = 64;
+
+/// Where the centres start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Start {
+    /// On rows that lie far apart, by greedy k-means++.
+    #[default]
+    Spread,
+    /// From random memberships, as in the paper. Every centre then starts near the mean.
+    Random,
+}
+
+/// How the alternation between memberships and centres is run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Alternation {
+    pub(crate) clusters: usize,
+    pub(crate) fuzzifier: f64,
+    pub(crate) iterations: usize,
+    pub(crate) tolerance: f64,
+    pub(crate) start: Start,
+}
+
+/// Where the alternation ended.
+pub(crate) struct Outcome {
+    /// Fewer than were asked for if there are fewer distinct rows.
+    pub(crate) centres: Vec<Vec<f64>>,
+    iterations: usize,
+    converged: bool,
+}
+
+/// Rows to cluster, each with its degree to the power of the fuzzifier.
+pub(crate) struct Members {
+    points: Points<f64>,
+    weights: Points<f64>,
+    fuzzifier: f64,
+}
+
+impl Members {
+    /// The rows of positive degree, whose coordinates are `value(row, dimension)`.
+    pub(crate) fn new(
+        degrees: &[f64],
+        dimensions: usize,
+        fuzzifier: f64,
+        value: impl Fn(usize, usize) -> f64,
+    ) -> Self {
+        let rows: Vec<usize> = (0..degrees.len()).filter(|&row| degrees[row] > 0.0).collect();
+        let weight = |degree: f64| if degree == 1.0 { 1.0 } else { exp(fuzzifier * ln(degree)) };
+        Self {
+            points: Points::from_fn(rows.len(), dimensions, |at, axis| value(rows[at], axis)),
+            weights: Points::from_fn(rows.len(), 1, |at, _| weight(degrees[rows[at]])),
+            fuzzifier,
+        }
+    }
+
+    fn weight(&self, row: usize) -> f64 {
+        self.weights.row(row).sum()
+    }
+
+    /// Moves the centres once, and returns the objective from before they moved.
+    fn round(&self, centres: &mut [Vec<f64>]) -> f64 {
+        let Self { points, weights, fuzzifier } = self;
+        let blocks = points.block_count();
+        let size = blocks.div_ceil(MOST_TASKS).max(FEWEST_BLOCKS_PER_TASK);
+        let task = |task: usize| {
+            let blocks = task * size..blocks.min((task + 1) * size);
+            vectorised!(kernel::sums(points, weights, centres, *fuzzifier, blocks))
+        };
+        let sums = if blocks <= size {
+            task(0)
+        } else {
+            let parts: Vec<_> = (0..blocks.div_ceil(size)).into_par_iter().map(task).collect();
+            (0..parts[0].len()).map(|at| parts.iter().map(|part| part[at]).sum()).collect()
+        };
+        for (centre, sums) in centres.iter_mut().zip(sums.chunks_exact(points.dimensions() + 1)) {
+            if sums[0] > 0.0 {
+                centre.iter_mut().zip(&sums[1..]).for_each(|(value, sum)| *value = sum / sums[0]);
+            }
+        }
+        sums[sums.len() - 1]
+    }
+
+    fn centres_of_random_memberships(&self, count: usize, random: &mut Random) -> Vec<Vec<f64>> {
+        let mut centres = vec![vec![0.0; self.points.dimensions()]; count];
+        let (mut totals, mut draws) = (vec![0.0; count], vec![0.0; count]);
+        for row in 0..self.points.rows() {
+            draws.fill_with(|| 1.0 - random.random::<f64>());
+            let sum: f64 = draws.iter().sum();
+            for ((centre, total), draw) in centres.iter_mut().zip(&mut totals).zip(&draws) {
+                let weight = self.weight(row) * exp(self.fuzzifier * ln(draw / sum));
+                *total += weight;
+                let step = weight / total.max(f64::MIN_POSITIVE);
+                centre
+                    .iter_mut()
+                    .zip(self.points.row(row))
+                    .for_each(|(v, x)| *v += step * (x - *v));
+            }
+        }
+        centres
+    }
+}
+
+impl Alternation {
+    /// The usual settings.
+    pub(crate) const fn new(clusters: usize) -> Self {
+        Self { clusters, fuzzifier: 2.0, iterations: 100, tolerance: 1e-5, start: Start::Spread }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), DataError> {
+        let Self { clusters, fuzzifier, iterations, tolerance, .. } = *self;
+        let valid = (1..=MAX_CLUSTERS).contains(&clusters);
+        let allowed = format_args!("from 1 to {MAX_CLUSTERS}");
+        DataError::check_parameter(valid, "clusters", clusters, allowed)?;
+        check_fuzzifier(fuzzifier)?;
+        DataError::check_parameter(iterations > 0, "iterations", iterations, "at least 1")?;
+        DataError::check_parameter(tolerance >= 0.0, "tolerance", tolerance, "at least 0")
+    }
+
+    pub(crate) fn run(&self, members: &Members, random: &mut Random) -> Outcome {
+        let Members { points, .. } = members;
+        let trials = 2 + ln(self.clusters as f64) as usize;
+        let seeds = seed_centres(points, |row| members.weight(row), self.clusters, trials, random);
+        let mut centres = match self.start {
+            Start::Spread => seeds.iter().map(|&row| points.row(row).collect()).collect(),
+            Start::Random => members.centres_of_random_memberships(seeds.len(), random),
+        };
+        let mut previous = f64::INFINITY;
+        for iterations in 1..=self.iterations {
+            let objective = members.round(&mut centres);
+            if self.tolerance > 0.0 && (previous - objective).abs() <= self.tolerance * objective {
+                return Outcome { centres, iterations, converged: true };
+            }
+            previous = objective;
+        }
+        Outcome { centres, iterations: self.iterations, converged: false }
+    }
+}
+
+pub(crate) fn check_fuzzifier(fuzzifier: f64) -> Result<(), DataError> {
+    let valid = fuzzifier > 1.0 && fuzzifier <= MAX_FUZZIFIER;
+    let allowed = format_args!("above 1 and at most {MAX_FUZZIFIER}");
+    DataError::check_parameter(valid, "fuzzifier", fuzzifier, allowed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn one_round(degrees: [f64; 4], fuzzifier: f64) -> [f64; 3] {
+        let members = Members::new(&degrees, 1, fuzzifier, |row, _| [0.0, 1.0, 3.0, 4.0][row]);
+        let mut centres = [vec![0.0], vec![4.0]];
+        [members.round(&mut centres), centres[0][0], centres[1][0]]
+    }
+
+    #[track_caller]
+    fn assert_near(found: [f64; 3], expected: [f64; 3], slack: f64) {
+        assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < slack), "{found:?}");
+    }
+
+    #[test]
+    fn a_round_matches_a_hand_calculation() {
+        assert_near(one_round([1.0; 4], 2.0), [1.8, 6.0 / 13.0, 46.0 / 13.0], 1e-12);
+        let conditional = [1.125, 93.0 / 485.0, 2573.0 / 725.0];
+        assert_near(one_round([1.0, 0.5, 1.0, 1.0], 2.0), conditional, 1e-12);
+    }
+
+    #[test]
+    fn other_fuzzifiers_match_a_hand_calculation() {
+        // At 3 the inner rows' memberships are 3/4 and 1/4; near 1 the partition is crisp.
+        assert_near(one_round([1.0; 4], 3.0), [1.125, 15.0 / 46.0, 169.0 / 46.0], 1e-6);
+        assert_near(one_round([1.0; 4], 1.001), [2.0, 0.5, 3.5], 1e-6);
+    }
+}
