@@ -9,6 +9,7 @@ mod fuzzy;
 mod interval;
 mod paper;
 mod partition;
+mod rules;
 
 pub use core_data::prelude::*;
 pub use error::Error;
@@ -17,3 +18,4 @@ pub use fuzzy::{Fcm, FcmModel, Start, Validity};
 pub use interval::Interval;
 pub use paper::{GranuleRule, Ifcm, IfcmModel, Performance, Trial};
 pub use partition::{Context, Granule, Partition};
+pub use rules::{Condition, Effect, FuzzyRule, Granular, GranularModel, Shape, Slope};

@@ -2,6 +2,7 @@
 
 mod clusters;
 mod paper;
+mod rules;
 
 use core_data::numeric::normal_quantile;
 use core_data::numeric::random::seeded;

@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
+use core_data::numeric::fearless_simd::{Simd, SimdBase, f64x8};
 use core_data::numeric::{LANES, Lanes, Points, exp_f32, ln_f32, squared_distances};
-
-/// Partial sums are kept this many abreast, whatever the processor's vectors hold.
-const WIDTH: usize = 8;
 
 /// `base` to a power, in single precision, which is ample for a membership and twice as fast.
 #[inline(always)]
@@ -55,21 +53,23 @@ pub(super) fn measure(
     least
 }
 
+/// The sum of two blocks' products, kept eight abreast whatever the processor's vectors hold.
 #[inline(always)]
-fn add_products(sums: &mut [f64; WIDTH], first: &Lanes<f64>, second: &Lanes<f64>) {
-    let mut total = *sums;
-    for (first, second) in first.as_chunks::<WIDTH>().0.iter().zip(second.as_chunks::<WIDTH>().0) {
-        for lane in 0..WIDTH {
-            total[lane] += first[lane] * second[lane];
-        }
+pub(crate) fn products<S: Simd>(simd: S, first: &Lanes<f64>, second: &Lanes<f64>) -> f64x8<S> {
+    let (first, second) = (first.as_chunks().0, second.as_chunks().0);
+    let mut sums = [f64x8::splat(simd, 0.0); 2];
+    for at in 0..LANES / 8 {
+        sums[at % 2] +=
+            f64x8::load_array_ref(simd, &first[at]) * f64x8::load_array_ref(simd, &second[at]);
     }
-    *sums = total;
+    sums[0] + sums[1]
 }
 
 /// What some blocks add to a round: for each centre its total weight and then its weighted
 /// coordinates, and last of all the objective. `weights` are the rows' degrees to the fuzzifier.
 #[inline(always)]
-pub(super) fn sums(
+pub(super) fn sums<S: Simd>(
+    simd: S,
     points: &Points<f64>,
     weights: &Points<f64>,
     centres: &[Vec<f64>],
@@ -77,8 +77,8 @@ pub(super) fn sums(
     blocks: Range<usize>,
 ) -> Vec<f64> {
     let stride = points.dimensions() + 1;
-    let mut sums = vec![[0.0; WIDTH]; centres.len() * stride];
-    let mut objective = [0.0; WIDTH];
+    let mut sums = vec![f64x8::splat(simd, 0.0); centres.len() * stride];
+    let mut objective = f64x8::splat(simd, 0.0);
     let mut pulls = vec![Lanes::default(); centres.len()];
     for at in blocks {
         let (block, weights) = (points.block(at), &weights.block(at)[0]);
@@ -104,17 +104,21 @@ pub(super) fn sums(
             factors[lane] *= weights[lane];
             totals[lane] *= least[lane];
         }
-        add_products(&mut objective, &factors, &totals);
+        objective += products(simd, &factors, &totals);
         for (pull, sums) in pulls.iter().zip(sums.chunks_exact_mut(stride)) {
-            add_products(&mut sums[0], pull, &factors);
+            sums[0] += products(simd, pull, &factors);
             let mut weighted = Lanes::default();
             for lane in 0..LANES {
                 weighted[lane] = pull[lane] * factors[lane];
             }
             for (sum, column) in sums[1..].iter_mut().zip(block) {
-                add_products(sum, &weighted, column);
+                *sum += products(simd, &weighted, column);
             }
         }
     }
-    sums.iter().chain([&objective]).map(|parts| parts.iter().sum()).collect()
+    let mut totals = vec![objective.reduce_sum(); sums.len() + 1];
+    for (total, sum) in totals.iter_mut().zip(sums) {
+        *total = sum.reduce_sum();
+    }
+    totals
 }

@@ -17,7 +17,7 @@ const DOMINANT_SHARE: f64 = 0.95;
 /// Fuzzy c-means (Bezdek 1981), with Euclidean distances in the columns' own units.
 ///
 /// It departs from the textbook in two defaults, which keep the centres from collapsing onto the
-/// mean in many dimensions: they start from k-means++ seeds, and the fuzzifier is chosen from the
+/// mean in many dimensions: they start from the best of five k-means++ seedings, and the fuzzifier is chosen from the
 /// data. It learns from the number columns, which must have no missing cell.
 ///
 /// ```
@@ -123,7 +123,10 @@ impl Fcm {
             )));
         }
         let members = Members::new(degrees, columns.len(), alternation.fuzzifier, value);
-        let outcome = alternation.run(&members, &mut seeded(self.seed));
+        let outcome = match alternation.start {
+            Start::Spread => alternation.run_from_best_start(&members, &mut seeded(self.seed)),
+            Start::Random => alternation.run(&members, &mut seeded(self.seed)),
+        };
         if outcome.centres.len() < clusters {
             return Err(Error::TooManyClusters { clusters, distinct: outcome.centres.len() });
         }
@@ -131,11 +134,7 @@ impl Fcm {
             let rounds = core_data::text::count(outcome.iterations, "round");
             notes.push(Note::Remark(format!("the centres were still moving after {rounds}")));
         }
-        notes.extend(coinciding(
-            &outcome.centres,
-            members.round(&mut outcome.centres.clone()),
-            &members,
-        ));
+        notes.extend(coinciding(&outcome.centres, outcome.objective, &members));
         Ok(FcmModel::from_state(State {
             schema: table.schema(),
             scales,

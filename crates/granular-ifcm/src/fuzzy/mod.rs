@@ -6,12 +6,12 @@ mod learner;
 mod model;
 
 use core_data::DataError;
-use core_data::numeric::random::Random;
-use core_data::numeric::{Points, exp, ln, seed_centres, vectorised};
+use core_data::numeric::random::{Random, sample};
+use core_data::numeric::{LANES, Points, exp, ln, seed_centres, vectorised};
 use rand::RngExt;
 use rayon::prelude::*;
 
-pub(crate) use self::kernel::affinities;
+pub(crate) use self::kernel::{affinities, products};
 pub use self::learner::Fcm;
 pub use self::model::{FcmModel, Validity};
 
@@ -20,6 +20,9 @@ const MAX_CLUSTERS: usize = 1000;
 const MAX_FUZZIFIER: f64 = 10.0;
 const FEWEST_BLOCKS_PER_TASK: usize = 32;
 const MOST_TASKS: usize = 64;
+const PILOTS: usize = 5;
+const PILOT_ROUNDS: usize = 10;
+const PILOT_ROWS_PER_CLUSTER: usize = 128;
 
 /// Where the centres start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,6 +49,8 @@ pub(crate) struct Alternation {
 pub(crate) struct Outcome {
     /// Fewer than were asked for if there are fewer distinct rows.
     pub(crate) centres: Vec<Vec<f64>>,
+    /// From before the centres last moved.
+    objective: f64,
     iterations: usize,
     converged: bool,
 }
@@ -78,6 +83,16 @@ impl Members {
         self.weights.row(row).sum()
     }
 
+    fn sample(&self, most: usize, random: &mut Random) -> Self {
+        let rows = sample(self.points.rows(), most, random);
+        let take = |all: &Points<f64>| {
+            let value =
+                |at: usize, axis: usize| all.block(rows[at] / LANES)[axis][rows[at] % LANES];
+            Points::from_fn(rows.len(), all.dimensions(), value)
+        };
+        Self { points: take(&self.points), weights: take(&self.weights), fuzzifier: self.fuzzifier }
+    }
+
     /// Moves the centres once, and returns the objective from before they moved.
     fn round(&self, centres: &mut [Vec<f64>]) -> f64 {
         let Self { points, weights, fuzzifier } = self;
@@ -85,7 +100,7 @@ impl Members {
         let size = blocks.div_ceil(MOST_TASKS).max(FEWEST_BLOCKS_PER_TASK);
         let task = |task: usize| {
             let blocks = task * size..blocks.min((task + 1) * size);
-            vectorised!(kernel::sums(points, weights, centres, *fuzzifier, blocks))
+            vectorised!(simd => kernel::sums(simd, points, weights, centres, *fuzzifier, blocks))
         };
         let sums = if blocks <= size {
             task(0)
@@ -137,23 +152,44 @@ impl Alternation {
         DataError::check_parameter(tolerance >= 0.0, "tolerance", tolerance, "at least 0")
     }
 
+    /// Runs from one start.
     pub(crate) fn run(&self, members: &Members, random: &mut Random) -> Outcome {
+        self.run_from(self.starting_centres(members, random), members)
+    }
+
+    /// Runs from the best of several starts, each improved by a short run on a sample of the rows.
+    fn run_from_best_start(&self, members: &Members, random: &mut Random) -> Outcome {
+        let sample = members.sample(PILOT_ROWS_PER_CLUSTER * self.clusters.max(8), random);
+        let pilot = Self { iterations: PILOT_ROUNDS.min(self.iterations), ..*self };
+        let pilots = (0..PILOTS).map(|_| pilot.run(&sample, random).centres);
+        // All the rows judge, since the sample would reward a centre spent on one of its outliers.
+        let judged = pilots.map(|centres| (members.round(&mut centres.clone()), centres));
+        match judged.min_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some((_, best)) if best.len() == self.clusters => self.run_from(best, members),
+            _ => self.run(members, random),
+        }
+    }
+
+    fn starting_centres(&self, members: &Members, random: &mut Random) -> Vec<Vec<f64>> {
         let Members { points, .. } = members;
         let trials = 2 + ln(self.clusters as f64) as usize;
         let seeds = seed_centres(points, |row| members.weight(row), self.clusters, trials, random);
-        let mut centres = match self.start {
+        match self.start {
             Start::Spread => seeds.iter().map(|&row| points.row(row).collect()).collect(),
             Start::Random => members.centres_of_random_memberships(seeds.len(), random),
-        };
+        }
+    }
+
+    fn run_from(&self, mut centres: Vec<Vec<f64>>, members: &Members) -> Outcome {
         let mut previous = f64::INFINITY;
         for iterations in 1..=self.iterations {
             let objective = members.round(&mut centres);
             if self.tolerance > 0.0 && (previous - objective).abs() <= self.tolerance * objective {
-                return Outcome { centres, iterations, converged: true };
+                return Outcome { centres, objective, iterations, converged: true };
             }
             previous = objective;
         }
-        Outcome { centres, iterations: self.iterations, converged: false }
+        Outcome { centres, objective: previous, iterations: self.iterations, converged: false }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The paper's model at work: a linear part, plus granules weighted by memberships.
 
+use core_data::numeric::fearless_simd::SimdBase;
 use core_data::numeric::{LANES, Lanes, Points, dot, squared_distances, vectorised};
 use core_data::scaling::Scale;
 use core_data::{DataError, Schema};
@@ -10,7 +11,7 @@ use crate::Granule;
 use crate::calibration::Estimator;
 use crate::domain::are_moderate;
 use crate::feature::Feature;
-use crate::fuzzy::{affinities, check_fuzzifier};
+use crate::fuzzy::{affinities, check_fuzzifier, products};
 use crate::interval::Estimate;
 
 /// Scaled inputs are cut off here, so that nothing overflows.
@@ -117,20 +118,16 @@ impl Predictor {
     /// What the rules say of a point, in scaled units.
     pub(super) fn local(&self, point: &[f64]) -> Estimate {
         let (mut total, mut sums) = (0.0, [0.0; 3]);
-        vectorised!(self.for_each_block(
-            point,
-            #[inline(always)]
-            |block, affinities| {
-                total += affinities.sum();
-                for (sum, outputs) in sums.iter_mut().zip(self.outputs.block(block)) {
-                    let mut products = Lanes::default();
-                    for lane in 0..LANES {
-                        products[lane] = affinities[lane] * outputs[lane];
+        vectorised!(simd => self.for_each_block(
+                    point,
+                    #[inline(always)]
+                    |block, affinities| {
+                        total += products(simd, affinities, &Lanes::splat(1.0)).reduce_sum();
+                        for (sum, outputs) in sums.iter_mut().zip(self.outputs.block(block)) {
+        *sum += products(simd, affinities, outputs).reduce_sum();
+                        }
                     }
-                    *sum += products.sum();
-                }
-            }
-        ));
+                ));
         let [centre, below, above] = sums.map(|sum| sum / f64::max(total, 1.0));
         Estimate { centre, below, above }
     }

@@ -1,5 +1,6 @@
 //! The interval-based incremental granular model, and the default model that grew out of it.
 
+pub(crate) mod default;
 mod paper;
 mod protocol;
 
@@ -24,5 +25,6 @@ pub(super) fn run() -> Result<Findings> {
          Applied Sciences 10(17), 5929.",
     );
     paper::add_to(&mut findings)?;
+    default::add_to(&mut findings)?;
     Ok(findings)
 }

@@ -62,7 +62,7 @@ pub(super) fn run(file: &str, target: &str) -> Result<Vec<Split>> {
     (0..SEEDS).into_par_iter().map(split).collect()
 }
 
-pub(crate) fn actual<'a>(table: &'a Table, target: &str) -> Result<&'a [f64]> {
+pub(super) fn actual<'a>(table: &'a Table, target: &str) -> Result<&'a [f64]> {
     table.column(target)?.as_numbers().with_context(|| format!("`{target}` does not hold numbers"))
 }
 
