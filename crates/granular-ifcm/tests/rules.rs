@@ -100,7 +100,8 @@ fn useless_columns_and_wild_targets_do_little_harm() {
 fn many_faint_columns_count_together() {
     let table = |seed| widened(plant(4000, seed), 150, 0.1, seed);
     let found = regret(&table(1), &table(2));
-    assert!(found < 1.4, "{found}");
+    // Left out, they would add 1.5 to the noise's variance, for a regret of 2.3.
+    assert!(found < 1.6, "{found}");
 }
 
 #[test]

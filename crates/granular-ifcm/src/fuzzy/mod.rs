@@ -159,10 +159,10 @@ impl Alternation {
 
     /// Runs from the best of several starts, each improved by a short run on a sample of the rows.
     fn run_from_best_start(&self, members: &Members, random: &mut Random) -> Outcome {
-        let sample = members.sample(PILOT_ROWS_PER_CLUSTER * self.clusters.max(8), random);
+        let rows = PILOT_ROWS_PER_CLUSTER * self.clusters.max(8);
         let pilot = Self { iterations: PILOT_ROUNDS.min(self.iterations), ..*self };
-        let pilots = (0..PILOTS).map(|_| pilot.run(&sample, random).centres);
-        // All the rows judge, since the sample would reward a centre spent on one of its outliers.
+        let pilots = (0..PILOTS).map(|_| pilot.run(&members.sample(rows, random), random).centres);
+        // All the rows judge, since a sample would reward a centre spent on one of its outliers.
         let judged = pilots.map(|centres| (members.round(&mut centres.clone()), centres));
         match judged.min_by(|a, b| a.0.total_cmp(&b.0)) {
             Some((_, best)) if best.len() == self.clusters => self.run_from(best, members),

@@ -6,18 +6,21 @@ use core_data::numeric::{argmax, dot, ln, sorted_known, vectorised};
 use rayon::prelude::*;
 
 use super::curve::knots;
+use super::predictor::scaled;
 use crate::feature::Feature;
 
 /// Up to this many features, or with this many rows for each, useless ones do little harm.
 const FEW_FEATURES: usize = 10;
 const AMPLE_ROWS_PER_FEATURE: usize = 300;
 const MOST_KEPT: usize = 64;
+/// The most that are kept for the spread, and again as partners.
+const MOST_INDIRECT: usize = 8;
 const MOST_ROWS: usize = 5000;
 const MOST_CELLS: usize = 5_000_000;
 const PIECES: usize = 4;
 
-/// The features that say something of the target, or of how far it strays. The second kind
-/// includes those that matter only in combination.
+/// The features that say something of the target or of how far it strays, and those that change
+/// the effect of one that does.
 pub(super) fn screen(
     features: &[Feature],
     inputs: &Table,
@@ -33,28 +36,60 @@ pub(super) fn screen(
     let rows = sample(targets.len(), MOST_ROWS.min(MOST_CELLS / count), random);
     let bases: Vec<Basis> = features.par_iter().map(|one| Basis::of(one, inputs, &rows)).collect();
     let mut residuals: Vec<f32> = rows.iter().map(|&row| targets[row]).collect();
-    let mut kept = select(bases.clone(), &mut residuals, MOST_KEPT * 3 / 4);
-    residuals.iter_mut().for_each(|residual| *residual = residual.abs());
-    kept.extend(select(bases, &mut residuals, MOST_KEPT - kept.len()));
+    let mut kept = select(bases.clone(), &mut residuals, MOST_KEPT - 2 * MOST_INDIRECT);
+    let mut misses: Vec<f32> = residuals.iter().map(|residual| residual.abs()).collect();
+    kept.extend(select(bases, &mut misses, MOST_INDIRECT));
+    let values = |feature: &Feature| {
+        let column = &inputs.columns()[feature.column];
+        rows.iter().map(|&row| scaled(feature, feature.value(column.encoded(row)))).collect()
+    };
+    kept.extend(partners(&features.par_iter().map(values).collect::<Vec<_>>(), &kept, &residuals));
     kept.sort_unstable();
     kept.dedup();
     kept.into_iter().map(|at| features[at]).collect()
+}
+
+/// What the best of `tried` useless candidates would hardly ever explain, in units of the noise's
+/// variance, with `freedom` coefficients each (the chi-squared bound of Laurent and Massart).
+fn chance(freedom: usize, tried: usize) -> f64 {
+    let (freedom, log_tried) = (freedom as f64, ln(tried as f64));
+    freedom + 2.0 * (freedom * log_tried).sqrt() + 2.0 * log_tried
+}
+
+/// The other features whose product with a kept one follows the residuals beyond chance.
+fn partners(values: &[Vec<f32>], kept: &[usize], residuals: &[f32]) -> Vec<usize> {
+    let times = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).collect::<Vec<f32>>();
+    let products = kept.iter().map(|&at| times(&values[at], residuals));
+    let products: Vec<_> = products.map(|product| (times(&product, &product), product)).collect();
+    let evidence = |own: &Vec<f32>| {
+        let own_squares = times(own, own);
+        let each = products.iter().map(|(squares, product)| {
+            let (sum, variance) = vectorised!((dot(own, product), dot(&own_squares, squares)));
+            f64::from(sum * sum / variance)
+        });
+        each.fold(0.0, f64::max)
+    };
+    let evidence: Vec<f64> = values.par_iter().map(evidence).collect();
+    let bound = chance(1, values.len() * kept.len().max(1));
+    let mut found: Vec<usize> =
+        (0..values.len()).filter(|at| evidence[*at] > bound && !kept.contains(at)).collect();
+    found.sort_by(|&a, &b| evidence[b].total_cmp(&evidence[a]));
+    found.truncate(MOST_INDIRECT);
+    found
 }
 
 /// Forward selection. It stops when no feature explains more than the best of as many useless ones
 /// would by chance, and leaves the residuals in place of the targets.
 fn select(mut bases: Vec<Basis>, targets: &mut [f32], most: usize) -> Vec<usize> {
     centre(targets);
-    let (rows, log_count) = (targets.len(), ln(bases.len() as f64));
+    let rows = targets.len();
     let exact = 1e-6 * f64::from(dot(targets, targets));
     let (mut kept, mut used) = (Vec::new(), 0);
     while kept.len() < most && used < rows / 2 {
         let error = f64::from(dot(targets, targets));
         let merit = |basis: &Basis| {
-            let (size, left) =
-                (basis.0.len() as f64, error - vectorised!(basis.explained(targets)));
-            let chance = size + 2.0 * (size * log_count).sqrt() + 2.0 * log_count;
-            rows as f64 * ln(error / left.max(exact)) - chance
+            let left = error - vectorised!(basis.explained(targets));
+            rows as f64 * ln(error / left.max(exact)) - chance(basis.0.len(), bases.len())
         };
         let merits: Vec<f64> = bases.par_iter().map(merit).collect();
         let best = argmax(&merits);
