@@ -31,8 +31,8 @@ type Paper = (&'static str, fn() -> Result<Findings>);
 const PAPERS: &[Paper] = &[
     ("cbr-cluster", cbr::run),
     ("stream-dt", stream::run),
-    ("spatial-dt", spatial::run),
     ("granular-ifcm", granular::run),
+    ("spatial-dt", spatial::run),
     ("bn-em-hs", bn::run),
 ];
 
