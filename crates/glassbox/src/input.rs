@@ -1,11 +1,12 @@
 //! The `DATA` argument, and the options for reading it.
 
-use std::io;
+use std::io::{self, Cursor};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use core_data::{DateOrder, DecimalMark, Reader, Spellings, Table};
+use spatial_dt::Coordinates;
 
 use crate::terminal;
 
@@ -14,7 +15,7 @@ const STANDARD_INPUT: &str = "standard input";
 /// A table, and how to read it.
 #[derive(clap::Args)]
 pub(crate) struct Input {
-    /// A CSV, TSV, ARFF or xlsx file, plain or gzipped; or - for standard input
+    /// A CSV, TSV, ARFF or xlsx file, plain or gzipped; GeoJSON points; or - for standard input
     #[arg(value_name = "DATA")]
     pub(crate) path: PathBuf,
     #[command(flatten)]
@@ -98,11 +99,28 @@ impl Input {
         Some(self.path.as_path()).filter(|path| *path != "-")
     }
 
+    /// A GeoJSON file's points as CSV, and what errors call that.
+    fn points(&self, place: Option<Coordinates>) -> Result<Option<(String, Cursor<String>)>> {
+        let extension = self.path.extension().unwrap_or_default().to_ascii_lowercase();
+        if extension != "geojson" && (extension != "json" || place.is_none()) {
+            return Ok(None);
+        }
+        let names = place.as_ref().map_or(["lon", "lat"], Coordinates::names);
+        let name = format!("{} (read as a table, with feature 1 on line 2)", self.path.display());
+        Ok(Some((name, Cursor::new(spatial_dt::points_as_csv(&self.path, names)?))))
+    }
+
     /// The whole table. The reader's notes are shown.
     pub(crate) fn table(&self, reader: &Reader) -> Result<Table> {
-        let table = match self.file() {
-            Some(path) => reader.read(path)?,
-            None => reader.read_from(STANDARD_INPUT, io::stdin())?,
+        self.table_at(reader, None)
+    }
+
+    /// Like [`table`](Self::table), where `place` names the coordinates of GeoJSON points.
+    pub(crate) fn table_at(&self, reader: &Reader, place: Option<Coordinates>) -> Result<Table> {
+        let table = match (self.points(place)?, self.file()) {
+            (Some((name, csv)), _) => as_plain(reader).read_from(&name, csv)?,
+            (None, Some(path)) => reader.read(path)?,
+            (None, None) => reader.read_from(STANDARD_INPUT, io::stdin())?,
         };
         terminal::notes(table.notes());
         Ok(table)
@@ -113,9 +131,19 @@ impl Input {
         &self,
         reader: &Reader,
     ) -> Result<impl Iterator<Item = Result<Table>> + Send + use<>> {
-        let chunks = match self.file() {
-            Some(path) => reader.chunks(path)?,
-            None => reader.chunks_from(STANDARD_INPUT, io::stdin())?,
+        self.chunks_at(reader, None)
+    }
+
+    /// Like [`chunks`](Self::chunks), where `place` names the coordinates of GeoJSON points.
+    pub(crate) fn chunks_at(
+        &self,
+        reader: &Reader,
+        place: Option<Coordinates>,
+    ) -> Result<impl Iterator<Item = Result<Table>> + Send + use<>> {
+        let chunks = match (self.points(place)?, self.file()) {
+            (Some((name, csv)), _) => as_plain(reader).chunks_from(&name, csv)?,
+            (None, Some(path)) => reader.chunks(path)?,
+            (None, None) => reader.chunks_from(STANDARD_INPUT, io::stdin())?,
         };
         Ok(chunks.enumerate().map(|(index, chunk)| {
             let chunk = chunk?;
@@ -123,4 +151,9 @@ impl Input {
             Ok(chunk)
         }))
     }
+}
+
+/// JSON fixes the encoding and the decimal mark.
+fn as_plain(reader: &Reader) -> Reader {
+    reader.clone().encoding("utf-8").decimal(DecimalMark::Point)
 }

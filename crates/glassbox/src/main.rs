@@ -6,6 +6,7 @@
 #![allow(dead_code)]
 
 mod answers;
+mod features;
 mod files;
 mod input;
 mod methods;

@@ -36,15 +36,7 @@ impl RowWriter {
     ) -> Result<()> {
         const CELLS_PER_TASK: usize = 1 << 14;
         const TASKS_PER_WRITE: usize = 16;
-        let kept = table.select(kept)?;
-        // A kept column must not pass for one of ours.
-        let kept_name = |name: &str| {
-            let is_taken = outputs.iter().any(|output| output.name() == name);
-            if is_taken { format!("{name}_given") } else { name.to_owned() }
-        };
-        let kept = kept.columns().iter().map(|c| (kept_name(c.name()), Output::Column(c.clone())));
-        let mut columns: Vec<(String, Output)> = kept.collect();
-        columns.extend(outputs.into_iter().map(|output| (output.name().to_owned(), output)));
+        let mut columns = named(table, kept, outputs)?;
         let mut stdout = io::stdout().lock();
         if !self.is_json {
             if let Some(header) =
@@ -72,6 +64,24 @@ impl RowWriter {
         }
         Ok(stdout.flush()?)
     }
+}
+
+/// The `kept` columns of `table`, then `outputs`, each with the name to write.
+pub(crate) fn named(
+    table: &Table,
+    kept: impl IntoIterator<Item = impl AsRef<str>>,
+    outputs: Vec<Output>,
+) -> Result<Vec<(String, Output)>> {
+    let kept = table.select(kept)?;
+    // A kept column must not pass for one of ours.
+    let kept_name = |name: &str| {
+        let is_taken = outputs.iter().any(|output| output.name() == name);
+        if is_taken { format!("{name}_given") } else { name.to_owned() }
+    };
+    let kept = kept.columns().iter().map(|c| (kept_name(c.name()), Output::Column(c.clone())));
+    let mut columns: Vec<(String, Output)> = kept.collect();
+    columns.extend(outputs.into_iter().map(|output| (output.name().to_owned(), output)));
+    Ok(columns)
 }
 
 impl Output {
@@ -118,7 +128,11 @@ fn push_number(bytes: &mut Vec<u8>, number: f64) {
     bytes.extend_from_slice(digits.strip_suffix(".0").unwrap_or(digits).as_bytes());
 }
 
-fn json_line(bytes: &mut Vec<u8>, columns: &[(String, Output)], row: usize) -> Result<()> {
+pub(crate) fn json_line(
+    bytes: &mut Vec<u8>,
+    columns: &[(String, Output)],
+    row: usize,
+) -> Result<()> {
     bytes.push(b'{');
     for (at, (name, output)) in columns.iter().enumerate() {
         bytes.extend((at > 0).then_some(b','));

@@ -37,7 +37,6 @@ pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
             &timed_peer(dataset, &split, ONE_TREE)?,
             ["accuracy", "fit_s"],
         )?;
-        compare_accuracy(dataset, &survey, [random, blocked])?;
     }
     let ([target, x, y], mut large) = (
         datasets[0].columns(["TARGET", "X", "Y"])?,
@@ -52,6 +51,9 @@ pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
         &timed_peer(&datasets[0], &split, ONE_TREE)?,
         ["accuracy", "fit_s"],
     )?;
+    for dataset in &datasets {
+        compare_accuracy(dataset, &Survey::read(dataset)?, [random, blocked])?;
+    }
     Ok(comparisons.into_iter().chain([large]).collect())
 }
 

@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 use core_data::{Field, Model, Note, Reader, Row, Schema, Table};
 use glassbox_report::Page;
+use spatial_dt::Coordinates;
 
 use crate::answers::Answers;
 use crate::summary::Summary;
@@ -35,6 +36,11 @@ pub(crate) trait Fitted: AnyModel {
     /// Narrows a reader to the columns that answering needs.
     fn reader(&self, reader: Reader) -> Reader {
         reader.fields(self.inputs().fields())
+    }
+
+    /// The columns that locate a row, if it reads any.
+    fn place(&self) -> Option<Coordinates> {
+        None
     }
 
     /// Applies the options that change its answers.

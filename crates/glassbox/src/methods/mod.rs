@@ -4,6 +4,7 @@ pub(crate) mod bn;
 mod cbr;
 mod choice;
 mod fitted;
+mod spatial;
 mod stream;
 
 use std::path::Path;
@@ -11,6 +12,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use core_data::model_file::ModelFile;
 use core_data::{Progress, Table};
+use spatial_dt::Coordinates;
 
 pub(crate) use self::choice::Choice;
 use self::choice::Entry;
@@ -24,6 +26,7 @@ use crate::verbs::{fit, validate};
 const METHODS: &[Entry] = &[
     cbr::ENTRY,
     stream::ENTRY,
+    spatial::ENTRY,
     bn::ENTRY,
 ];
 
@@ -31,6 +34,11 @@ const METHODS: &[Entry] = &[
 pub(crate) trait Method: Sync {
     /// The columns that the options name, such as the target. None of them is left out.
     fn named_columns(&self) -> Vec<&str>;
+
+    /// The columns that locate a row, if it needs any.
+    fn place(&self) -> Option<Coordinates> {
+        None
+    }
 
     /// Settles, once for all folds, whatever depends on the whole table.
     fn prepare(&self, table: Table) -> Result<Table> {

@@ -37,7 +37,7 @@ impl Data {
     }
 
     pub(crate) fn table(&self, method: &(impl Method + ?Sized)) -> Result<Table> {
-        method.prepare(self.input.table(&self.reader(method))?)
+        method.prepare(self.input.table_at(&self.reader(method), method.place())?)
     }
 }
 

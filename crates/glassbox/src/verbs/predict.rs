@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use core_data::Table;
+use core_data::{Column, Table};
 use rayon::prelude::*;
 
 use crate::Settings;
 use crate::answers::Output;
+use crate::features::FeatureWriter;
 use crate::input::Input;
 use crate::methods::{self, AnswerOptions, Fitted};
 use crate::rows::RowWriter;
@@ -30,6 +31,12 @@ pub(crate) struct Arguments {
     /// Columns to copy into the output, such as an identifier
     #[arg(long, value_name = "COL", num_args = 1..)]
     keep: Vec<String>,
+    /// Write GeoJSON points, for a `spatial` model
+    #[arg(long, conflicts_with = "json")]
+    geojson: bool,
+    /// The system of planar coordinates in that GeoJSON, such as EPSG:32617
+    #[arg(long, value_name = "NAME", requires = "geojson")]
+    crs: Option<String>,
     #[command(flatten)]
     input: Input,
     #[command(flatten)]
@@ -40,18 +47,33 @@ pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
     let mut model = methods::load(&arguments.model)?;
     model.adjust(&arguments.options)?;
     let reader = model.reader(arguments.input.reader()).keep(&arguments.keep);
+    let chunks = arguments.input.chunks_at(&reader, model.place())?;
     let mut writer = RowWriter::new(settings);
+    let open_features = || {
+        let place = model.place().ok_or_else(|| model.lacks("`--geojson`"))?;
+        FeatureWriter::new(place, arguments.crs.as_deref())
+    };
+    let mut features = arguments.geojson.then(open_features).transpose()?;
     // A meter would be drawn among the rows.
     let meter = (!std::io::IsTerminal::is_terminal(&std::io::stdout())).then(Meter::of_rows);
     let mut rows = 0;
-    for chunk in arguments.input.chunks(&reader)? {
+    for chunk in chunks {
         let chunk = chunk?;
         let mut write = |part: &Table| {
             let mut outputs = model.answers(part)?.into_columns()?;
             if arguments.explain {
-                outputs.push(Output::Values("explanation", explanations(&*model, part, settings)?));
+                let texts = explanations(&*model, part, settings)?;
+                // A GIS shows text in its attribute table, but not a structure.
+                outputs.push(if arguments.geojson {
+                    Output::Column(Column::categories("explanation", texts))
+                } else {
+                    Output::Values("explanation", texts)
+                });
             }
-            writer.write(part, &arguments.keep, outputs)
+            match &mut features {
+                Some(features) => features.write(part, &arguments.keep, outputs),
+                None => writer.write(part, &arguments.keep, outputs),
+            }
         };
         if arguments.explain && chunk.row_count() > EXPLAINED_ROWS {
             let all: Vec<usize> = (0..chunk.row_count()).collect();

@@ -38,7 +38,7 @@ pub(super) fn run(
     model.adjust(&options)?;
     let read = |input: Input| {
         files::refuse_overwriting(&output, input.file())?;
-        input.table(&model.reader(input.reader()).optional_fields(model.output()))
+        input.table_at(&model.reader(input.reader()).optional_fields(model.output()), model.place())
     };
     let table = data.map(|path| read(Input { path, format })).transpose()?;
 

@@ -27,7 +27,7 @@ pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
     let reader = model.reader(arguments.input.reader()).fields(model.output());
     let (mut quality, mut seconds, mut rows) = (Quality::default(), 0.0, 0);
     let meter = Meter::of_rows();
-    for chunk in arguments.input.chunks(&reader)? {
+    for chunk in arguments.input.chunks_at(&reader, model.place())? {
         let chunk = chunk?;
         let answers = timed(&mut seconds, || model.answers(&chunk))?;
         quality.add(&chunk, model.output(), &answers)?;

@@ -6,6 +6,7 @@ mod general;
 #[cfg(unix)]
 mod manual;
 mod safety;
+mod spatial;
 mod stream;
 #[path = "../support/mod.rs"]
 mod support;

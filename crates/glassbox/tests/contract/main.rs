@@ -13,6 +13,7 @@ use bn_em_hs::{BayesNet, EmHs};
 use cbr_cluster::{Cbr, Retrieval};
 use core_data::{Cell, Classification};
 use network::Inferring;
+use spatial_dt::{Coordinates, Criterion, Id3, Mode, Shapes, Spatial};
 use stream_dt::{C45, Sdt, Stream};
 
 /// What an answer predicts for the target.
@@ -81,7 +82,15 @@ contract! {
     stream_sdt: Classes => Sdt::new("target");
     stream_c45: Classes => C45::new("target");
 
-    // spatial
+    spatial: Classes => Spatial::new("target", Coordinates::planar("x", "y"));
+    spatial_rules: Classes => Spatial::new("target", Coordinates::planar("x", "y")).mode(Mode::Rules).axis_tests(true);
+    spatial_forest: Classes => Spatial::new("target", Coordinates::planar("x", "y")).mode(Mode::Forest);
+    spatial_shapes: Classes => Spatial::new("target", Coordinates::planar("x", "y"))
+        .layer("lake", Shapes::new().polygon([vec![[0.0, 0.0], [0.5, 0.0], [0.0, 400.0]]]))
+        .barriers(Shapes::new().line([[-400.0, 0.0], [1.0, 0.5]]));
+    spatial_id3: Classes => Id3::new("target", Coordinates::planar("x", "y")).criterion(Criterion::Shannon);
+    spatial_euclidean: Classes => Id3::new("target", Coordinates::planar("x", "y")).criterion(Criterion::Euclidean);
+    spatial_distribution: Classes => Id3::new("target", Coordinates::planar("x", "y"));
 
     // granular
 

@@ -51,7 +51,8 @@ pub struct Nearby {
 impl SpatialModel {
     pub(super) fn explanation(&self, query: &Query<'_>) -> SpatialExplanation {
         let (state, frame) = (&self.state, &self.state.terrain.frame);
-        let (answer, blended) = (self.answer(query), self.classify(self.blend(query)));
+        let blended = self.blend_one(query);
+        let (answer, blended) = (self.correct(query, blended.clone()), self.classify(blended));
         let gaps = state.trees.iter().map(|tree| {
             let leaf = tree.probabilities(tree.descend(query, frame, |_, _| {}));
             leaf.iter().zip(blended.probabilities()).map(|(own, mean)| (own - mean).abs()).sum()

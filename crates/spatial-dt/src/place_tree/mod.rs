@@ -30,7 +30,7 @@ use crate::located::Located;
 use crate::map::Bounds;
 use crate::{Coordinates, Error, Shapes};
 
-const FOREST_TREES: usize = 50;
+const FOREST_TREES: usize = 100;
 const MOST_LEAVES: usize = 1024;
 
 /// What answers a row.
@@ -44,7 +44,7 @@ pub enum Mode {
     Corrected,
     /// One tree with hard tests: what is printed is the whole model.
     Rules,
-    /// The mean of 50 large trees, each grown on a resample of the rows.
+    /// The mean of 100 large trees, each grown on a resample of the rows.
     Forest,
 }
 

@@ -1,9 +1,13 @@
 //! The fitted default model.
 
+use std::ops::Range;
+
 use core_data::{
     Classification, Field, Kind, Model, Note, Place, Probabilities, Row, Schema, Stored, Table,
 };
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use smallvec::{SmallVec, smallvec};
 
 use super::correction::{Correction, Neighbours, Tally};
 use super::terrain::{Indexes, Query, Terrain};
@@ -11,6 +15,9 @@ use super::test::Site;
 use super::tree::Tree;
 use super::{Mode, SpatialExplanation};
 use crate::{Coordinates, Error, Shapes};
+
+/// The most rows that one task answers.
+const CHUNK_ROWS: usize = 2048;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct State {
@@ -100,14 +107,25 @@ impl SpatialModel {
         self.state.terrain.covers(self.state.terrain.frame.project(position))
     }
 
-    /// The trees' probabilities, before the correction.
+    /// The trees' probabilities for each row, before the correction. A tree answers all the rows
+    /// while it is in the cache.
     #[inline]
-    pub(super) fn blend(&self, query: &Query<'_>) -> Probabilities {
+    pub(super) fn blend(&self, queries: &[Query<'_>]) -> SmallVec<[Probabilities; 1]> {
         let State { trees, terrain, target, .. } = &self.state;
-        let mut sums = Probabilities::from_elem(0.0, target.labels().len());
-        trees.iter().for_each(|tree| tree.blend(query, &terrain.frame, &mut sums));
-        sums.iter_mut().for_each(|sum| *sum /= trees.len() as f64);
-        sums
+        let mut all: SmallVec<[_; 1]> =
+            smallvec![Probabilities::from_elem(0.0, target.labels().len()); queries.len()];
+        for tree in trees {
+            queries
+                .iter()
+                .zip(&mut all)
+                .for_each(|(query, sums)| tree.blend(query, &terrain.frame, sums));
+        }
+        all.iter_mut().flatten().for_each(|sum| *sum /= trees.len() as f64);
+        all
+    }
+
+    pub(super) fn blend_one(&self, query: &Query<'_>) -> Probabilities {
+        self.blend(std::slice::from_ref(query)).swap_remove(0)
     }
 
     #[inline]
@@ -121,12 +139,38 @@ impl SpatialModel {
         Classification::likeliest(self.state.target.labels(), probabilities)
     }
 
-    pub(super) fn answer(&self, query: &Query<'_>) -> Classification {
-        let mut probabilities = self.blend(query);
+    pub(super) fn correct(
+        &self,
+        query: &Query<'_>,
+        mut probabilities: Probabilities,
+    ) -> Classification {
         if let Some(tally) = &self.tally(query) {
             tally.correct(&mut probabilities);
         }
         self.classify(probabilities)
+    }
+
+    /// Answers some rows of an aligned table.
+    fn answer_rows(
+        &self,
+        table: &Table,
+        rows: Range<usize>,
+    ) -> Result<Vec<Classification>, core_data::Error> {
+        let width = table.columns().len();
+        let (mut cells, mut queries) =
+            (vec![0.0; width * rows.len()], Vec::with_capacity(rows.len()));
+        for (row, cells) in rows.zip(cells.chunks_exact_mut(width)) {
+            table.copy_row(row, cells);
+            let query = self.state.terrain.query(&self.indexes, cells);
+            queries.push(query.map_err(|(axis, problem)| {
+                table.error_at(row, self.fields[axis].name(), problem)
+            })?);
+        }
+        Ok(queries
+            .iter()
+            .zip(self.blend(&queries))
+            .map(|(query, blended)| self.correct(query, blended))
+            .collect())
     }
 
     fn with_query<T>(&self, row: &Row, work: impl FnOnce(&Query<'_>) -> T) -> Result<T, Error> {
@@ -157,20 +201,19 @@ impl Model for SpatialModel {
     }
 
     fn predict(&self, table: &Table) -> Result<Vec<Classification>, Error> {
-        let answer = |(): &mut (), cells: &[f64]| {
-            self.state.terrain.query(&self.indexes, cells).map(|query| self.answer(&query))
-        };
-        let answers = self.schema().align(table)?.map_rows(|| (), answer);
-        let locate = |(row, answer): (usize, Result<_, (usize, String)>)| {
-            answer.map_err(|(axis, problem)| {
-                table.error_at(row, self.fields[axis].name(), problem).into()
-            })
-        };
-        answers.into_iter().enumerate().map(locate).collect()
+        let (table, rows) = (self.schema().align(table)?, table.row_count());
+        let size = rows.div_ceil(rayon::current_num_threads()).clamp(64, CHUNK_ROWS);
+        let chunk = |at: usize| self.answer_rows(&table, at * size..rows.min((at + 1) * size));
+        let chunks: Vec<_> = (0..rows.div_ceil(size)).into_par_iter().map(chunk).collect();
+        let mut answers = Vec::with_capacity(rows);
+        for chunk in chunks {
+            answers.extend(chunk?);
+        }
+        Ok(answers)
     }
 
     fn predict_one(&self, row: &Row) -> Result<Classification, Error> {
-        self.with_query(row, |query| self.answer(query))
+        self.with_query(row, |query| self.correct(query, self.blend_one(query)))
     }
 
     fn explain_one(&self, row: &Row) -> Result<SpatialExplanation, Error> {

@@ -4,7 +4,7 @@ use core_data::numeric::{n_ln_n, sorted_known};
 use core_data::{MISSING, Values, vectorised};
 use rayon::prelude::*;
 
-use super::spaced;
+use super::{rounded, spaced};
 use crate::located::Located;
 use crate::map::{Frame, Point};
 use crate::place_tree::test::{Site, tamed};
@@ -169,8 +169,9 @@ fn bins(numbers: &[f64], edges: &[f64]) -> Vec<u8> {
 impl Summand {
     fn new(column: usize, numbers: &[f64], sample: &[f64]) -> Option<Self> {
         let last = sample.len().checked_sub(1)?;
+        let range = [last / 100, last / 2, last - last / 100].map(|at| sample[at]);
         let range @ [low, median, high] =
-            [last / 100, last / 2, last - last / 100].map(|at| sample[at]);
+            range.map(|end| rounded(end, (range[2] - range[0]) / 1e4));
         let scale = Some(1.0 / (high - low)).filter(|scale| scale.is_normal())?;
         let values = numbers.iter().map(|&number| ((tamed(number, range) - median) * scale) as f32);
         Some(Self { column, range, values: values.collect() })
