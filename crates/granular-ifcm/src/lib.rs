@@ -1,4 +1,4 @@
-//! Fuzzy rules with prediction intervals, and fuzzy c-means.
+#![doc = include_str!("../README.md")]
 
 mod calibration;
 mod domain;

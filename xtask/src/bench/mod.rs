@@ -8,6 +8,7 @@ mod bn;
 mod cbr;
 mod comparison;
 mod dataset;
+mod granular;
 mod read;
 mod script;
 mod spatial;
@@ -32,6 +33,7 @@ const CRATES: &[Crate] = &[
     ("core-data", read::compare),
     ("cbr-cluster", cbr::compare),
     ("stream-dt", stream::compare),
+    ("granular-ifcm", granular::compare),
     ("spatial-dt", spatial::compare),
     ("bn-em-hs", bn::compare),
 ];

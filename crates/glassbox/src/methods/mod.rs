@@ -5,6 +5,7 @@ mod cbr;
 mod choice;
 mod fitted;
 mod spatial;
+mod granular;
 mod stream;
 
 use std::path::Path;
@@ -26,6 +27,7 @@ use crate::verbs::{fit, validate};
 const METHODS: &[Entry] = &[
     cbr::ENTRY,
     stream::ENTRY,
+    granular::ENTRY,
     spatial::ENTRY,
     bn::ENTRY,
 ];

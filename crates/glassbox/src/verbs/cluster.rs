@@ -4,7 +4,8 @@ use anyhow::Result;
 use bn_em_hs::Gmm;
 use core_data::ndarray::Array2;
 use core_data::numeric::argmax;
-use core_data::{Column, Table};
+use core_data::{Column, Schema, Table};
+use granular_ifcm::Fcm;
 
 use crate::answers::Output;
 use crate::input::{Input, Selection};
@@ -14,6 +15,16 @@ use crate::{Settings, terminal};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Method {
+    /// Fuzzy c-means
+    #[command(
+        after_help = "Example:\n  glassbox cluster fcm cells.csv --clusters 3 --standardise > clusters.csv"
+    )]
+    Fcm {
+        #[command(flatten)]
+        arguments: Arguments,
+        #[command(flatten)]
+        options: FcmOptions,
+    },
     /// A Gaussian mixture, fitted by EM
     #[command(
         after_help = "Example:\n  glassbox cluster gmm cells.csv --clusters 3 --keep id > clusters.csv"
@@ -41,6 +52,17 @@ pub(crate) struct Arguments {
     selection: Selection,
 }
 
+#[derive(clap::Args)]
+#[command(next_help_heading = "Method")]
+pub(crate) struct FcmOptions {
+    /// How soft the clusters are, above 1 [default: 2, or less where the centres would collapse]
+    #[arg(long, value_name = "M")]
+    fuzzifier: Option<f64>,
+    /// Measure each column in its standard deviations, not in its own units
+    #[arg(long)]
+    standardise: bool,
+}
+
 /// What a method found.
 struct Clustering {
     /// Rows down, clusters across.
@@ -50,13 +72,14 @@ struct Clustering {
 
 /// Writes each row's cluster and memberships as CSV or, with `--json`, a summary of the fit.
 pub(super) fn run(method: &Method, settings: Settings) -> Result<()> {
-    let (arguments, cluster) = match method {
-        Method::Gmm(arguments) => (arguments, gmm),
-    };
+    let (Method::Fcm { arguments, .. } | Method::Gmm(arguments)) = method;
     let table = arguments
         .input
         .table(&arguments.selection.apply(arguments.input.reader()).keep(&arguments.keep))?;
-    let Clustering { memberships, summary } = cluster(&table, arguments, settings.seed)?;
+    let Clustering { memberships, summary } = match method {
+        Method::Fcm { options, .. } => fcm(&table, arguments, options, settings.seed)?,
+        Method::Gmm(_) => gmm(&table, arguments, settings.seed)?,
+    };
     if settings.json {
         return summary.detail("rows", table.row_count()).print(settings);
     }
@@ -67,6 +90,35 @@ pub(super) fn run(method: &Method, settings: Settings) -> Result<()> {
     });
     let columns = std::iter::once(Column::numbers("cluster", nearest)).chain(shares);
     RowWriter::new(settings).write(&table, &arguments.keep, columns.map(Output::Column).collect())
+}
+
+fn names(schema: &Schema) -> Vec<&str> {
+    schema.fields().iter().map(|field| field.name()).collect()
+}
+
+fn fcm(
+    table: &Table,
+    arguments: &Arguments,
+    options: &FcmOptions,
+    seed: u64,
+) -> Result<Clustering> {
+    let learner = Fcm::new(arguments.clusters).standardised(options.standardise).seed(seed);
+    let learner = arguments.iterations.into_iter().fold(learner, Fcm::iterations);
+    let learner = arguments.tolerance.into_iter().fold(learner, Fcm::tolerance);
+    let learner = options.fuzzifier.into_iter().fold(learner, Fcm::fuzzifier);
+    let mut seconds = 0.0;
+    let model = terminal::timed(&mut seconds, || learner.fit(table))?;
+    terminal::notes(model.notes());
+    let centres: Vec<Vec<f64>> =
+        model.centres().rows().into_iter().map(|row| row.to_vec()).collect();
+    let summary = Summary::default()
+        .detail("seconds", seconds)
+        .detail("iterations", model.iterations())
+        .details(model.validity(table)?)
+        .detail("fuzzifier", model.fuzzifier())
+        .detail("columns", names(model.schema()))
+        .detail("centres", centres);
+    Ok(Clustering { memberships: model.memberships(table)?, summary })
 }
 
 fn gmm(table: &Table, arguments: &Arguments, seed: u64) -> Result<Clustering> {
@@ -81,10 +133,7 @@ fn gmm(table: &Table, arguments: &Arguments, seed: u64) -> Result<Clustering> {
         .detail("seconds", seconds)
         .detail("iterations", model.iterations())
         .detail("mean_loglik", total / table.row_count() as f64)
-        .detail(
-            "columns",
-            model.schema().fields().iter().map(|field| field.name()).collect::<Vec<_>>(),
-        )
+        .detail("columns", names(model.schema()))
         .detail("weights", clusters.iter().map(|cluster| cluster.weight).collect::<Vec<_>>())
         .detail("centres", clusters.iter().map(|cluster| &cluster.mean).collect::<Vec<_>>());
     Ok(Clustering { memberships: model.memberships(table)?, summary })

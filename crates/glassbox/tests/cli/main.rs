@@ -3,6 +3,7 @@
 mod bn;
 mod cbr;
 mod general;
+mod granular;
 #[cfg(unix)]
 mod manual;
 mod safety;

@@ -12,6 +12,7 @@ mod tables;
 use bn_em_hs::{BayesNet, EmHs};
 use cbr_cluster::{Cbr, Retrieval};
 use core_data::{Cell, Classification};
+use granular_ifcm::{Granular, Ifcm, Interval, Partition};
 use network::Inferring;
 use spatial_dt::{Coordinates, Criterion, Id3, Mode, Shapes, Spatial};
 use stream_dt::{C45, Sdt, Stream};
@@ -30,6 +31,13 @@ impl Reading for Classification {
 impl Reading for f64 {
     fn prediction(&self) -> Cell<'_> {
         (*self).into()
+    }
+}
+
+impl Reading for Interval {
+    fn prediction(&self) -> Cell<'_> {
+        assert!(self.contains(self.prediction), "{self:?}");
+        self.prediction.into()
     }
 }
 
@@ -92,7 +100,11 @@ contract! {
     spatial_euclidean: Classes => Id3::new("target", Coordinates::planar("x", "y")).criterion(Criterion::Euclidean);
     spatial_distribution: Classes => Id3::new("target", Coordinates::planar("x", "y"));
 
-    // granular
+    granular: Numbers => Granular::new("target");
+    granular_baseline: Numbers => Ifcm::baseline("target");
+    granular_equal_widths: Numbers => Ifcm::new("target").partition(Partition::EqualWidths).fuzzifier(1.5);
+    granular_equal_counts: Numbers => Ifcm::new("target").coverage(0.9);
+    granular_overlapping: Numbers => Ifcm::new("target").partition(Partition::OVERLAPPING);
 
     bn: Classes => Inferring(BayesNet::new());
     bn_numbers: Numbers => Inferring(BayesNet::new());

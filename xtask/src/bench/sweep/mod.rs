@@ -10,6 +10,7 @@ use std::path::Path;
 use anyhow::Result;
 use bn_em_hs::{BayesNet, EmHs};
 use cbr_cluster::{Cbr, Retrieval};
+use granular_ifcm::{Granular, Ifcm};
 use stream_dt::{C45, Sdt, Stream};
 
 use self::library::{fixed, updating};
@@ -46,6 +47,8 @@ const SUBJECTS: &[Subject] = &[
     subject("stream-dt", "stream --target class", DEFAULT, |file| updating(&Stream::new("class"), file)),
     subject("stream-dt", "stream --target class --variant sdt", VARIANT, |file| updating(&Sdt::new("class"), file)),
     subject("stream-dt", "stream --target class --variant c45", VARIANT, |file| fixed(&C45::new("class"), file)),
+    subject("granular-ifcm", "granular --target value", DEFAULT, |file| fixed(&Granular::new("value"), file)),
+    subject("granular-ifcm", "granular --target value --variant case2", VARIANT, |file| fixed(&Ifcm::new("value"), file)),
     subject("bn-em-hs", "bn", (1_000_000, 50), |file| updating(&BayesNet::new(), file)),
     subject("bn-em-hs", "bn --variant em-hs", (100_000, 50), |file| fixed(&EmHs::new(), file)),
 ];

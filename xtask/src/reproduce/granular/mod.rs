@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::Findings;
 
 /// Each committed table's name, file and target.
-const TABLES: [[&str; 3]; 4] = [
+pub(crate) const TABLES: [[&str; 3]; 4] = [
     ["concrete", "granular/concrete.csv", "compressive_strength"],
     ["auto_mpg", "granular/auto_mpg.csv", "mpg"],
     ["ccpp", "cbr/ccpp.csv", "PE"],

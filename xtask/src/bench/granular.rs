@@ -1,0 +1,94 @@
+//! `granular-ifcm` beside conformal regression in MAPIE, and beside the Python fuzzy c-means.
+
+use anyhow::Result;
+use core_data::scaling::Summary;
+use granular_ifcm::{Column, Fcm, Granular, Learner, Model, Table};
+
+use super::{Comparison, Dataset, Measurement, PeerResult, Script};
+use crate::reproduce::Spread;
+use crate::reproduce::granular::TABLES;
+use crate::reproduce::granular::default::{Answered, COVERAGE, folds};
+use crate::timing::best_of;
+
+const PEERS: [&str; 4] =
+    ["mapie-linear", "mapie-lightgbm", "mapie-lightgbm-cv", "mapie-lightgbm-cqr"];
+const CLUSTERS: usize = 10;
+const ROUNDS: usize = 100;
+
+pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
+    let mut fitting = Comparison::new("fitting intervals, mean of five folds", "Interval score");
+    let mut predicting = Comparison::new("predicting a fold", "RMSE");
+    let mut clustering = Comparison::new("100 rounds of FCM with 10 clusters", "Objective");
+    let committed = TABLES.map(|[_, file, target]| format!("{file}:{target}"));
+    for dataset in Dataset::or_committed(tables, &committed.each_ref().map(String::as_str)) {
+        let table = Table::read(&dataset.path)?;
+        intervals(&dataset, &table, &mut fitting, &mut predicting)?;
+        clusters(&dataset, &table, &mut clustering)?;
+    }
+    Ok(vec![fitting, predicting, clustering])
+}
+
+fn intervals(
+    dataset: &Dataset,
+    table: &Table,
+    fitting: &mut Comparison,
+    predicting: &mut Comparison,
+) -> Result<()> {
+    let [target] = dataset.columns(["TARGET"])?;
+    let (mut answered, mut times, mut results) = (Answered::default(), Vec::new(), Vec::new());
+    for (train, test) in folds(table)? {
+        let (model, fit_seconds) =
+            best_of(1, || Granular::new(target).coverage(COVERAGE).fit(&train));
+        let model = model?;
+        let (answers, predict_seconds) = best_of(1, || model.predict(&test));
+        answered.add(answers?, &test, target)?;
+        times.push([fit_seconds, predict_seconds]);
+        let script = Script::new("granular")
+            .args(["intervals", "--peers"])
+            .args(PEERS)
+            .option("target", target);
+        let script = script.option("train", dataset.write("train", &train)?);
+        results.extend(script.option("test", dataset.write("test", &test)?).run()?);
+    }
+    let mean = |peer: &str, field: &str| -> Result<f64> {
+        let own = results.iter().filter(|result: &&PeerResult| result.name == peer);
+        Ok(Spread::of(own.map(|result| result.number(field)).collect::<Result<Vec<_>>>()?).mean)
+    };
+    let tasks = [
+        (fitting, answered.intervals().interval_score(COVERAGE), ["interval_score", "fit_s"]),
+        (predicting, answered.rmse(), ["rmse", "predict_s"]),
+    ];
+    for (at, (comparison, ours, [quality, seconds])) in tasks.into_iter().enumerate() {
+        let peers = PEERS
+            .iter()
+            .map(|&peer| Ok(Measurement::new(peer, mean(peer, quality)?, mean(peer, seconds)?)));
+        let ours =
+            Measurement::new("ours", ours, Spread::of(times.iter().map(|both| both[at])).mean);
+        comparison.add(dataset.name(), ours, peers.collect::<Result<_>>()?);
+    }
+    Ok(())
+}
+
+/// Clusters the complete columns of numbers, standardised.
+fn clusters(dataset: &Dataset, table: &Table, comparison: &mut Comparison) -> Result<()> {
+    let complete = table.columns().iter().filter(|column| column.missing_count() == 0);
+    let table = Table::new(complete.filter_map(|column| {
+        let numbers = column.as_numbers()?;
+        let scale = Summary::of(numbers).standard_scale();
+        Some(Column::numbers(column.name(), numbers.iter().map(|&number| scale.apply(number))))
+    }))?;
+    let ours = |name: &str, fuzzifier: f64| -> Result<Measurement> {
+        let learner = Fcm::new(CLUSTERS).fuzzifier(fuzzifier).iterations(ROUNDS).tolerance(0.0);
+        let (model, seconds) = best_of(3, || learner.fit(&table));
+        Ok(Measurement::new(name, model?.validity(&table)?.objective, seconds))
+    };
+    let script =
+        Script::new("granular").args(["fcm"]).option("data", dataset.write("scaled", &table)?);
+    let script =
+        script.option("clusters", CLUSTERS.to_string()).option("iterations", ROUNDS.to_string());
+    let results = script.run()?;
+    let peers = results.iter().map(|peer| peer.measurement("objective", "seconds"));
+    let others = peers.chain([ours("ours, with fuzzifier 1.5", 1.5)]).collect::<Result<_>>()?;
+    comparison.add(dataset.name(), ours("ours", 2.0)?, others);
+    Ok(())
+}
