@@ -4,8 +4,8 @@ pub(crate) mod bn;
 mod cbr;
 mod choice;
 mod fitted;
-mod spatial;
 mod granular;
+mod spatial;
 mod stream;
 
 use std::path::Path;
