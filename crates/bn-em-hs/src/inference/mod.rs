@@ -3,10 +3,13 @@
 //! The missing cells fall into groups that are independent given the evidence. Each group is
 //! solved exactly where that is cheap, and otherwise by a sampler that checks its own soundness.
 
+mod chain;
 mod exact;
 mod impute;
 mod posterior;
-mod sampler;
+mod tails;
+mod tempering;
+mod weighting;
 
 use core_data::Place;
 use core_data::numeric::random::{Random, seeded, sub_seed};
@@ -14,9 +17,28 @@ use core_data::numeric::{exp, ln};
 
 pub use impute::Imputation;
 pub use posterior::{Chances, Density, Posterior};
+use tails::Tails;
 
 use crate::Error;
 use crate::network::{Network, Normal, graph};
+
+/// No answer rests on a smaller effective sample.
+const SOUND_SIZE: f64 = 30.0;
+
+/// How hard importance sampling tries.
+#[derive(Clone, Copy)]
+struct Effort {
+    /// How many particles it starts with.
+    particles: usize,
+    most_particles: usize,
+    /// The least effective sample size that it accepts.
+    sound_size: f64,
+}
+
+impl Effort {
+    const QUERY: Self = Self { particles: 10_000, most_particles: 40_000, sound_size: 1000.0 };
+    const ROW: Self = Self { particles: 96, most_particles: 16_000, sound_size: SOUND_SIZE };
+}
 
 /// Missing cells that depend on each other, with the evidence that bears on them. Each list has
 /// parents first.
@@ -123,11 +145,12 @@ impl Group {
         &self,
         network: &Network,
         row: &[f64],
-        particles: usize,
+        effort: Effort,
         random: &mut Random,
     ) -> Result<Belief, Unsound> {
         exact::solve(network, self, row)
-            .or_else(|| sampler::solve(network, self, row, particles, random))
+            .or_else(|| weighting::solve(network, self, row, effort, random))
+            .or_else(|| tempering::solve(network, self, row, effort.particles, random))
             .filter(|belief| belief.log_evidence.is_finite())
             .ok_or_else(|| Unsound(self.evidence.clone()))
     }
@@ -135,12 +158,11 @@ impl Group {
     /// Solves one row of many. The row's own cells seed the sampler, so its answer does not depend
     /// on its place, and the errors of different rows are independent.
     pub(crate) fn solve_quickly(&self, network: &Network, row: &[f64]) -> Result<Belief, Unsound> {
-        const PARTICLES: usize = 250;
         let known = self.nodes.iter().flat_map(|&node| network.nodes()[node].family.members());
         let numbers =
             known.filter(|&node| !row[node].is_nan() && !network.nodes()[node].is_discrete());
         let seed = numbers.fold(0, |seed, node| sub_seed(seed, (row[node] * 1024.0) as i64 as u64));
-        self.solve(network, row, PARTICLES, &mut seeded(seed))
+        self.solve(network, row, Effort::ROW, &mut seeded(seed))
     }
 }
 
@@ -151,4 +173,44 @@ pub(crate) fn normalise(log_weights: &mut [f64]) -> f64 {
     let total: f64 = log_weights.iter().sum();
     log_weights.iter_mut().for_each(|weight| *weight /= total);
     peak + ln(total)
+}
+
+/// Kish's effective sample size, of weights that sum to one.
+fn effective_size(weights: &[f64]) -> f64 {
+    1.0 / weights.iter().map(|weight| weight * weight).sum::<f64>()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::paper::scenario;
+
+    #[test]
+    fn both_samplers_agree_with_exact_inference_however_far_the_evidence() {
+        let truth = scenario::after();
+        for (d, e, mean_of_c) in [(4.0, 1.0, 2.231619777), (30.0, -5.0, 19.979467324)] {
+            let row = [f64::NAN, f64::NAN, f64::NAN, d, e];
+            let group = &Group::all(&truth, &row, [2].into_iter())[0];
+            let exact = exact::solve(&truth, group, &row).unwrap();
+            assert!((exact.mean(2) - mean_of_c).abs() < 1e-6);
+            for random in &mut [0, 1].map(seeded) {
+                let weighted = weighting::solve(&truth, group, &row, Effort::QUERY, random);
+                assert!(weighted.is_some() || d > 4.0);
+                let tempered = tempering::solve(&truth, group, &row, 10_000, random).unwrap();
+                for sampled in weighted.into_iter().chain([tempered]) {
+                    assert!((sampled.mean(2) - mean_of_c).abs() < 0.07, "{}", sampled.mean(2));
+                    assert!((sampled.mean(0) - exact.mean(0)).abs() < 0.2, "{}", sampled.mean(0));
+                    assert!((sampled.log_evidence - exact.log_evidence).abs() < 0.5);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn evidence_beyond_reach_gives_no_number() {
+        let (truth, row) = (scenario::after(), [f64::NAN, f64::NAN, f64::NAN, 1e12, 0.0]);
+        let group = &Group::all(&truth, &row, [2].into_iter())[0];
+        assert!(weighting::solve(&truth, group, &row, Effort::ROW, &mut seeded(0)).is_none());
+        assert!(tempering::solve(&truth, group, &row, 500, &mut seeded(0)).is_none());
+    }
 }

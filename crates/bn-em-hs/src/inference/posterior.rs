@@ -8,11 +8,9 @@ use core_data::scaling::Scale;
 use core_data::text::{number, quoted};
 use core_data::{Place, Row};
 
-use super::Group;
+use super::{Effort, Group};
 use crate::Error;
 use crate::network::{Network, Normal};
-
-const PARTICLES: usize = 10_000;
 
 /// What is likely for one column, given the evidence.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,7 +66,7 @@ impl Network {
         let Some(group) = groups.find(|group| group.missing().any(|node| node == target)) else {
             return Err(fault(target, "it is given, so there is nothing to infer".into()).into());
         };
-        let belief = group.solve(self, &row, PARTICLES, &mut seeded(0));
+        let belief = group.solve(self, &row, Effort::QUERY, &mut seeded(0));
         let belief = belief.map_err(|unsound| unsound.at(self, Place::default()))?;
         let effective_size = belief.effective_size;
         Ok(if self.nodes()[target].is_discrete() {

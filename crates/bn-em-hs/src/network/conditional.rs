@@ -10,11 +10,14 @@ use core_data::vectorised;
 use crate::mixture::Pool;
 use crate::paper::Regression;
 
-const LANES: usize = 16;
-type Lanes = [f64; LANES];
+pub(crate) const LANES: usize = 16;
+pub(crate) type Lanes = [f64; LANES];
 
 /// The log-weight of the lanes that pad the last block.
 const NEVER: f64 = -1e300;
+
+/// The deviation that stands in for the spread of a parent.
+const BROAD_SD: f64 = 4.0;
 
 /// One component of a mixture over a single number.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,6 +53,15 @@ struct Block {
     mean: Vec<Lanes>,
     inverse_sd: Lanes,
     log_peak: Lanes,
+}
+
+/// The components' log-densities as functions of a few unknowns: each is its peak, less half of a
+/// sum of squared linear forms.
+pub(crate) struct Quadratics {
+    pub unknowns: usize,
+    pub log_peaks: Vec<Lanes>,
+    /// For each block: every form's offset, then every form's coefficient for each unknown in turn.
+    pub forms: Vec<Lanes>,
 }
 
 /// A node's mixture, laid out for evaluation.
@@ -134,6 +146,38 @@ impl Conditional {
         })
     }
 
+    /// The joint mixture of the parents and, if `cells` has one more, the node. Each cell is an
+    /// unknown's place, or else a known value. The ratio of the two is the node's density.
+    pub(crate) fn quadratics(&self, cells: &[Result<usize, f64>]) -> Quadratics {
+        let (unknowns, parents) = (cells.iter().flatten().count(), self.blocks[0].mean.len() - 1);
+        let count = cells.len().max(1);
+        let mut forms = vec![[0.0; LANES]; self.blocks.len() * count * (unknowns + 1)];
+        let mut log_peaks: Vec<Lanes> = self.blocks.iter().map(|block| block.log_weight).collect();
+        vectorised!({
+            let parts = forms.chunks_mut(count * (unknowns + 1)).zip(&mut log_peaks);
+            for (block, (forms, log_peak)) in self.blocks.iter().zip(parts) {
+                let (mut gate, ones) = (&block.gate[..], [1.0; LANES]);
+                for parent in 0..parents {
+                    if let Some((form, rest)) = gate.split_at_checked(parent + 2) {
+                        substitute(form, &ones, cells, &mut forms[parent..], count);
+                        gate = rest;
+                    } else if let Ok(slot) = cells[parent] {
+                        // Constant weights imply no mixture of the parents; any shared one cancels.
+                        forms[(slot + 1) * count + parent] = [1.0 / BROAD_SD; LANES];
+                    }
+                }
+                if cells.len() > parents {
+                    let own = &mut forms[parents..];
+                    substitute(&block.mean, &block.inverse_sd, cells, own, count);
+                    let negated = [[0.0; LANES], [-1.0; LANES]];
+                    substitute(&negated, &block.inverse_sd, &cells[parents..], own, count);
+                    log_peak.iter_mut().zip(block.log_peak).for_each(|(sum, own)| *sum += own);
+                }
+            }
+        });
+        Quadratics { unknowns, log_peaks, forms }
+    }
+
     /// Fills `normals` with the mixture at `parents`. Returns the parents' log-density, up to a
     /// constant, under the joint mixture.
     pub(crate) fn normals(&self, parents: &[f64], normals: &mut Vec<Normal>) -> f64 {
@@ -184,6 +228,28 @@ fn linear(form: &[Lanes], parents: &[f64]) -> Lanes {
         }
     }
     sums
+}
+
+/// Adds `scale` times a form over `cells` to a form over the unknowns, whose terms are `step` apart.
+#[inline(always)]
+fn substitute(
+    form: &[Lanes],
+    scale: &Lanes,
+    cells: &[Result<usize, f64>],
+    sums: &mut [Lanes],
+    step: usize,
+) {
+    for (at, terms) in form.iter().enumerate() {
+        let (place, factor) = match at.checked_sub(1).map_or(Err(1.0), |cell| cells[cell]) {
+            Ok(slot) => (slot + 1, 1.0),
+            Err(value) => (0, value),
+        };
+        let mut sum = sums[place * step];
+        for lane in 0..LANES {
+            sum[lane] += terms[lane] * scale[lane] * factor;
+        }
+        sums[place * step] = sum;
+    }
 }
 
 /// A running sum of exponentials, kept relative to the largest exponent so far.

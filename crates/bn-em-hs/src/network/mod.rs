@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use cases::{Cases, group_rows};
-pub(crate) use conditional::Normal;
+pub(crate) use conditional::{Conditional, LANES, Lanes, Normal, Quadratics};
 pub use describe::NodeSummary;
 pub(crate) use node::{Case, Family, Mechanism, Node, PRIOR_COUNT, draw};
 pub(crate) use scoring::model_through_network;

@@ -1,25 +1,16 @@
-//! Approximate inference: likelihood weighting and, for evidence that it cannot reach, tempered
-//! sequential Monte Carlo (Del Moral, Doucet and Jasra, 2006).
-//!
-//! Both start from a proposal with a heavy-tailed share (Hesterberg, 1995). Otherwise a broad
-//! component could explain far evidence evenly for every particle, and hide a better, distant cause.
+//! Tempered sequential Monte Carlo (Del Moral, Doucet and Jasra, 2006), in double precision, for
+//! evidence that importance sampling cannot reach.
 //!
 //! Resampling makes any population look evenly weighted, so tempering runs on independent islands,
 //! and its effective sample size comes from how well they agree.
 
+use core_data::numeric::random::Random;
 use core_data::numeric::{exp, ln};
 use rand::RngExt;
 
-use super::{Belief, Group, normalise};
+use super::{Belief, Group, SOUND_SIZE, Tails, effective_size, normalise};
 use crate::network::{Network, Node, Normal, draw};
-use std::f64::consts::PI;
 
-use core_data::numeric::random::Random;
-
-/// No answer rests on a smaller effective sample.
-const SOUND_SIZE: f64 = 30.0;
-/// The scale of the Cauchy distribution in the proposal, in standardised units.
-const TAIL_SCALE: f64 = 4.0;
 const ISLANDS: usize = 8;
 const SMALLEST_ISLAND: usize = 48;
 /// Each stage moves the particles by about one standard deviation.
@@ -36,18 +27,16 @@ pub(super) fn solve(
 ) -> Option<Belief> {
     let nodes = |indices: &[usize]| indices.iter().map(|&node| &network.nodes()[node]).collect();
     let (causes, evidence) = (nodes(&group.causes), nodes(&group.evidence));
-    let mut sampler = Sampler { causes, evidence, row, random, outcomes: Vec::new() };
-    let mut belief = match sampler.weigh(particles) {
-        Some(belief) => belief,
-        None => sampler.temper_until_sound(particles)?,
-    };
+    let mut sampler = Sampler { group, causes, evidence, row, random, outcomes: Vec::new() };
+    let mut belief = sampler.temper_until_sound(particles)?;
     for &effect in &group.effects {
-        sampler.draw_into(&network.nodes()[effect], 0.0, &mut belief.rows);
+        sampler.draw_into(&network.nodes()[effect], &mut belief.rows);
     }
     Some(belief)
 }
 
 struct Sampler<'a> {
+    group: &'a Group,
     causes: Vec<&'a Node>,
     evidence: Vec<&'a Node>,
     row: &'a [f64],
@@ -63,18 +52,12 @@ struct Particle {
 }
 
 impl Sampler<'_> {
-    /// How often a cause is proposed from the tails.
-    fn tail_share(&self, cause: &Node) -> f64 {
-        if cause.is_discrete() { 0.0 } else { 0.4 / (self.causes.len() + 1) as f64 }
-    }
-
     /// The log-density with which a cause's cell is proposed, from that under the network.
     fn log_proposal(&self, cause: &Node, row: &[f64], log_density: f64) -> f64 {
         if cause.is_discrete() {
             return log_density;
         }
-        let (share, reach) = (self.tail_share(cause), row[cause.family.child] / TAIL_SCALE);
-        ln((1.0 - share) * exp(log_density) + share / (PI * TAIL_SCALE * (1.0 + reach * reach)))
+        Tails::of(self.group, cause).log_blend(row[cause.family.child], exp(log_density))
     }
 
     /// The log of a particle's weight against the proposal.
@@ -85,72 +68,26 @@ impl Sampler<'_> {
         particle.terms.iter().sum::<f64>() - proposed
     }
 
-    /// Draws from `self.outcomes` or, this share of the time, from the tails.
-    fn propose(&mut self, tail_share: f64) -> f64 {
-        if self.random.random_bool(tail_share) {
-            TAIL_SCALE * libm::tan(PI * (self.random.random::<f64>() - 0.5))
-        } else {
-            draw(&self.outcomes, self.random)
-        }
+    /// Draws from `self.outcomes`, which are those of `node`, or from the tails.
+    fn propose(&mut self, node: &Node) -> f64 {
+        let tails = Tails::of(self.group, node);
+        tails.draw(self.random).unwrap_or_else(|| draw(&self.outcomes, self.random))
     }
 
-    fn draw_into(&mut self, node: &Node, tail_share: f64, rows: &mut [f64]) {
+    fn draw_into(&mut self, node: &Node, rows: &mut [f64]) {
         let varies = node.family.parents().any(|parent| self.row[parent].is_nan());
         for (index, row) in rows.chunks_mut(self.row.len()).enumerate() {
             if varies || index == 0 {
                 node.outcomes(row, &mut self.outcomes);
             }
-            row[node.family.child] = self.propose(tail_share);
+            row[node.family.child] = self.propose(node);
         }
     }
 
     fn draw_causes(&mut self, count: usize) -> Vec<f64> {
         let mut rows = self.row.repeat(count);
-        self.causes
-            .clone()
-            .into_iter()
-            .for_each(|cause| self.draw_into(cause, self.tail_share(cause), &mut rows));
+        self.causes.clone().into_iter().for_each(|cause| self.draw_into(cause, &mut rows));
         rows
-    }
-
-    /// Likelihood weighting, with up to four times the particles if that promises to be enough.
-    fn weigh(&mut self, particles: usize) -> Option<Belief> {
-        let needed = SOUND_SIZE.max(particles as f64 / 10.0);
-        let (mut rows, mut log_weights) = (Vec::new(), Vec::new());
-        for round in 1..=4 {
-            let (drawn, start) = (self.draw_causes(particles), log_weights.len());
-            log_weights.resize(start + particles, 0.0);
-            for (index, node) in self.causes.iter().chain(&self.evidence).enumerate() {
-                for (weight, row) in
-                    log_weights[start..].iter_mut().zip(drawn.chunks(self.row.len()))
-                {
-                    let term = node.log_density(row);
-                    *weight += if index < self.causes.len() {
-                        term - self.log_proposal(node, row, term)
-                    } else {
-                        term
-                    };
-                }
-            }
-            rows.extend(drawn);
-            let mut weights = log_weights.clone();
-            let log_evidence = normalise(&mut weights) - ln(weights.len() as f64);
-            let size = effective_size(&weights);
-            if size >= needed {
-                let effective_size = Some(size);
-                return Some(Belief {
-                    log_evidence,
-                    effective_size,
-                    weights,
-                    rows,
-                    deviations: vec![],
-                });
-            }
-            if size * 5.0 < needed * f64::from(round) {
-                break;
-            }
-        }
-        None
     }
 
     fn temper_until_sound(&mut self, particles: usize) -> Option<Belief> {
@@ -226,7 +163,7 @@ impl Sampler<'_> {
             let redrawn = moved.len() == 1 && (first.is_discrete() || self.random.random_bool(0.2));
             if redrawn {
                 first.outcomes(&trial.row, &mut self.outcomes);
-                trial.row[first.family.child] = self.propose(self.tail_share(first));
+                trial.row[first.family.child] = self.propose(first);
             } else {
                 let [from, to] =
                     [(); 2].map(|()| &donors[self.random.random_range(0..donors.len())].row);
@@ -258,11 +195,6 @@ impl Sampler<'_> {
             }
         }
     }
-}
-
-/// Kish's effective sample size, of weights that sum to one.
-fn effective_size(weights: &[f64]) -> f64 {
-    1.0 / weights.iter().map(|weight| weight * weight).sum::<f64>()
 }
 
 /// How many independent draws would give `node`'s mean as steadily as the islands do.
@@ -309,36 +241,4 @@ fn resample(particles: &[Particle], weights: &[f64], random: &mut Random) -> Vec
         particles[source].clone()
     });
     picks.collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use core_data::numeric::random::seeded;
-
-    use super::*;
-    use crate::paper::scenario;
-
-    #[test]
-    fn the_sampler_agrees_with_exact_inference_however_far_the_evidence() {
-        let truth = scenario::after();
-        for (d, e, mean_of_c) in [(4.0, 1.0, 2.231619777), (30.0, -5.0, 19.979467324)] {
-            let row = [f64::NAN, f64::NAN, f64::NAN, d, e];
-            let group = &Group::all(&truth, &row, [2].into_iter())[0];
-            let exact = super::super::exact::solve(&truth, group, &row).unwrap();
-            assert!((exact.mean(2) - mean_of_c).abs() < 1e-6);
-            for seed in 0..2 {
-                let sampled = solve(&truth, group, &row, 10_000, &mut seeded(seed)).unwrap();
-                assert!((sampled.mean(2) - mean_of_c).abs() < 0.07, "{}", sampled.mean(2));
-                assert!((sampled.mean(0) - exact.mean(0)).abs() < 0.2, "{}", sampled.mean(0));
-                assert!((sampled.log_evidence - exact.log_evidence).abs() < 0.5);
-            }
-        }
-    }
-
-    #[test]
-    fn evidence_beyond_reach_gives_no_number() {
-        let (truth, row) = (scenario::after(), [f64::NAN, f64::NAN, f64::NAN, 1e12, 0.0]);
-        let group = &Group::all(&truth, &row, [2].into_iter())[0];
-        assert!(solve(&truth, group, &row, 500, &mut seeded(0)).is_none());
-    }
 }
