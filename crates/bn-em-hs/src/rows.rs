@@ -31,6 +31,8 @@ pub(crate) struct Rows {
 pub(crate) struct Prepared {
     pub schema: Schema,
     pub scales: Vec<Scale>,
+    /// The columns of dates that have no time of day.
+    pub whole_days: Vec<usize>,
     pub rows: Rows,
     pub notes: Vec<Note>,
 }
@@ -78,7 +80,13 @@ pub(crate) fn prepare(table: &Table, only: Option<Kind>) -> Result<Prepared, Dat
     let floors = profiles.iter().map(|profile| profile.floor).collect();
     let log_variety = profiles.iter().map(|profile| profile.log_variety).sum();
     let rows = Rows::new(&table, &scales, floors).without_copies(log_variety);
-    Ok(Prepared { schema: table.schema(), scales, rows, notes })
+    let has_whole_days = |&at: &usize| {
+        let column = &table.columns()[at];
+        let mut days = column.as_numbers().unwrap_or_default().iter();
+        column.field().is_date() && days.all(|day| day.is_nan() || day.fract() == 0.0)
+    };
+    let whole_days = (0..scales.len()).filter(has_whole_days).collect();
+    Ok(Prepared { schema: table.schema(), scales, whole_days, rows, notes })
 }
 
 impl Rows {

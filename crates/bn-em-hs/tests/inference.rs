@@ -1,4 +1,4 @@
-use bn_em_hs::{BayesNet, Column, Learner, Model, Network, Row, Structure, scenario};
+use bn_em_hs::{BayesNet, Column, Learner, Model, Network, Row, Structure, Table, scenario};
 
 use crate::{assert_near, edited, numbers};
 
@@ -42,6 +42,13 @@ fn sampling_in_a_learned_network_agrees_with_integration() {
         assert!(posterior.effective_size().unwrap() >= 30.0);
         let density = posterior.as_number().unwrap();
         assert_near(density.mean(), moment / total, 0.15 * density.sd());
+
+        // A row of a batch has far fewer particles.
+        let gap =
+            Table::new([Column::numbers("C", [f64::NAN]), Column::numbers("D", [d])]).unwrap();
+        let filled = model.impute(&gap).unwrap().table;
+        assert_near(numbers(&filled, "C")[0], moment / total, 0.5 * density.sd());
+        assert_near(model.predict(&gap).unwrap()[0], f64::ln(total / 100.0), 0.35);
     }
 }
 
@@ -74,4 +81,35 @@ fn the_surprise_lies_in_the_altered_cell() {
         1e-9,
     );
     assert_eq!(numbers(&truth.surprises(&table).unwrap(), "E")[0], explanation.nodes[0].surprise);
+}
+
+#[test]
+fn scores_with_several_gaps_average_to_the_marginal() {
+    let table = scenario::after().sample(600, 0).unwrap();
+    let sides = numbers(&table, "A").iter().map(|&a| if a > 1.0 { "high" } else { "low" });
+    let table = table.with(Column::categories("side", sides)).unwrap();
+    let edges = [("side", "A"), ("side", "D"), ("A", "C"), ("B", "C"), ("C", "D"), ("A", "D")];
+    let model = BayesNet::new().structure(Structure::given(edges)).fit(&table).unwrap();
+    let densities = (-300..300).map(|step| {
+        let d = f64::from(step) / 10.0;
+        (d, model.predict_one(&evidence(&model, &[("D", d)])).unwrap().exp() / 10.0)
+    });
+    let (total, mean) =
+        densities.fold((0.0, 0.0), |(total, mean), (d, p)| (total + p, mean + d * p));
+    assert_near(total, 1.0, 0.04);
+    let drawn = model.sample(20_000, 0).unwrap();
+    assert_near(mean, numbers(&drawn, "D").iter().sum::<f64>() / 20_000.0, 0.2);
+}
+
+#[test]
+fn tiny_and_mostly_missing_tables_are_filled() {
+    for (rows, every) in [(1, 1), (4, 2), (200, 7)] {
+        let names = ["A", "B", "C", "D", "E"].iter().enumerate();
+        let sparse = names.fold(scenario::after().sample(rows, 0).unwrap(), |table, (at, name)| {
+            edited(&table, name, |row, cell| if (row + at) % every == 0 { cell } else { f64::NAN })
+        });
+        let gaps = |table: &Table| table.columns().iter().map(Column::missing_count).sum::<usize>();
+        let imputed = BayesNet::new().fit(&sparse).unwrap().impute(&sparse).unwrap();
+        assert_eq!((imputed.filled, gaps(&imputed.table)), (gaps(&sparse), 0));
+    }
 }

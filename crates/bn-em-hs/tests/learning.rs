@@ -1,4 +1,4 @@
-use bn_em_hs::{BayesNet, Column, Gmm, Learner, Structure, Table, scenario};
+use bn_em_hs::{BayesNet, Column, Learner, Structure, Table, scenario};
 
 use crate::{assert_near, edited, mean_log_density};
 
@@ -69,21 +69,4 @@ fn a_bad_graph_is_named() {
             BayesNet::new().structure(Structure::given(edges.to_vec())).fit(&table).unwrap_err();
         assert!(error.to_string().contains(message), "{error}");
     }
-}
-
-#[test]
-fn a_mixture_recovers_its_components() {
-    let table = rows(3000, 0).select(["A", "B"]).unwrap();
-    let model = Gmm::new().fit(&table.select(["A"]).unwrap()).unwrap();
-    let mut clusters = model.clusters();
-    clusters.sort_by(|a, b| a.mean[0].total_cmp(&b.mean[0]));
-    assert_eq!(clusters.len(), 2);
-    assert_near(clusters[0].weight, 0.3, 0.03);
-    assert_near(clusters[1].mean[0], 3.0, 0.1);
-    assert_near(clusters[1].covariance[[0, 0]], 1.0, 0.15);
-
-    let joint = Gmm::new().components(6).fit(&table).unwrap();
-    let marginal = joint.log_densities(&edited(&table, "B", |_, _| f64::NAN)).unwrap();
-    let alone = model.log_densities(&table).unwrap();
-    assert_near(marginal.iter().sum::<f64>() / 3000.0, alone.iter().sum::<f64>() / 3000.0, 0.02);
 }

@@ -3,6 +3,7 @@
 mod change;
 mod inference;
 mod learning;
+mod mixture;
 mod paper;
 
 use bn_em_hs::{Column, Model, Table};

@@ -72,7 +72,7 @@ impl Network {
                     Ok(belief) if node.is_discrete() => {
                         argmax(&belief.chances(index, node.choices())) as f64
                     }
-                    Ok(belief) => self.state().scales[index].invert(belief.mean(index)),
+                    Ok(belief) => self.cell(index, belief.mean(index)),
                 };
                 (index, value)
             }));

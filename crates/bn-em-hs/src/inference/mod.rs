@@ -37,7 +37,7 @@ struct Effort {
 
 impl Effort {
     const QUERY: Self = Self { particles: 10_000, most_particles: 40_000, sound_size: 1000.0 };
-    const ROW: Self = Self { particles: 96, most_particles: 16_000, sound_size: SOUND_SIZE };
+    const ROW: Self = Self { particles: 128, most_particles: 16_000, sound_size: SOUND_SIZE };
 }
 
 /// Missing cells that depend on each other, with the evidence that bears on them. Each list has

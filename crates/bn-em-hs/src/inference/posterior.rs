@@ -6,7 +6,7 @@ use core_data::numeric::random::seeded;
 use core_data::numeric::{argmax, exp, ln};
 use core_data::scaling::Scale;
 use core_data::text::{number, quoted};
-use core_data::{Place, Row};
+use core_data::{Field, Place, Row};
 
 use super::{Effort, Group};
 use crate::Error;
@@ -21,12 +21,13 @@ pub enum Posterior {
     Category(Chances),
 }
 
-/// The distribution of a number.
+/// The distribution of a number; of a date, in days since 1970-01-01.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Density {
     /// Standardised; a particle has no deviation.
     parts: Vec<Normal>,
     scale: Scale,
+    field: Field,
     effective_size: Option<f64>,
 }
 
@@ -79,7 +80,8 @@ impl Network {
             })
         } else {
             let parts = belief.marginal(target).filter(|part| part.weight > 0.0).collect();
-            Posterior::Number(Density { parts, scale: self.state().scales[target], effective_size })
+            let (scale, field) = (self.state().scales[target], self.field(target).clone());
+            Posterior::Number(Density { parts, scale, field, effective_size })
         })
     }
 }
@@ -181,12 +183,16 @@ impl Display for Posterior {
         const CATEGORIES_SHOWN: usize = 5;
         match self {
             Self::Number(density) => {
-                let ((low, high), mean) = (density.interval(0.9), density.mean());
+                let ((low, high), mean, sd) = (density.interval(0.9), density.mean(), density.sd());
                 // Enough digits to show the spread of a number that lies far from zero.
-                let digits = 4 + libm::log10(mean.abs() / density.sd()).clamp(0.0, 13.0) as usize;
-                let [mean, low, high] =
-                    [mean, low, high].map(|value| core_data::text::significant(value, digits));
-                write!(f, "mean {mean}, sd {}, 90% between {low} and {high}", number(density.sd()))
+                let digits = 4 + libm::log10(mean.abs() / sd).clamp(0.0, 13.0) as usize;
+                let is_date = density.field.is_date();
+                let [mean, low, high] = [mean, low, high].map(|value| match is_date {
+                    true => density.field.show(if sd < 1.0 { value } else { value.round() }),
+                    false => core_data::text::significant(value, digits),
+                });
+                let unit = if is_date { " days" } else { "" };
+                write!(f, "mean {mean}, sd {}{unit}, 90% between {low} and {high}", number(sd))
             }
             Self::Category(chances) => {
                 let mut ranked: Vec<(&str, f64)> = chances.iter().collect();

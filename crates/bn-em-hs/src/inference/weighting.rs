@@ -46,7 +46,7 @@ pub(super) fn solve(
         let size = effective_size(&weights);
         // Precision beyond soundness is only worth a few more rounds.
         let is_last = count >= effort.most_particles;
-        let wanted = if count < 4 * effort.particles { 2.0 } else { 1.0 } * effort.sound_size;
+        let wanted = if count < 4 * effort.particles { 2.5 } else { 1.0 } * effort.sound_size;
         if size >= wanted {
             let (_, rough, start) = heaviest;
             let factors = proposal.factors.iter();

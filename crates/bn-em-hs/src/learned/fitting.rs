@@ -12,23 +12,38 @@ use crate::structure::fewest_rows;
 
 /// How many new rows each old one is worth; zero forgets. The first of equals wins.
 const MEMORIES: [f64; 4] = [16.0, 4.0, 1.0, 0.0];
+const MEMBERS: usize = 8;
+/// Up to this many rows, fits differ most between seeds and cost little, so a pool is doubled.
+const FEW_ROWS: usize = 1000;
 const REFERENCE_FOLDS: usize = 5;
 const UPDATE_FOLDS: usize = 3;
 const FEWEST_REFERENCE_ROWS: usize = 500;
 const MOST_REFERENCE_ROWS: usize = 2000;
 
 pub(super) struct Fitter<'a> {
-    pub schema: &'a Schema,
-    pub data: &'a Rows,
-    pub family: &'a Family,
-    pub pooling: bool,
-    pub seed: u64,
+    schema: &'a Schema,
+    data: &'a Rows,
+    family: &'a Family,
+    /// The mixtures in a pool.
+    members: usize,
+    seed: u64,
 }
 
 /// The rows to fit on, and those to score.
 type Fold = (Vec<usize>, Vec<usize>);
 
-impl Fitter<'_> {
+impl<'a> Fitter<'a> {
+    pub(super) fn new(
+        schema: &'a Schema,
+        data: &'a Rows,
+        family: &'a Family,
+        pooling: bool,
+        seed: u64,
+    ) -> Self {
+        let members = if pooling { MEMBERS } else { 1 };
+        Self { schema, data, family, members, seed: sub_seed(seed, family.child as u64) }
+    }
+
     /// Fits on `rows`, and scores some of them with fits that did not see them.
     pub(super) fn fit_with_reference(&self, rows: &[usize]) -> (Mechanism, Reference) {
         let wanted = (rows.len() / 10).clamp(FEWEST_REFERENCE_ROWS, MOST_REFERENCE_ROWS);
@@ -45,6 +60,9 @@ impl Fitter<'_> {
                     Err(_) => self.own_pool(codes, rows),
                 },
             )),
+            _ if rows.len() <= FEW_ROWS && self.members > 1 => {
+                Self { members: 2 * self.members, ..*self }.fit(rows)
+            }
             _ => self.fit(rows),
         };
         let reference = self.reference(&mechanism, rows, &folds, &fits);
@@ -207,7 +225,7 @@ impl Fitter<'_> {
     }
 
     fn pool(&self, rows: &[usize], seed: u64) -> Pool {
-        fit_pool(self.data, &self.family.coordinates(), rows, self.pooling, seed)
+        fit_pool(self.data, &self.family.coordinates(), rows, self.members, seed)
     }
 
     fn own_pool(&self, codes: &[u32], rows: &[usize]) -> Option<Pool> {

@@ -8,7 +8,6 @@ mod update;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use core_data::numeric::random::sub_seed;
 use core_data::{DataError, Learner, Progress, Stored, Table};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -51,7 +50,7 @@ impl BayesNet {
         Self { structure, ..self }
     }
 
-    /// Whether a node averages eight mixtures (it does). Without pooling the model is some sixteen
+    /// Whether a node averages several mixtures (it does). Without pooling the model is 15 to 30
     /// times smaller, and fits a little worse.
     #[must_use]
     pub fn pooling(self, pooling: bool) -> Self {
@@ -74,14 +73,14 @@ impl Learner for BayesNet {
         progress: Progress<'_>,
     ) -> Result<BayesNetModel, Error> {
         let Self { pooling, seed, .. } = *self;
-        let Prepared { schema, scales, rows: data, notes } = rows::prepare(table, None)?;
+        let Prepared { schema, scales, whole_days, rows: data, notes } =
+            rows::prepare(table, None)?;
         let families =
             self.structure.families(&schema, &data, seed, &|share| progress(share / 2.0))?;
         let done = AtomicUsize::new(0);
         let fitted = families.par_iter().with_max_len(1).map(|(family, rows)| {
-            let seed = sub_seed(seed, family.child as u64);
-            let fitted = Fitter { schema: &schema, data: &data, family, pooling, seed }
-                .fit_with_reference(rows);
+            let fitted =
+                Fitter::new(&schema, &data, family, pooling, seed).fit_with_reference(rows);
             progress(
                 0.5 + (done.fetch_add(1, Ordering::Relaxed) + 1) as f64
                     / (2 * families.len()) as f64,
@@ -90,8 +89,14 @@ impl Learner for BayesNet {
         });
         let (mechanisms, references) = fitted.unzip();
         let families = families.into_iter().map(|(family, _)| family).collect();
-        let network =
-            Network::from_state(network::State { schema, scales, families, mechanisms, notes })?;
+        let network = Network::from_state(network::State {
+            schema,
+            scales,
+            whole_days,
+            families,
+            mechanisms,
+            notes,
+        })?;
         Ok(BayesNetModel {
             state: State { network, floors: data.floors, references, pooling, seed },
         })

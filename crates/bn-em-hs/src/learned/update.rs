@@ -196,8 +196,7 @@ impl Update for BayesNetModel {
         }
         let refits = stale.par_iter().map(|&node| {
             let (schema, family) = (&network.schema, &network.families[node]);
-            let seed = sub_seed(self.state.seed, node as u64);
-            let fitter = Fitter { schema, data: &data, family, pooling: self.state.pooling, seed };
+            let fitter = Fitter::new(schema, &data, family, self.state.pooling, self.state.seed);
             fitter.refit(&network.mechanisms[node], &data.complete(family.members()))
         });
         let refits: Vec<_> = refits.collect();

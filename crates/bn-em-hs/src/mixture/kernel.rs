@@ -3,11 +3,10 @@
 //! Rows are `f32`, which doubles the speed. Moments are taken about each component's own mean, so
 //! that little precision is lost, and all that follows them is `f64`.
 
-use std::f64::consts::TAU;
 use std::ops::Range;
 
 use core_data::numeric::fearless_simd::Simd;
-use core_data::numeric::{LANES, Lanes, exp_f32, ln, ln_f32, vectorised};
+use core_data::numeric::{LANES, Lanes, exp_f32, ln_f32, vectorised};
 use rayon::prelude::*;
 
 use super::wide::{Sums, Wide};
@@ -50,10 +49,8 @@ impl Mixture {
 pub(super) fn pass(mixture: &Mixture, sample: &Sample, with_moments: bool) -> Totals {
     let narrow = |values: &[f64]| values.iter().map(|&value| value as f32).collect();
     let shapes = mixture.components.iter().map(|component| {
-        let (forms, log_diagonal) = component.whitening_forms();
-        let log_volume: f64 = log_diagonal.iter().map(|entry| entry - 0.5 * ln(TAU)).sum();
-        let log_peak = (ln(component.weight) + log_volume) as f32;
-        Shape { log_peak, forms: narrow(&forms), mean: narrow(&component.mean) }
+        let (log_peak, forms) = component.shape();
+        Shape { log_peak: log_peak as f32, forms: narrow(&forms), mean: narrow(&component.mean) }
     });
     let shapes: Vec<Shape> = shapes.collect();
 
@@ -184,6 +181,8 @@ impl Shape {
 
 #[cfg(test)]
 mod tests {
+    use std::f64::consts::TAU;
+
     use super::*;
     use crate::mixture::Component;
     use crate::rows::Rows;

@@ -7,7 +7,9 @@ mod sizing;
 mod standalone;
 mod wide;
 
-use core_data::numeric::Cholesky;
+use std::f64::consts::TAU;
+
+use core_data::numeric::{Cholesky, dot, ln};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use em::Em;
@@ -93,6 +95,13 @@ impl Component {
         inverse
     }
 
+    /// The log of the weighted density at the mean, and the whitening forms.
+    fn shape(&self) -> (f64, Vec<f64>) {
+        let (forms, log_diagonal) = self.whitening_forms();
+        let log_volume: f64 = log_diagonal.iter().map(|entry| entry - 0.5 * ln(TAU)).sum();
+        (ln(self.weight) + log_volume, forms)
+    }
+
     /// The whitener's rows as linear forms, each an offset and then its coefficients, with the log
     /// of each diagonal entry.
     pub(crate) fn whitening_forms(&self) -> (Vec<f64>, Vec<f64>) {
@@ -100,11 +109,10 @@ impl Component {
         let mut forms = Vec::with_capacity(whitener.len() + size);
         for row in 0..size {
             let coefficients = &whitener[triangle(row)..triangle(row + 1)];
-            forms.push(-core_data::numeric::dot(coefficients, &self.mean));
+            forms.push(-dot(coefficients, &self.mean));
             forms.extend(coefficients);
         }
-        let log_diagonal =
-            (1..=size).map(|row| core_data::numeric::ln(whitener[triangle(row) - 1]));
+        let log_diagonal = (1..=size).map(|row| ln(whitener[triangle(row) - 1]));
         (forms, log_diagonal.collect())
     }
 }

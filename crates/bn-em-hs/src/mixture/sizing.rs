@@ -17,7 +17,8 @@ const PATIENCE: usize = 2;
 const ALWAYS_TRIED: usize = 12;
 /// A fit that stops on a plateau would end the sweep too soon.
 const SWEEP_TOLERANCE: f64 = 5e-4;
-const MEMBERS: usize = 8;
+/// A pool's members are spread between these multiples of the best single size.
+const MULTIPLES: (f64, f64) = (1.25, 2.5);
 /// Each mixture sees its own random choice of at most this many rows.
 const MAX_ROWS: usize = 20_000;
 
@@ -56,12 +57,12 @@ fn subsample(data: &Rows, columns: &[usize], rows: &[usize], seed: u64) -> Sampl
     Sample::new(data, columns, &chosen.into_iter().map(|at| rows[at]).collect::<Vec<_>>())
 }
 
-/// The best single mixture or, if `pooled`, a pool of mixtures twice its size.
+/// The best single mixture or, for several `members`, a pool of larger ones.
 pub(crate) fn fit_pool(
     data: &Rows,
     columns: &[usize],
     rows: &[usize],
-    pooled: bool,
+    members: usize,
     seed: u64,
 ) -> Pool {
     let sample = subsample(data, columns, rows, seed);
@@ -71,12 +72,14 @@ pub(crate) fn fit_pool(
     let best = best_fit(&em, seed).mixture;
     em.tolerance = usual;
     let size = best.components.len();
-    if size == 1 || !pooled {
+    if size == 1 || members == 1 {
         return Pool(vec![best]);
     }
-    let size = capacity(&sample).clamp(size, 2 * size);
     let member = |member: usize| {
         let seed = sub_seed(seed, member as u64);
+        let (least, most) = MULTIPLES;
+        let multiple = least + (most - least) * member as f64 / (members - 1) as f64;
+        let size = capacity(&sample).clamp(size, (multiple * size as f64).round() as usize);
         let fit = |em: &Em<'_>| em.fit(size, &mut seeded(seed)).mixture;
         if rows.len() > MAX_ROWS {
             fit(&Em::new(&subsample(data, columns, rows, seed)))
@@ -84,7 +87,7 @@ pub(crate) fn fit_pool(
             fit(&em)
         }
     };
-    Pool((0..MEMBERS).into_par_iter().map(member).collect())
+    Pool((0..members).into_par_iter().with_max_len(1).map(member).collect())
 }
 
 impl Pool {

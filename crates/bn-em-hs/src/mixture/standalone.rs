@@ -1,7 +1,5 @@
 //! One Gaussian mixture over the number columns of a table.
 
-use std::f64::consts::TAU;
-
 use core_data::ndarray::Array2;
 use core_data::numeric::random::seeded;
 use core_data::numeric::{dot, ln};
@@ -89,7 +87,7 @@ impl Gmm {
         DataError::check_parameter(iterations > 0, "iterations", iterations, "at least 1")?;
         DataError::check_parameter(tolerance >= 0.0, "tolerance", tolerance, "at least 0")?;
 
-        let Prepared { schema, scales, rows: data, mut notes } =
+        let Prepared { schema, scales, rows: data, mut notes, .. } =
             rows::prepare(table, Some(Kind::Number))?;
         let columns: Vec<usize> = (0..scales.len()).collect();
         let complete = data.complete(columns.iter().copied());
@@ -231,9 +229,8 @@ struct Whitened {
 impl Whitened {
     fn all(mixture: &Mixture) -> Vec<Self> {
         let components = mixture.components.iter().map(|component| {
-            let (forms, log_diagonal) = component.whitening_forms();
-            let log_volume: f64 = log_diagonal.iter().map(|entry| entry - 0.5 * ln(TAU)).sum();
-            Self { log_peak: ln(component.weight) + log_volume, forms }
+            let (log_peak, forms) = component.shape();
+            Self { log_peak, forms }
         });
         components.collect()
     }

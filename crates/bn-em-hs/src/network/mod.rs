@@ -38,6 +38,9 @@ pub struct Network {
 pub(crate) struct State {
     pub schema: Schema,
     pub scales: Vec<Scale>,
+    /// The columns of dates that have no time of day.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub whole_days: Vec<usize>,
     pub families: Vec<Family>,
     pub mechanisms: Vec<Mechanism>,
     pub notes: Vec<Note>,
@@ -104,6 +107,12 @@ impl Network {
         self.state.scales.iter().zip(cells).map(|(&scale, &cell)| rows::standardise(scale, cell))
     }
 
+    /// A standardised value as a cell of the node's column.
+    pub(crate) fn cell(&self, node: usize, value: f64) -> f64 {
+        let cell = self.state.scales[node].invert(value);
+        if self.state.whole_days.contains(&node) { cell.round() } else { cell }
+    }
+
     /// The columns, one for each node.
     pub fn schema(&self) -> &Schema {
         &self.state.schema
@@ -126,21 +135,26 @@ impl Network {
                 }
             }
         });
-        let columns = self.state.scales.iter().enumerate().map(|(node, scale)| {
+        let columns = (0..width).map(|node| {
             let field = self.field(node);
-            column_of(field.name(), field, cells.chunks(width).map(|row| scale.invert(row[node])))
+            column_of(
+                field.name(),
+                field,
+                cells.chunks(width).map(|row| self.cell(node, row[node])),
+            )
         });
         Ok(Table::new(columns.collect::<Result<Vec<_>, _>>()?)?)
     }
 }
 
-/// A column of numbers, or of category codes, with NaN for a missing cell.
+/// A column of numbers, days or category codes, with NaN for a missing cell.
 pub(crate) fn column_of(
     name: &str,
     field: &Field,
     cells: impl Iterator<Item = f64>,
 ) -> Result<Column, DataError> {
     match field.kind() {
+        Kind::Number if field.is_date() => Ok(Column::dates(name, cells)),
         Kind::Number => Ok(Column::numbers(name, cells)),
         Kind::Category => Column::coded(name, field.labels().iter(), cells.map(core_data::code_of)),
     }

@@ -107,7 +107,8 @@ impl Network {
             self.field(index).show(core_data::numeric::argmax(&chances) as f64)
         } else {
             let mean = outcomes.iter().map(|outcome| outcome.weight * outcome.mean).sum();
-            number(self.state.scales[index].invert(mean))
+            let (field, cell) = (self.field(index), self.cell(index, mean));
+            if field.is_date() { field.show(cell) } else { number(cell) }
         })
     }
 

@@ -81,7 +81,7 @@ impl Learner for EmHs {
             components,
             "from 1 to 64",
         )?;
-        let Prepared { schema, scales, rows: data, notes } =
+        let Prepared { schema, scales, whole_days, rows: data, notes } =
             rows::prepare(table, Some(Kind::Number))?;
         let families = self.structure.families(&schema, &data, self.seed, progress)?;
         let families: Vec<Family> = families.into_iter().map(|(family, _)| family).collect();
@@ -91,7 +91,7 @@ impl Learner for EmHs {
         });
         let mechanisms = mechanisms.collect();
         progress(1.0);
-        EmHsModel::new(network::State { schema, scales, families, mechanisms, notes })
+        EmHsModel::new(network::State { schema, scales, whole_days, families, mechanisms, notes })
     }
 }
 
@@ -181,7 +181,8 @@ impl EmHsModel {
             mechanisms.push(mechanism);
         }
         let scales = vec![Scale::IDENTITY; families.len()];
-        Self::new(network::State { schema, scales, families, mechanisms, notes: Vec::new() })
+        let (whole_days, notes) = Default::default();
+        Self::new(network::State { schema, scales, whole_days, families, mechanisms, notes })
     }
 
     /// The paper's update: EM refits the `changed` nodes from their old parameters, then one Harmony

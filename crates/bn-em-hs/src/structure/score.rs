@@ -12,10 +12,12 @@ use crate::rows::Rows;
 const USUAL_ROWS: usize = 8000;
 const ROWS_PER_CATEGORY: usize = 40;
 const MAX_ROWS: usize = 64_000;
-const SIZES: [usize; 3] = [1, 3, 8];
+/// With no large size, a weak or intricate dependence is found by some seeds and missed by others.
+const SIZES: [usize; 3] = [1, 4, 16];
 const PASSES: usize = 10;
-/// Times the log of the row count, for each parameter: half of what BIC charges, which predicts better.
-const PENALTY: f64 = 0.25;
+/// Times the log of the row count, for each parameter. BIC charges a half, but a needless parent
+/// costs a pool little, and a missed one much.
+const PENALTY: f64 = 0.15;
 
 /// Columns to score together, in the rows where they and the `gaps` columns are known.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -153,10 +155,10 @@ impl Scorer {
             seeded(columns.iter().fold(self.seed, |seed, &at| sub_seed(seed, at as u64)));
         let mut best = vec![f64::NEG_INFINITY; columns.len()];
         let cost = PENALTY * ln(self.data.count() as f64);
-        for size in SIZES
-            .into_iter()
-            .filter(|&size| size == 1 || 5 * size * (columns.len() + 1) <= fitted.len())
-        {
+        let most = (fitted.len() / (5 * columns.len() + 5)).max(1);
+        let mut sizes = SIZES.map(|size| size.min(most)).to_vec();
+        sizes.dedup();
+        for size in sizes {
             let mixture = em.fit(size, &mut random).mixture;
             let parameters = mixture.components.len() * (columns.len() + 2) - 1;
             let joint = mixture.log_likelihood(scored) - cost * parameters as f64;

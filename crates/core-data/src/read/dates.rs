@@ -52,7 +52,7 @@ pub(super) fn parse(cell: &str, order: DateOrder) -> Option<f64> {
 }
 
 /// A quicker [`parse`] for `2024-01-31` and `2024-01-31 18:00:00`.
-pub(super) fn parse_iso(cell: &[u8]) -> Option<f64> {
+pub(crate) fn parse_iso(cell: &[u8]) -> Option<f64> {
     let pair = |at: usize| match cell[at..] {
         [tens @ b'0'..=b'9', units @ b'0'..=b'9', ..] => {
             Some(((tens - b'0') * 10 + (units - b'0')) as i8)

@@ -29,6 +29,7 @@ use self::blocks::Blocks;
 use self::builder::Builder;
 pub use self::chunks::Chunks;
 pub use self::dates::DateOrder;
+pub(crate) use self::dates::parse_iso;
 pub use self::numbers::DecimalMark;
 use self::records::Records;
 use self::source::Bytes;

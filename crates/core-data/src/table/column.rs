@@ -35,6 +35,11 @@ impl Column {
         Self::of_numbers(Field::number(name), values.into_iter().collect())
     }
 
+    /// A column of dates, as days since 1970-01-01. NaN is missing.
+    pub fn dates(name: &str, days: impl IntoIterator<Item = f64>) -> Self {
+        Self::of_numbers(Field { is_date: true, ..Field::number(name) }, days.into_iter().collect())
+    }
+
     /// A column of categories, coded in order of first appearance. Empty text and `?` are missing.
     pub fn categories(name: &str, values: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let mut field = Field::category(name, [""; 0]);

@@ -26,7 +26,7 @@ impl Row {
     }
 
     /// Sets the cell at a position given by [`Schema::column`] to a number, a category or `None`.
-    /// After an error the row is as it was.
+    /// A date may be text such as `2024-01-31`. After an error the row is as it was.
     #[inline]
     pub fn set<'a>(&mut self, column: usize, value: impl Into<Cell<'a>>) -> Result<(), Error> {
         let value = value.into();
@@ -52,7 +52,10 @@ impl Row {
             (Cell::Number(number), _) => {
                 return self.convert_and_set(column, Cell::Label(&text::exact(number)));
             }
-            (Cell::Label(label), Kind::Number) => parse_number(label)
+            (Cell::Label(label), Kind::Number) => (field.is_date)
+                .then(|| crate::read::parse_iso(label.trim().as_bytes()))
+                .flatten()
+                .map_or_else(|| parse_number(label), Ok)
                 .map_err(|problem| Place::default().column(field.name()).error(problem))?,
             (Cell::Label(label), Kind::Category) => match field.labels.find(label) {
                 Some(code) => code.into(),

@@ -39,6 +39,24 @@ fn a_network_answers_queries_and_fills_gaps() {
 }
 
 #[test]
+fn dates_stay_dates() {
+    let folder = Folder::new();
+    let line = |row: u32| format!("2024-03-{:02},{}.{}\n", 1 + row % 29, 1 + row % 29, row % 7);
+    folder.write("train.csv", format!("day,level\n{}", (0..200).map(line).collect::<String>()));
+    folder.run("fit bn train.csv --include day -o m");
+    folder.write("gaps.csv", "day,level\n,10.3\n2024-03-05 06:30:00,5.1\n");
+    assert_eq!(
+        folder.run("impute m gaps.csv"),
+        "day,level\n2024-03-10,10.3\n2024-03-05 06:30:00,5.1\n"
+    );
+    let drawn = folder.run("sample m --rows 9");
+    assert!(drawn.lines().skip(1).all(|line| line.starts_with("2024-") && &line[10..11] == ","));
+    assert!(folder.run("query m --given level=10.3").starts_with("day: mean 2024-03-10"));
+    let level = &folder.json("query m --given day=2024-03-20")["level"];
+    assert!((level["mean"].as_f64().unwrap() - 20.3).abs() < 0.2);
+}
+
+#[test]
 fn an_update_names_the_changed_node_and_a_dry_run_saves_nothing() {
     let folder = fitted("--edges edges.csv");
     let score = || folder.json("score m drifted.csv")["mean_loglik"].as_f64().unwrap();

@@ -45,7 +45,7 @@ pub(super) fn add_to(findings: &mut Findings) -> Result<()> {
         ["Change", "C flagged", "Another node flagged", "Any node flagged"],
     );
     let mut models: Vec<BayesNetModel> = Vec::new();
-    let mut fitted_for = None;
+    let (mut fitted_for, mut losses) = (None, Vec::<[f64; 3]>::new());
     for (name, correlation, picks, rows, change) in SETTINGS {
         let draw =
             |nodes: &[RegressionNode], rows, seed| simulate(nodes, rows, correlation, picks, seed);
@@ -54,6 +54,9 @@ pub(super) fn add_to(findings: &mut Findings) -> Result<()> {
                 Ok(learner().fit(&draw(&nodes_of(&scenario::before()), TRAINING_ROWS, seed)?)?)
             };
             models = (0..FITS).into_par_iter().map(fit).collect::<Result<_>>()?;
+            if correlation == 0.0 {
+                losses = models.par_iter().enumerate().map(update_losses).collect::<Result<_>>()?;
+            }
         }
         let mut nodes = nodes_of(&scenario::before());
         nodes[2].components.iter_mut().for_each(change);
@@ -77,8 +80,6 @@ pub(super) fn add_to(findings: &mut Findings) -> Result<()> {
         );
     }
 
-    let losses: Vec<[f64; 3]> =
-        (0..FITS).into_par_iter().map(update_losses).collect::<Result<_>>()?;
     let table = findings.table(
         "The default model: following C to its new parameters",
         ["Model", "Loss per row against the truth"],
@@ -104,20 +105,20 @@ fn nodes_of(model: &EmHsModel) -> Vec<RegressionNode> {
         .collect()
 }
 
-fn update_losses(seed: u64) -> Result<[f64; 3]> {
+fn update_losses((fit, old): (usize, &BayesNetModel)) -> Result<[f64; 3]> {
+    let seed = fit as u64;
     let mut nodes = nodes_of(&scenario::before());
     nodes[2] = nodes_of(&scenario::after()).swap_remove(2);
     let truth = EmHsModel::from_nodes(nodes)?;
     let (batch, test) =
         (truth.sample(BATCH_ROWS, sub_seed(seed, 1))?, truth.sample(2000, sub_seed(seed, 2))?);
-    let old = learner().fit(&scenario::before().sample(TRAINING_ROWS, seed)?)?;
     let mut updated = old.clone();
     updated.update(&batch)?;
     let loss = |model| {
         Ok::<_, anyhow::Error>(mean_log_density(&truth, &test)? - mean_log_density(model, &test)?)
     };
     let refitted = learner().fit(&batch)?;
-    Ok([loss(&old)?, loss(&refitted)?, loss(&updated)?])
+    Ok([loss(old)?, loss(&refitted)?, loss(&updated)?])
 }
 
 /// Rows in time order. Each node's noise is autoregressive, and so is what `picks` its component.

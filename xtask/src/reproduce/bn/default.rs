@@ -1,7 +1,7 @@
 //! The default model's density and imputation on the committed tables.
 
 use anyhow::{Context, Result};
-use bn_em_hs::{BayesNet, Column, EmHs, Gmm, Learner, Model, Table};
+use bn_em_hs::{BayesNet, Column, EmHs, Gmm, Learner, Model, Structure, Table};
 use core_data::numeric::random::seeded;
 use core_data::scaling::Summary;
 use rand::RngExt;
@@ -35,6 +35,7 @@ pub(super) fn add_to(findings: &mut Findings) -> Result<()> {
         let read = |part: &str| Table::read(paths::data(&format!("bn/{name}-{part}.csv")));
         let (train, test) = (read("train")?, read("test")?);
         let model = BayesNet::new().fit(&train)?;
+        let published = EmHs::new().structure(Structure::given(model.edges())).fit(&train)?;
         let rows = imputed_rows(&test)?;
         results.row(
             name,
@@ -45,7 +46,7 @@ pub(super) fn add_to(findings: &mut Findings) -> Result<()> {
                     mean_log_density(&BayesNet::new().fit(&with_gaps(&train)?)?, &test)?,
                     2,
                 ),
-                Cell::number(mean_log_density(&EmHs::new().fit(&train)?, &test)?, 2),
+                Cell::number(mean_log_density(&published, &test)?, 2),
                 Cell::number(Spread::of(Gmm::new().fit(&train)?.log_densities(&test)?).mean, 2),
                 Cell::number(
                     imputation_error(&train, &rows, &model.impute(&with_gaps(&rows)?)?.table)?,
