@@ -113,3 +113,13 @@ fn tiny_and_mostly_missing_tables_are_filled() {
         assert_eq!((imputed.filled, gaps(&imputed.table)), (gaps(&sparse), 0));
     }
 }
+
+#[test]
+fn gaps_downstream_of_a_wild_value_are_filled() {
+    let table = scenario::after().sample(300, 0).unwrap().select(["C", "D", "E"]).unwrap();
+    let structure = Structure::given([("C", "D"), ("D", "E"), ("C", "E")]);
+    let model = BayesNet::new().structure(structure).fit(&table).unwrap();
+    let wild = edited(&table.take_rows(&[0, 1]).unwrap(), "C", |row, _| [1e6, -1e12][row]);
+    let gappy = ["D", "E"].iter().fold(wild, |table, name| edited(&table, name, |_, _| f64::NAN));
+    assert_eq!(model.impute(&gappy).unwrap().filled, 4);
+}

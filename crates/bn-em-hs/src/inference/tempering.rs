@@ -91,6 +91,15 @@ impl Sampler<'_> {
     }
 
     fn temper_until_sound(&mut self, particles: usize) -> Option<Belief> {
+        if self.causes.is_empty() {
+            return Some(Belief {
+                log_evidence: 0.0,
+                effective_size: Some(particles as f64),
+                weights: vec![1.0 / particles as f64; particles],
+                rows: self.row.repeat(particles),
+                deviations: vec![],
+            });
+        }
         // One careful query can afford to mix its particles better than a row of a batch can.
         let sweeps = 1 + particles / 4000;
         for effort in EFFORTS {
