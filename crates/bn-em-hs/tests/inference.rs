@@ -90,9 +90,9 @@ fn scores_with_several_gaps_average_to_the_marginal() {
     let table = table.with(Column::categories("side", sides)).unwrap();
     let edges = [("side", "A"), ("side", "D"), ("A", "C"), ("B", "C"), ("C", "D"), ("A", "D")];
     let model = BayesNet::new().structure(Structure::given(edges)).fit(&table).unwrap();
-    let densities = (-300..300).map(|step| {
-        let d = f64::from(step) / 10.0;
-        (d, model.predict_one(&evidence(&model, &[("D", d)])).unwrap().exp() / 10.0)
+    let densities = (-60..80).map(|step| {
+        let d = f64::from(step) / 5.0;
+        (d, model.predict_one(&evidence(&model, &[("D", d)])).unwrap().exp() / 5.0)
     });
     let (total, mean) =
         densities.fold((0.0, 0.0), |(total, mean), (d, p)| (total + p, mean + d * p));

@@ -15,6 +15,7 @@ const RELATIVE_RIDGE: f64 = 1e-6;
 const EMPTY: f64 = 1e-3;
 
 /// EM on one sample.
+#[derive(Clone)]
 pub(crate) struct Em<'a> {
     sample: &'a Sample,
     /// The sample's covariance, as a lower triangle.

@@ -17,6 +17,8 @@ const PATIENCE: usize = 2;
 const ALWAYS_TRIED: usize = 12;
 /// A fit that stops on a plateau would end the sweep too soon.
 const SWEEP_TOLERANCE: f64 = 5e-4;
+/// Averaging makes up for members that stop early.
+const MEMBER_TOLERANCE: f64 = 2e-3;
 /// A pool's members are spread between these multiples of the best single size.
 const MULTIPLES: (f64, f64) = (1.25, 2.5);
 /// Each mixture sees its own random choice of at most this many rows.
@@ -67,10 +69,8 @@ pub(crate) fn fit_pool(
 ) -> Pool {
     let sample = subsample(data, columns, rows, seed);
     let mut em = Em::new(&sample);
-    let usual = std::mem::replace(&mut em.tolerance, SWEEP_TOLERANCE);
-
+    em.tolerance = SWEEP_TOLERANCE;
     let best = best_fit(&em, seed).mixture;
-    em.tolerance = usual;
     let size = best.components.len();
     if size == 1 || members == 1 {
         return Pool(vec![best]);
@@ -80,12 +80,10 @@ pub(crate) fn fit_pool(
         let (least, most) = MULTIPLES;
         let multiple = least + (most - least) * member as f64 / (members - 1) as f64;
         let size = capacity(&sample).clamp(size, (multiple * size as f64).round() as usize);
-        let fit = |em: &Em<'_>| em.fit(size, &mut seeded(seed)).mixture;
-        if rows.len() > MAX_ROWS {
-            fit(&Em::new(&subsample(data, columns, rows, seed)))
-        } else {
-            fit(&em)
-        }
+        let own = (rows.len() > MAX_ROWS).then(|| subsample(data, columns, rows, seed));
+        let mut em = own.as_ref().map_or_else(|| em.clone(), Em::new);
+        em.tolerance = MEMBER_TOLERANCE;
+        em.fit(size, &mut seeded(seed)).mixture
     };
     Pool((0..members).into_par_iter().with_max_len(1).map(member).collect())
 }

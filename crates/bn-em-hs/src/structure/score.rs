@@ -14,7 +14,7 @@ const ROWS_PER_CATEGORY: usize = 40;
 const MAX_ROWS: usize = 64_000;
 /// With no large size, a weak or intricate dependence is found by some seeds and missed by others.
 const SIZES: [usize; 3] = [1, 3, 12];
-const PASSES: usize = 10;
+const PASSES: usize = 8;
 /// Times the log of the row count, for each parameter. BIC charges a half, but a needless parent
 /// costs a pool little, and a missed one much.
 const PENALTY: f64 = 0.15;
