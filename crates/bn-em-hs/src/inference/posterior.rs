@@ -28,6 +28,7 @@ pub struct Density {
     parts: Vec<Normal>,
     scale: Scale,
     field: Field,
+    has_whole_days: bool,
     effective_size: Option<f64>,
 }
 
@@ -81,7 +82,8 @@ impl Network {
         } else {
             let parts = belief.marginal(target).filter(|part| part.weight > 0.0).collect();
             let (scale, field) = (self.state().scales[target], self.field(target).clone());
-            Posterior::Number(Density { parts, scale, field, effective_size })
+            let has_whole_days = self.state().whole_days.contains(&target);
+            Posterior::Number(Density { parts, scale, field, has_whole_days, effective_size })
         })
     }
 }
@@ -188,7 +190,8 @@ impl Display for Posterior {
                 let digits = 4 + libm::log10(mean.abs() / sd).clamp(0.0, 13.0) as usize;
                 let is_date = density.field.is_date();
                 let [mean, low, high] = [mean, low, high].map(|value| match is_date {
-                    true => density.field.show(if sd < 1.0 { value } else { value.round() }),
+                    true if density.has_whole_days => density.field.show(value.round()),
+                    true => density.field.show(value),
                     false => core_data::text::significant(value, digits),
                 });
                 let unit = if is_date { " days" } else { "" };
