@@ -12,7 +12,7 @@ pub(crate) use boxes::Bounds;
 pub use folds::blocked_folds;
 pub(crate) use frame::Frame;
 pub use geojson::points_as_csv;
-pub(crate) use nearest::{NEIGHBOURS, PointIndex};
+pub(crate) use nearest::{NEIGHBOURS, PointIndex, z_order};
 pub(crate) use segments::SegmentIndex;
 pub use shapes::Shapes;
 

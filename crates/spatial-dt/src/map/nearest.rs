@@ -3,7 +3,7 @@
 use core_data::vectorised;
 
 use super::boxes::BoxTree;
-use super::{Point, squared_distance};
+use super::{Bounds, Point, offset, squared_distance};
 
 /// How many points a search finds, if there are that many.
 pub(crate) const NEIGHBOURS: usize = 20;
@@ -118,6 +118,24 @@ impl PointIndex {
         found.thin();
         found
     }
+}
+
+/// The points' positions in Morton's order, which keeps most near points together.
+pub(crate) fn z_order(points: &[Point]) -> Vec<usize> {
+    const SPREADS: [(u32, u64); 4] =
+        [(8, 0x00ff_00ff), (4, 0x0f0f_0f0f), (2, 0x3333_3333), (1, 0x5555_5555)];
+    let bounds = Bounds::around(points.iter().copied());
+    let scale = f64::from(u16::MAX) / bounds.unit();
+    let key = |(&point, at): (&Point, u64)| {
+        let cell = offset(bounds.low, point).map(|length| u64::from((length * scale) as u16));
+        let [x, y] = cell.map(|bits| {
+            SPREADS.iter().fold(bits, |bits, (shift, mask)| (bits | bits << shift) & mask)
+        });
+        (x << 1 | y) << 32 | at
+    };
+    let mut keys: Vec<u64> = points.iter().zip(0..).map(key).collect();
+    keys.sort_unstable();
+    keys.into_iter().map(|key| key as u32 as usize).collect()
 }
 
 #[cfg(test)]

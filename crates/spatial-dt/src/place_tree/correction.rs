@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
 use super::grow::spaced;
-use crate::map::{NEIGHBOURS, Point, PointIndex, SegmentIndex, squared_distance};
+use crate::map::{NEIGHBOURS, Point, PointIndex, SegmentIndex, squared_distance, z_order};
 
 /// Rows added to both the seen and the expected, so that the correction fades far from the data.
 const PRIOR_ROWS: f64 = 0.5;
@@ -22,6 +22,22 @@ pub(super) struct Neighbours {
     pub(super) classes: Vec<u8>,
     /// The tree's probabilities, by row and then by class.
     pub(super) expected: Vec<f32>,
+}
+
+impl Neighbours {
+    /// Stores the rows along a Z-shaped curve, so that neighbours share cache lines.
+    pub(super) fn new(points: &[Point], classes: &[u32], expected: &[f32]) -> Self {
+        let (order, width) = (z_order(points), expected.len() / points.len());
+        let mut ordered = Vec::with_capacity(expected.len());
+        order
+            .iter()
+            .for_each(|&row| ordered.extend(expected[row * width..][..width].iter().copied()));
+        Self {
+            points: order.iter().map(|&row| points[row]).collect(),
+            classes: order.iter().map(|&row| classes[row] as u8).collect(),
+            expected: ordered,
+        }
+    }
 }
 
 /// The index of the neighbours.

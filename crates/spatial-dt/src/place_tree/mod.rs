@@ -193,8 +193,7 @@ impl Learner for Spatial {
         let neighbours = if self.mode == Mode::Corrected {
             trees[0].restore(&terrain.fields(&schema), classes, &frame, self.mode.prior())?;
             let expected = expectations(&trees[0], &data);
-            let classes = training.target_codes().iter().map(|&class| class as u8).collect();
-            Some(Neighbours { points: located.points.clone(), classes, expected })
+            Some(Neighbours::new(&located.points, training.target_codes(), &expected))
         } else {
             None
         };

@@ -14,10 +14,12 @@ use super::terrain::{Indexes, Query, Terrain};
 use super::test::Site;
 use super::tree::Tree;
 use super::{Mode, SpatialExplanation};
+use crate::map::z_order;
 use crate::{Coordinates, Error, Shapes};
 
-/// The most rows that one task answers.
-const CHUNK_ROWS: usize = 2048;
+/// The most rows that one task answers, and the most cells that it holds.
+const CHUNK_ROWS: usize = 1 << 16;
+const CHUNK_CELLS: usize = 1 << 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct State {
@@ -166,11 +168,14 @@ impl SpatialModel {
                 table.error_at(row, self.fields[axis].name(), problem)
             })?);
         }
-        Ok(queries
-            .iter()
-            .zip(self.blend(&queries))
-            .map(|(query, blended)| self.correct(query, blended))
-            .collect())
+        let mut all = self.blend(&queries);
+        if self.correction.is_some() {
+            // Searches for near places in turn find their part of the index in the cache.
+            for at in z_order(&queries.iter().map(Site::point).collect::<Vec<_>>()) {
+                self.tally(&queries[at]).iter().for_each(|tally| tally.correct(&mut all[at]));
+            }
+        }
+        Ok(all.into_iter().map(|probabilities| self.classify(probabilities)).collect())
     }
 
     fn with_query<T>(&self, row: &Row, work: impl FnOnce(&Query<'_>) -> T) -> Result<T, Error> {
@@ -202,7 +207,8 @@ impl Model for SpatialModel {
 
     fn predict(&self, table: &Table) -> Result<Vec<Classification>, Error> {
         let (table, rows) = (self.schema().align(table)?, table.row_count());
-        let size = rows.div_ceil(rayon::current_num_threads()).clamp(64, CHUNK_ROWS);
+        let most = CHUNK_ROWS.min(CHUNK_CELLS / table.columns().len());
+        let size = rows.div_ceil(rayon::current_num_threads()).min(most).max(64);
         let chunk = |at: usize| self.answer_rows(&table, at * size..rows.min((at + 1) * size));
         let chunks: Vec<_> = (0..rows.div_ceil(size)).into_par_iter().map(chunk).collect();
         let mut answers = Vec::with_capacity(rows);

@@ -17,6 +17,8 @@ pub(crate) const TABLES: [&str; 2] =
 const FOLDS: usize = 5;
 /// The Euclidean criterion is quadratic, so the paper's trees learn from this many rows.
 const PAPER_ROWS: usize = 2000;
+/// The forest is the slowest of our models, and this keeps the run short.
+const FOREST_ROWS: usize = 4000;
 
 /// A located table and its folds.
 pub(crate) struct Survey {
@@ -79,7 +81,8 @@ pub(super) fn report(findings: &mut Findings) -> Result<()> {
     findings.note(
         "On the real tables, accuracy is pooled over five folds. Random folds deal the shuffled rows \
          in turn; blocked folds hold out cells of an 8 by 8 grid. The paper's trees learn from the \
-         first 2,000 training rows. The default model and its modes are ours, and learn from all; \
+         first 2,000 training rows. The default model and its modes are ours, and learn from all, \
+         but for the forest, which takes the first 4,000; \
          axis rules test one column at a time.",
     );
     let datasets = Dataset::or_committed(&[], &TABLES);
@@ -92,9 +95,10 @@ pub(super) fn report(findings: &mut Findings) -> Result<()> {
             let papers = TREES.map(|(name, criterion)| {
                 (name, survey.accuracy(&tree.clone().criterion(criterion), folds, PAPER_ROWS))
             });
+            let most_rows = |name| if name == "forest" { FOREST_ROWS } else { usize::MAX };
             let ours = survey.learners().into_iter();
-            let ours =
-                ours.map(|(name, learner)| (name, survey.accuracy(&learner, folds, usize::MAX)));
+            let ours = ours
+                .map(|(name, learner)| (name, survey.accuracy(&learner, folds, most_rows(name))));
             for (at, (name, accuracy)) in papers.into_iter().chain(ours).enumerate() {
                 rows.extend((at == rows.len()).then_some((name, Vec::new())));
                 rows[at].1.push(Cell::number(100.0 * accuracy?, 1));

@@ -6,7 +6,7 @@ use core_data::MISSING;
 use core_data::numeric::ln;
 
 use super::Lottery;
-use super::data::Attribute;
+use super::data::{Attribute, Codes};
 use super::sweep::{Best, Cut, Group, Histogram};
 use crate::place_tree::test::{ANY_VALUE, Measure, Test};
 
@@ -23,10 +23,15 @@ impl AttributeSearch {
                         .count(group, edges.len() + 2, group.rows, |row| bins[row as usize].into());
                     self.number(group, *column, edges, &mut best);
                 }
-                &Attribute::Category { column, levels, codes } => {
-                    self.0.count(group, levels + 1, group.rows, |row| {
-                        levels.min(codes[row as usize] as usize)
-                    });
+                &Attribute::Category { column, levels, ref codes } => {
+                    match codes {
+                        Codes::Few(codes) => self
+                            .0
+                            .count(group, levels + 1, group.rows, |row| codes[row as usize].into()),
+                        Codes::Many(codes) => self.0.count(group, levels + 1, group.rows, |row| {
+                            levels.min(codes[row as usize] as usize)
+                        }),
+                    }
                     self.category(group, column, &mut best);
                 }
             }

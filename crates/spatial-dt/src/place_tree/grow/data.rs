@@ -29,16 +29,15 @@ pub(in crate::place_tree) struct Data<'a> {
 /// A column that is tested alone.
 pub(super) enum Attribute<'a> {
     /// A bin holds the values up to its edge. The next holds the rest, and the last the gaps.
-    Number {
-        column: usize,
-        edges: Vec<f64>,
-        bins: Vec<u8>,
-    },
-    Category {
-        column: usize,
-        levels: usize,
-        codes: &'a [u32],
-    },
+    Number { column: usize, edges: Vec<f64>, bins: Vec<u8> },
+    /// Gaps are the last level.
+    Category { column: usize, levels: usize, codes: Codes<'a> },
+}
+
+/// Few levels are copied into bytes, of which four times as many stay in the cache.
+pub(super) enum Codes<'a> {
+    Few(Vec<u8>),
+    Many(&'a [u32]),
 }
 
 /// A number as scores read it.
@@ -79,7 +78,12 @@ impl<'a> Data<'a> {
             inputs.iter().map(|column| column.values()).chain(distances).collect();
         let prepare = |column: usize| match columns[column] {
             Values::Codes(codes) => {
-                (Attribute::Category { column, levels: inputs[column].labels().len(), codes }, None)
+                let levels = inputs[column].labels().len();
+                let narrow = |gap: u8| {
+                    Codes::Few(codes.iter().map(|&code| code.min(gap.into()) as u8).collect())
+                };
+                let codes = u8::try_from(levels).map_or(Codes::Many(codes), narrow);
+                (Attribute::Category { column, levels, codes }, None)
             }
             Values::Numbers(numbers) => {
                 let sample = sorted_sample(numbers);
