@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use core_data::text::count;
-use core_data::{Classification, Field, Model, Table};
+use core_data::{Classification, Field, Model, Reader, Table};
 use glassbox_report::Page;
 use spatial_dt::{Coordinates, Id3Model, Mode, SpatialModel};
 
@@ -10,6 +10,8 @@ use super::pictures;
 use crate::answers::Answers;
 use crate::methods::Fitted;
 use crate::summary::Summary;
+
+const CHUNK_CELLS: usize = 1 << 20;
 
 fn classes(model: &impl Model<Answer = Classification>, table: &Table) -> Result<Answers> {
     let labels = model.target().map(Field::labels).cloned().unwrap_or_default();
@@ -27,6 +29,13 @@ impl Fitted for SpatialModel {
     fn answers(&self, table: &Table) -> Result<Answers> {
         let outside = positions(self, table)?.into_iter().map(|position| !self.covers(position));
         Ok(Answers { extrapolated: Some(outside.collect()), ..classes(self, table)? })
+    }
+
+    /// In a large batch, near rows share the parts of the model that they bring into cache.
+    fn reader(&self, reader: Reader) -> Reader {
+        let (fields, target) = (self.schema().fields(), self.target());
+        let width = fields.len() + target.map_or(0, |target| target.labels().len());
+        reader.fields(fields).chunk_rows(CHUNK_CELLS / width)
     }
 
     fn summary(&self) -> Summary {
