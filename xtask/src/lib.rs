@@ -21,6 +21,7 @@ mod manual {
         reading_files: "../../docs/reading-files.md",
         cbr_cluster: "../../docs/cbr-cluster.md",
         stream_dt: "../../docs/stream-dt.md",
+        granular_ifcm: "../../docs/granular-ifcm.md",
         bn_em_hs: "../../docs/bn-em-hs.md",
     }
 }

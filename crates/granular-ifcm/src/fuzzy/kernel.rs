@@ -5,35 +5,73 @@ use std::ops::Range;
 use core_data::numeric::fearless_simd::{Simd, SimdBase, f64x8};
 use core_data::numeric::{LANES, Lanes, Points, exp_f32, ln_f32, squared_distances};
 
-/// `base` to a power, in single precision, which is ample for a membership and twice as fast.
+/// Writes the bases to a power, in single precision, which is ample for a membership. Each stage
+/// runs over all the blocks, so that the long chains of `ln` and `exp` overlap.
 #[inline(always)]
-fn raise(bases: &Lanes<f64>, power: f64) -> Lanes<f64> {
-    let (mut logs, mut powers) = (Lanes::<f32>::default(), Lanes::default());
-    for lane in 0..LANES {
-        logs[lane] = ln_f32(bases[lane] as f32) * power as f32;
+fn raise(bases: &[Lanes<f64>], power: f64, powers: &mut [Lanes<f32>]) {
+    for (bases, logs) in bases.iter().zip(&mut *powers) {
+        let mut single = Lanes::default();
+        for lane in 0..LANES {
+            single[lane] = bases[lane] as f32;
+        }
+        *logs = single;
     }
-    for lane in 0..LANES {
-        powers[lane] = f64::from(exp_f32(logs[lane]));
+    for logs in &mut *powers {
+        for lane in 0..LANES {
+            logs[lane] = ln_f32(logs[lane]) * power as f32;
+        }
     }
-    powers
+    for powers in powers {
+        for lane in 0..LANES {
+            powers[lane] = exp_f32(powers[lane]);
+        }
+    }
 }
 
-/// The nearest centre's squared distance over this one's, and the affinity made from that ratio.
-/// A row's affinities, divided by their sum, are its memberships.
-///
-/// Raising the ratio, never the distance, keeps fuzzifiers near 1 finite.
 #[inline(always)]
-pub(crate) fn affinities(
-    distances: &Lanes<f64>,
-    least: &Lanes<f64>,
-    fuzzifier: f64,
-) -> (Lanes<f64>, Lanes<f64>) {
+fn widened(single: &Lanes<f32>) -> Lanes<f64> {
+    let mut double = Lanes::default();
+    for lane in 0..LANES {
+        double[lane] = f64::from(single[lane]);
+    }
+    double
+}
+
+#[inline(always)]
+fn raised(bases: Lanes<f64>, power: f64) -> Lanes<f64> {
+    let mut powers = [Lanes::default()];
+    raise(&[bases], power, &mut powers);
+    widened(&powers[0])
+}
+
+/// The nearest centre's squared distance over this one's. Raising this ratio, never the distance,
+/// keeps fuzzifiers near 1 finite.
+#[inline(always)]
+fn ratios(distances: &Lanes<f64>, least: &Lanes<f64>) -> Lanes<f64> {
     let mut ratios = Lanes::default();
     for lane in 0..LANES {
         let ratio = least[lane] / distances[lane];
         ratios[lane] = if distances[lane] > least[lane] { ratio } else { 1.0 };
     }
-    (ratios, if fuzzifier == 2.0 { ratios } else { raise(&ratios, 1.0 / (fuzzifier - 1.0)) })
+    ratios
+}
+
+/// A row's affinities to the centres, divided by their sum, are its memberships.
+#[inline(always)]
+pub(crate) fn affinities(distances: &Lanes<f64>, least: &Lanes<f64>, fuzzifier: f64) -> Lanes<f64> {
+    let ratios = ratios(distances, least);
+    if fuzzifier == 2.0 { ratios } else { raised(ratios, 1.0 / (fuzzifier - 1.0)) }
+}
+
+/// Adds one centre's affinities to the rows' totals, and returns their products with its ratios.
+#[inline(always)]
+fn tally(ratios: &Lanes<f64>, affinities: &Lanes<f64>, totals: &mut Lanes<f64>) -> Lanes<f64> {
+    let mut pulls = Lanes::default();
+    for lane in 0..LANES {
+        totals[lane] += affinities[lane];
+        pulls[lane] = ratios[lane] * affinities[lane];
+    }
+    pulls
 }
 
 /// Writes each row's squared distance to each centre, and returns the least.
@@ -80,25 +118,29 @@ pub(super) fn sums<S: Simd>(
     let mut sums = vec![f64x8::splat(simd, 0.0); centres.len() * stride];
     let mut objective = f64x8::splat(simd, 0.0);
     let mut pulls = vec![Lanes::default(); centres.len()];
+    let mut powers = vec![Lanes::default(); if fuzzifier == 2.0 { 0 } else { centres.len() }];
     for at in blocks {
         let (block, weights) = (points.block(at), &weights.block(at)[0]);
         let least = measure(block, centres, &mut pulls);
         // A membership to the fuzzifier is ratio x affinity / total^fuzzifier: one power a centre.
-        let mut totals = Lanes::<f64>::default();
-        for pull in &mut pulls {
-            let (ratios, affinities) = affinities(pull, &least, fuzzifier);
-            for lane in 0..LANES {
-                totals[lane] += affinities[lane];
-                pull[lane] = ratios[lane] * affinities[lane];
-            }
-        }
-        let mut factors = Lanes::default();
+        let (mut totals, mut factors) = (Lanes::default(), Lanes::default());
         if fuzzifier == 2.0 {
+            for pull in &mut pulls {
+                let ratios = ratios(pull, &least);
+                *pull = tally(&ratios, &ratios, &mut totals);
+            }
             for lane in 0..LANES {
                 factors[lane] = 1.0 / (totals[lane] * totals[lane]);
             }
         } else {
-            factors = raise(&totals, -fuzzifier);
+            for pull in &mut pulls {
+                *pull = ratios(pull, &least);
+            }
+            raise(&pulls, 1.0 / (fuzzifier - 1.0), &mut powers);
+            for (pull, affinities) in pulls.iter_mut().zip(&powers) {
+                *pull = tally(pull, &widened(affinities), &mut totals);
+            }
+            factors = raised(totals, -fuzzifier);
         }
         for lane in 0..LANES {
             factors[lane] *= weights[lane];

@@ -17,7 +17,7 @@ const DOMINANT_SHARE: f64 = 0.95;
 /// Fuzzy c-means (Bezdek 1981), with Euclidean distances in the columns' own units.
 ///
 /// It departs from the textbook in two defaults, which keep the centres from collapsing onto the
-/// mean in many dimensions: they start from the best of five k-means++ seedings, and the fuzzifier is chosen from the
+/// mean in many dimensions: they start from the best of six k-means++ seedings, and the fuzzifier is chosen from the
 /// data. It learns from the number columns, which must have no missing cell.
 ///
 /// ```

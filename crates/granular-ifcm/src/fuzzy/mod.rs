@@ -20,9 +20,9 @@ const MAX_CLUSTERS: usize = 1000;
 const MAX_FUZZIFIER: f64 = 10.0;
 const FEWEST_BLOCKS_PER_TASK: usize = 32;
 const MOST_TASKS: usize = 64;
-const PILOTS: usize = 5;
-const PILOT_ROUNDS: usize = 10;
-const PILOT_ROWS_PER_CLUSTER: usize = 128;
+const PILOTS: usize = 6;
+const PILOT_ROUNDS: usize = 15;
+const PILOT_ROWS_PER_CLUSTER: usize = 256;
 
 /// Where the centres start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -163,7 +163,7 @@ impl Alternation {
         let pilot = Self { iterations: PILOT_ROUNDS.min(self.iterations), ..*self };
         let pilots = (0..PILOTS).map(|_| pilot.run(&members.sample(rows, random), random).centres);
         // All the rows judge, since a sample would reward a centre spent on one of its outliers.
-        let judged = pilots.map(|centres| (members.round(&mut centres.clone()), centres));
+        let judged = pilots.map(|mut centres| (members.round(&mut centres), centres));
         match judged.min_by(|a, b| a.0.total_cmp(&b.0)) {
             Some((_, best)) if best.len() == self.clusters => self.run_from(best, members),
             _ => self.run(members, random),

@@ -78,7 +78,7 @@ impl FcmModel {
         &self.state.notes
     }
 
-    /// The rounds that were run.
+    /// The rounds that were run on all the rows, after the start was chosen.
     pub fn iterations(&self) -> usize {
         self.state.iterations
     }
@@ -157,7 +157,7 @@ impl FcmModel {
         let (mut all, mut totals) = (vec![Lanes::default(); centres.len()], Lanes::default());
         let least = measure(&scaled, centres, &mut all);
         for one in &mut all {
-            *one = affinities(one, &least, *fuzzifier).1;
+            *one = affinities(one, &least, *fuzzifier);
             for lane in 0..LANES {
                 totals[lane] += one[lane];
             }

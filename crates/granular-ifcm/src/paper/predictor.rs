@@ -103,7 +103,7 @@ impl Predictor {
             blocks.push(distances);
         }
         for (at, distances) in blocks.iter().enumerate() {
-            visit(at, &affinities(distances, &Lanes::splat(least), self.state.fuzzifier).1);
+            visit(at, &affinities(distances, &Lanes::splat(least), self.state.fuzzifier));
         }
     }
 

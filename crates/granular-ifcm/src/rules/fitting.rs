@@ -154,10 +154,18 @@ fn tidy(bank: &Bank, count: usize, points: &[&[f32]]) -> Vec<Rule> {
         (0..count).filter(|&lane| peaks[lane] >= 0.5 / count as f32).collect();
     lanes.sort_by(|&a, &b| totals[b].total_cmp(&totals[a]));
     let (mut rules, unconditional): (Vec<Rule>, Vec<Rule>) =
-        (lanes.into_iter().map(|lane| bank.rule(lane)))
+        (lanes.into_iter().map(|lane| without_traces(bank.rule(lane))))
             .partition(|rule| rule.sharpness.iter().any(|&sharpness| sharpness != 0.0));
     rules.extend(unconditional.into_iter().reduce(merged));
     rules
+}
+
+/// The rule without the conditions and slopes that the lasso left just short of zero.
+fn without_traces(mut rule: Rule) -> Rule {
+    for (numbers, least) in [(&mut rule.sharpness, 0.03), (&mut rule.slopes, 0.001)] {
+        numbers.iter_mut().filter(|number| number.abs() < least).for_each(|number| *number = 0.0);
+    }
+    rule
 }
 
 /// The one rule that acts exactly as two unconditional ones do together.
