@@ -1,13 +1,13 @@
-//! What can go wrong with a network.
+//! This crate's error.
 
 use core_data::Place;
 use core_data::text::quoted;
 
-/// An error of this crate.
+/// What can go wrong in fitting or using a model.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A fault in a table, a parameter or a model file.
+    /// A table, a row, a parameter or a model file is at fault.
     #[error(transparent)]
     Data(#[from] core_data::Error),
     /// The edges lead from a node back to itself.

@@ -16,5 +16,4 @@ pub use learned::{BayesNet, BayesNetModel, Changes, NodeChange, Verdict};
 pub use mixture::{Cluster, Gmm, GmmModel};
 pub use network::{Network, NodeSummary, Surprise, Surprises};
 pub use paper::{Adaptation, EmHs, EmHsModel, Harmony, Regression, RegressionNode, scenario};
-pub use rows::MAX_COLUMNS;
 pub use structure::Structure;

@@ -12,7 +12,7 @@ use foldhash::quality::FixedState;
 use rayon::prelude::*;
 
 /// The most columns that a model takes.
-pub const MAX_COLUMNS: usize = 256;
+const MAX_COLUMNS: usize = 256;
 
 /// Standardised values are held within this, so that no distance overflows when squared.
 const FARTHEST: f64 = 1e100;

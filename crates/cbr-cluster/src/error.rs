@@ -1,10 +1,10 @@
-//! What can go wrong.
+//! This crate's error.
 
-/// An error of fitting, retrieving or editing cases.
+/// What can go wrong in fitting or using a model.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A table, a parameter or a model file is at fault.
+    /// A table, a row, a parameter or a model file is at fault.
     #[error(transparent)]
     Data(#[from] core_data::Error),
     /// No case has this id.

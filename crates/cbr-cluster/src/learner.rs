@@ -24,14 +24,14 @@ pub struct Cbr<S = Classification> {
 
 impl Cbr<Classification> {
     /// Answers with a class of the column `target`, by the neighbours' vote.
-    pub fn classifier(target: impl Into<String>) -> Self {
+    pub fn classifier(target: &str) -> Self {
         Self::new(target.into())
     }
 }
 
 impl Cbr<f64> {
     /// Answers with a number: the neighbours' weighted mean of the column `target`.
-    pub fn regressor(target: impl Into<String>) -> Self {
+    pub fn regressor(target: &str) -> Self {
         Self::new(target.into())
     }
 }

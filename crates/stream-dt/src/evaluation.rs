@@ -27,6 +27,7 @@ const FIRST_PERIOD_ROWS: u64 = 50;
 /// # Ok::<(), stream_dt::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct Evaluation {
     delay: usize,
     /// The rows that were tested and whose labels are still on their way.
@@ -91,7 +92,6 @@ impl Evaluation {
 
     /// Reveals each label, to the model and the baselines alike, only after this many further rows
     /// have been tested. The last rows are therefore never learned.
-    #[must_use]
     pub fn delay(self, rows: usize) -> Self {
         Self { delay: rows, ..self }
     }

@@ -8,7 +8,7 @@ pub mod generate;
 mod online;
 mod paper;
 
-pub use adaptive::{Contribution, Stream, StreamExplanation, StreamModel, Term, WeightedTerm};
+pub use adaptive::{Contribution, Explanation, Stream, StreamModel, Term, WeightedTerm};
 pub use condition::{Comparison, Condition, Operand};
 pub use core_data::prelude::*;
 pub use error::Error;

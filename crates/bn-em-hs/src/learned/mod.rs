@@ -26,6 +26,7 @@ use crate::{Error, Structure};
 /// a mixture for each combination of its discrete parents. A category's node is a table of chances.
 /// Each node learns from the rows in which it and its parents are known.
 #[derive(Clone, Debug, PartialEq)]
+#[must_use]
 pub struct BayesNet {
     structure: Structure,
     pooling: bool,
@@ -45,20 +46,17 @@ impl BayesNet {
     }
 
     /// What is known of the graph.
-    #[must_use]
     pub fn structure(self, structure: Structure) -> Self {
         Self { structure, ..self }
     }
 
     /// Whether a node averages several mixtures (it does). Without pooling the model is 15 to 30
     /// times smaller, and fits a little worse.
-    #[must_use]
     pub fn pooling(self, pooling: bool) -> Self {
         Self { pooling, ..self }
     }
 
     /// The seed of every random choice (0).
-    #[must_use]
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }

@@ -30,6 +30,7 @@ const MAX_COMPONENTS: usize = 1000;
 /// # Ok::<(), bn_em_hs::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
+#[must_use]
 pub struct Gmm {
     components: Option<usize>,
     iterations: usize,
@@ -50,25 +51,21 @@ impl Gmm {
     }
 
     /// Fixes the number of components, up to 1,000. One that loses all its rows is dropped.
-    #[must_use]
     pub fn components(self, components: usize) -> Self {
         Self { components: Some(components), ..self }
     }
 
     /// The most passes of EM (100).
-    #[must_use]
     pub fn iterations(self, iterations: usize) -> Self {
         Self { iterations, ..self }
     }
 
     /// Stops when the mean log-likelihood moves by less than this (0.001). Zero runs every pass.
-    #[must_use]
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance, ..self }
     }
 
     /// The seed of the starting centres (0).
-    #[must_use]
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }

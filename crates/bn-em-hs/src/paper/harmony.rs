@@ -11,6 +11,7 @@ const LEAST_WEIGHT: f64 = 0.01;
 
 /// The settings of Harmony Search. The paper gives the three moves but no values.
 #[derive(Clone, Debug, PartialEq)]
+#[must_use]
 pub struct Harmony {
     iterations: usize,
     memory_size: usize,
@@ -42,43 +43,36 @@ impl Harmony {
     }
 
     /// How many harmonies are tried (10,000; at most 10 million).
-    #[must_use]
     pub fn iterations(self, iterations: usize) -> Self {
         Self { iterations, ..self }
     }
 
     /// How many harmonies are remembered (20; from 2 to 1,000).
-    #[must_use]
     pub fn memory_size(self, memory_size: usize) -> Self {
         Self { memory_size, ..self }
     }
 
     /// The chance that a coordinate is copied from memory instead of drawn anew (0.95).
-    #[must_use]
     pub fn memory_rate(self, memory_rate: f64) -> Self {
         Self { memory_rate, ..self }
     }
 
     /// The chance that a copied coordinate is nudged (0.3).
-    #[must_use]
     pub fn adjustment_rate(self, adjustment_rate: f64) -> Self {
         Self { adjustment_rate, ..self }
     }
 
     /// The largest nudge, as a share of the coordinate's range (0.01).
-    #[must_use]
     pub fn adjustment_width(self, adjustment_width: f64) -> Self {
         Self { adjustment_width, ..self }
     }
 
     /// Whether EM's solution joins the first harmonies (it does not).
-    #[must_use]
     pub fn em_start(self, em_start: bool) -> Self {
         Self { em_start, ..self }
     }
 
     /// The seed of the search (0).
-    #[must_use]
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }

@@ -33,6 +33,7 @@ const FEWEST_TO_ADAPT: usize = 10;
 /// by EM at every node, on standardised columns, and a graph that is not given is learned as
 /// [`BayesNet`](crate::BayesNet) learns it.
 #[derive(Clone, Debug, PartialEq)]
+#[must_use]
 pub struct EmHs {
     structure: Structure,
     components: usize,
@@ -52,19 +53,16 @@ impl EmHs {
     }
 
     /// What is known of the graph.
-    #[must_use]
     pub fn structure(self, structure: Structure) -> Self {
         Self { structure, ..self }
     }
 
     /// The components at each node (2; at most 64).
-    #[must_use]
     pub fn components(self, components: usize) -> Self {
         Self { components, ..self }
     }
 
     /// The seed of the structure search (0).
-    #[must_use]
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }

@@ -19,6 +19,7 @@ const PARENT_LIMIT: usize = 32;
 ///
 /// A learned graph aims at density, not causation. A category never has a number as its parent.
 #[derive(Clone, Debug, PartialEq)]
+#[must_use]
 pub struct Structure {
     required: Vec<(String, String)>,
     forbidden: Vec<(String, String)>,
@@ -48,21 +49,18 @@ impl Structure {
     }
 
     /// Adds edges that the graph must have.
-    #[must_use]
     pub fn required<S: AsRef<str>>(mut self, edges: impl IntoIterator<Item = (S, S)>) -> Self {
         self.required.extend(owned(edges));
         self
     }
 
     /// Adds edges that the graph must not have. Their reverses stay allowed.
-    #[must_use]
     pub fn forbidden<S: AsRef<str>>(mut self, edges: impl IntoIterator<Item = (S, S)>) -> Self {
         self.forbidden.extend(owned(edges));
         self
     }
 
     /// The search adds no parent to a node that has this many (6; at most 32).
-    #[must_use]
     pub fn max_parents(self, max_parents: usize) -> Self {
         Self { max_parents, ..self }
     }

@@ -61,7 +61,7 @@ pub struct Contribution {
 /// the scores gives the probabilities, to single precision.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-pub struct StreamExplanation {
+pub struct Explanation {
     /// The answer: `None` before the first label.
     pub answer: Option<Classification>,
     /// The classes, in the order of every list of scores.
@@ -103,7 +103,7 @@ impl StreamModel {
         self.weighted(Term::Rule { conditions }, ensemble.first_rule() + rule)
     }
 
-    pub(super) fn explain_cells(&self, cells: &[f64]) -> StreamExplanation {
+    pub(super) fn explain_cells(&self, cells: &[f64]) -> Explanation {
         let ensemble = &self.state.engine.ensemble;
         let linear =
             ensemble.scales.iter().map(|scale| (self.linear_term(scale), scale.term(cells)));
@@ -119,7 +119,7 @@ impl StreamModel {
         let classes = self.state.vocabulary.target.labels()[..ensemble.weights.classes()].to_vec();
         let total = |class: usize| contributions.iter().map(|part| part.scores[class]).sum();
         let scores = (0..classes.len()).map(total).collect();
-        StreamExplanation { answer: self.state.answer(cells), classes, scores, contributions }
+        Explanation { answer: self.state.answer(cells), classes, scores, contributions }
     }
 }
 
@@ -172,7 +172,7 @@ impl Display for StreamModel {
 }
 
 /// Prints what each term adds to the answer's lead over the runner-up, the largest first.
-impl Display for StreamExplanation {
+impl Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(answer) = &self.answer else { return f.write_str(crate::online::NO_ANSWER) };
         let best = answer.class() as usize;

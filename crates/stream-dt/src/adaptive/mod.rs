@@ -17,7 +17,7 @@ mod weights;
 use core_data::{DataError, Learner, Progress, Schema, Table};
 
 use delay::Delayed;
-pub use describe::{Contribution, StreamExplanation, Term, WeightedTerm};
+pub use describe::{Contribution, Explanation, Term, WeightedTerm};
 use ensemble::{Ensemble, Options};
 
 use crate::Error;
@@ -34,6 +34,7 @@ use crate::online::{Learning, Vocabulary, online_model};
 /// It keeps the outline of [`Sdt`](crate::Sdt), but is not the paper's method; its form is closer
 /// to RuleFit (Friedman and Popescu 2008).
 #[derive(Clone, Debug, PartialEq)]
+#[must_use]
 pub struct Stream {
     target: String,
     options: Options,
@@ -48,14 +49,12 @@ impl Stream {
     }
 
     /// The most rules to keep, up to 64. The default is 32.
-    #[must_use]
     pub fn max_rules(mut self, rules: usize) -> Self {
         self.options.max_rules = rules;
         self
     }
 
     /// Whether each number column also has a linear term. The default is true.
-    #[must_use]
     pub fn linear_terms(mut self, linear_terms: bool) -> Self {
         self.options.linear_terms = linear_terms;
         self
@@ -63,7 +62,6 @@ impl Stream {
 
     /// Whether the slow weights always answer, which suits a model that will be used long after
     /// its last label. The default is false.
-    #[must_use]
     pub fn slow_weights(mut self, slow_weights: bool) -> Self {
         self.options.slow_weights = slow_weights;
         self
@@ -71,7 +69,6 @@ impl Stream {
 
     /// How many rows late the labels come, up to 100,000. The weight set is then chosen by how well
     /// each does at that delay, which makes learning about half as fast. The default is 0.
-    #[must_use]
     pub fn delay(self, rows: usize) -> Self {
         Self { delay: rows, ..self }
     }
@@ -117,4 +114,4 @@ impl StreamModel {
     }
 }
 
-online_model!(StreamModel, Delayed, StreamExplanation, "stream");
+online_model!(StreamModel, Delayed, Explanation, "stream");

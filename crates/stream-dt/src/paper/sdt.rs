@@ -23,6 +23,7 @@ use crate::{Error, Online};
 /// matching rules vote with their confidence; and with no vote or a tie, the last block's
 /// commonest class answers. It is far less accurate than [`Stream`](crate::Stream).
 #[derive(Clone, Debug, PartialEq)]
+#[must_use]
 pub struct Sdt {
     target: String,
     options: Options,
@@ -38,28 +39,24 @@ impl Sdt {
 
     /// The rows in a block; the default is 100. With `None`, only
     /// [`close_block`](SdtModel::close_block) ends one, so that blocks can follow the clock.
-    #[must_use]
     pub fn block_rows(mut self, rows: impl Into<Option<usize>>) -> Self {
         self.options.block_rows = rows.into();
         self
     }
 
     /// The most rules to keep; the least confident go. By default, as in the paper, there is no cap.
-    #[must_use]
     pub fn max_rules(mut self, rules: usize) -> Self {
         self.options.max_rules = Some(rules);
         self
     }
 
     /// Only rules of higher confidence than this have a say. The default is 0.
-    #[must_use]
     pub fn min_confidence(mut self, confidence: f64) -> Self {
         self.options.min_confidence = confidence;
         self
     }
 
     /// Whether all matching rules vote (the default), or the most confident answers alone.
-    #[must_use]
     pub fn voting(mut self, voting: bool) -> Self {
         self.options.voting = voting;
         self

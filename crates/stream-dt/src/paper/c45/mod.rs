@@ -21,6 +21,7 @@ use crate::Error;
 /// It grows the same trees as Weka's J48, with one departure: C4.5 cuts only between numbers
 /// more than 0.00001 apart, and here that gap shrinks with a column whose numbers are all below 1.
 #[derive(Clone, Debug, PartialEq)]
+#[must_use]
 pub struct C45 {
     target: String,
     settings: Settings,
@@ -55,21 +56,18 @@ impl C45 {
     }
 
     /// The fewest rows that two branches of a test must each get. The default is 2.
-    #[must_use]
     pub fn min_rows(mut self, rows: usize) -> Self {
         self.settings.min_rows = rows;
         self
     }
 
     /// The confidence factor, up to 0.5: a lower one prunes more. The default is 0.25.
-    #[must_use]
     pub fn confidence(mut self, confidence: f64) -> Self {
         self.settings.confidence = confidence;
         self
     }
 
     /// Whether to prune. The default is true.
-    #[must_use]
     pub fn pruning(mut self, pruning: bool) -> Self {
         self.settings.pruning = pruning;
         self
