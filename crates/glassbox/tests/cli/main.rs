@@ -8,6 +8,7 @@ mod granular;
 mod manual;
 mod safety;
 mod spatial;
+mod stored;
 mod stream;
 #[path = "../support/mod.rs"]
 mod support;

@@ -136,8 +136,14 @@ fn formulas_and_markup_stay_text() {
     let folder = Folder::new();
     let table =
         rows(200).replace("low", "=SUM(A1)").replace("high", "<script>").replace("x,y", "<b>,y");
-    folder.write("t.csv", table);
-    for method in ["cbr t.csv --target y", "stream t.csv --target y", "bn t.csv"] {
+    let places = table.lines().zip(["z"].into_iter().chain(["1", "2"].into_iter().cycle()));
+    folder.write("t.csv", places.map(|(line, z)| format!("{line},{z}\n")).collect::<String>());
+    for method in [
+        "cbr t.csv --target y",
+        "stream t.csv --target y",
+        "bn t.csv",
+        "spatial t.csv --target y --x <b> --y z",
+    ] {
         folder.run(&format!("fit {method} -o m"));
         folder.run("report m t.csv -o page.html");
         let page = String::from_utf8(folder.read("page.html")).unwrap();

@@ -1,0 +1,57 @@
+//! Models saved by each format version still open, and answer as they did.
+//!
+//! A version's folder in `tests/stored/` has `rows.csv`, a model of each kind, and beside each model
+//! its answers for those rows. These files are never rewritten.
+
+use std::fs;
+use std::path::Path;
+
+use bn_em_hs::GmmModel;
+use core_data::model_file::ModelFile;
+use core_data::{Cell, Reader, Stored, Table};
+use granular_ifcm::FcmModel;
+
+use crate::support::Folder;
+
+fn answers(folder: &Folder) -> Table {
+    let (path, rows) = (folder.path("model"), Table::read(folder.path("rows.csv")).unwrap());
+    let memberships = match ModelFile::open(&path).unwrap().kind() {
+        GmmModel::KIND => GmmModel::load(&path).unwrap().memberships(&rows).unwrap(),
+        FcmModel::KIND => FcmModel::load(&path).unwrap().memberships(&rows).unwrap(),
+        _ => {
+            assert!(!folder.run("show model").is_empty());
+            let written = folder.run("predict model rows.csv");
+            return Reader::new().read_from("answers", written.as_bytes()).unwrap();
+        }
+    };
+    let names = (1..=memberships.ncols()).map(|cluster| format!("membership_{cluster}"));
+    Table::from_array(names, memberships.view()).unwrap()
+}
+
+#[test]
+fn version_1_models_answer_as_they_did() {
+    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/v1");
+    let files = fs::read_dir(&stored).unwrap().map(|entry| entry.unwrap().path());
+    let models: Vec<_> = files.filter(|path| path.extension().unwrap() == "model").collect();
+    assert_eq!(models.len(), 17);
+    for model in models {
+        let folder = Folder::new();
+        folder.write("model", fs::read(&model).unwrap());
+        folder.write("rows.csv", fs::read(stored.join("rows.csv")).unwrap());
+        let (found, expected) =
+            (answers(&folder), Table::read(model.with_extension("csv")).unwrap());
+        assert_eq!(found.row_count(), expected.row_count());
+        for column in expected.columns() {
+            for row in 0..expected.row_count() {
+                let is_same =
+                    match (found.column(column.name()).unwrap().cell(row), column.cell(row)) {
+                        (Cell::Number(a), Cell::Number(b)) => {
+                            (a - b).abs() <= 1e-4 * b.abs().max(1.0)
+                        }
+                        (a, b) => a == b,
+                    };
+                assert!(is_same, "{}: `{}`, row {row}", model.display(), column.name());
+            }
+        }
+    }
+}
