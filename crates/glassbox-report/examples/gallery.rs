@@ -44,7 +44,7 @@ fn charts(page: &mut Page) {
             .points("Country", spiral(300_000, 1_000_000))
             .outline("Place tests", (0..=63).map(|step| ray(550.0, f64::from(step) / 10.0)))
             .label("1", ray(550.0, 1.0))
-            .equal_aspect(),
+            .aspect(1.0),
     );
     page.figure(
         &Chart::new("Predicted against actual", "Actual", "Predicted")

@@ -24,8 +24,8 @@ fn every_figure(name: &str, values: &[f64]) -> Vec<Box<dyn Figure>> {
     let labels = vec![name; values.len()];
     vec![
         Box::new(chart.clone().log_x().log_y()),
-        Box::new(chart.clone().log_x().equal_aspect()),
-        Box::new(chart.clone().equal_aspect()),
+        Box::new(chart.clone().log_x().aspect(1.0)),
+        Box::new(chart.clone().aspect(1.0)),
         Box::new(chart.clone().y_range(3.0, 3.0)),
         Box::new(chart),
         Box::new(BarChart::new(name, name, &labels).series(name, values.to_vec()).series(name, [])),

@@ -2,9 +2,6 @@
 //!
 //! Each verb is one code path in [`verbs`], over the two traits in [`methods`]. Nothing here learns.
 
-// Until every method is registered.
-#![allow(dead_code)]
-
 mod answers;
 mod features;
 mod files;

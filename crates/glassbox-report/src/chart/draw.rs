@@ -162,12 +162,13 @@ impl Plot {
             WIDTH - Self::RIGHT - 36.0 - labels.clamp(20.0, 160.0).ceil()
         };
         let (mut width, mut height) = (width_beside(y), 280.0);
-        if chart.equal_aspect {
-            height = (width * (y.span() / x.span())).clamp(200.0, 480.0).round();
-            y = y.with_span(y.span().max(x.span() * height / width));
+        if let Some(ratio) = chart.aspect {
+            let across = x.span() * ratio;
+            height = (width * (y.span() / across)).clamp(200.0, 480.0).round();
+            y = y.with_span(y.span().max(across * height / width));
             width = width_beside(y);
-            let per_pixel = (x.span() / width).max(y.span() / height);
-            (x, y) = (x.with_span(per_pixel * width), y.with_span(per_pixel * height));
+            let per_pixel = (across / width).max(y.span() / height);
+            (x, y) = (x.with_span(per_pixel * width / ratio), y.with_span(per_pixel * height));
         }
         Self { x, y, width, height }
     }

@@ -19,7 +19,8 @@ pub struct Chart {
     title: String,
     x: AxisOptions,
     y: AxisOptions,
-    equal_aspect: bool,
+    /// The length of a unit of x over that of a unit of y, if it is fixed.
+    aspect: Option<f64>,
     layers: Vec<Layer>,
 }
 
@@ -55,7 +56,7 @@ impl Chart {
     pub fn new(title: impl Into<String>, x: impl Into<String>, y: impl Into<String>) -> Self {
         let axis = |name| AxisOptions { name, logarithmic: false, range: None };
         let (x, y) = (axis(x.into()), axis(y.into()));
-        Self { title: title.into(), x, y, equal_aspect: false, layers: Vec::new() }
+        Self { title: title.into(), x, y, aspect: None, layers: Vec::new() }
     }
 
     /// Adds a line through `(x, y)` points, in their order. A short line marks its points.
@@ -141,9 +142,10 @@ impl Chart {
         self
     }
 
-    /// Gives a unit the same length on both axes, as a map needs.
-    pub fn equal_aspect(mut self) -> Self {
-        self.equal_aspect = true;
+    /// Draws a unit of x this many times as long as a unit of y, as a map needs: 1 for metres, and
+    /// the cosine of the latitude for degrees.
+    pub fn aspect(mut self, ratio: f64) -> Self {
+        self.aspect = Some(ratio).filter(|ratio| (0.01..=100.0).contains(ratio));
         self
     }
 

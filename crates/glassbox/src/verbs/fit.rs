@@ -75,7 +75,7 @@ pub(crate) fn summary(
     let (kind, path, rows_learned) = (model.kind(), arguments.output.display(), count(rows, "row"));
     Summary::default()
         .text(format_args!(
-            "Learned a {kind} model from {rows_learned} in {seconds:.2} s, and saved it to {path}."
+            "Learned a {kind} model from {rows_learned} in {seconds:.3} s, and saved it to {path}."
         ))
         .detail("kind", kind)
         .detail("rows", rows)

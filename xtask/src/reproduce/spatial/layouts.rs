@@ -90,7 +90,7 @@ fn map(layout: Layout, case: &str) -> Result<Chart> {
         let rows = (0..TRAINING_ROWS).filter(move |&row| classes.encoded(row) == class);
         rows.map(|row| (xs.encoded(row), ys.encoded(row)))
     };
-    let chart = Chart::new(format!("Case {case}"), "x", "y").equal_aspect();
+    let chart = Chart::new(format!("Case {case}"), "x", "y").aspect(1.0);
     Ok(chart.points("No landslide", of_class(0.0)).points("Landslide", of_class(1.0)))
 }
 

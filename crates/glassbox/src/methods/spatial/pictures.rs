@@ -19,7 +19,9 @@ pub(super) fn map(page: &mut Page, model: &SpatialModel, table: Option<&Table>) 
         boundaries.iter().filter(|test| !test.lines.is_empty()).take(DRAWN_TESTS).collect();
     let rows = table.map(|table| positions(model, table)).transpose()?.unwrap_or_default();
     let all = || rows.iter().chain(drawn.iter().flat_map(|test| test.lines.iter().flatten()));
-    let Some(&[anchor, _]) = all().find(|position| !position[0].is_nan()) else { return Ok(()) };
+    let Some(&[anchor, latitude]) = all().find(|position| !position[0].is_nan()) else {
+        return Ok(());
+    };
     let place = model.coordinates();
     // Longitudes run on past the antimeridian, so that the map stays in one piece.
     let turns = |x: f64| if place.are_degrees() { ((x - anchor) / 360.0).round() } else { 0.0 };
@@ -27,10 +29,8 @@ pub(super) fn map(page: &mut Page, model: &SpatialModel, table: Option<&Table>) 
     let [x, y] = place
         .names()
         .map(|name| if place.are_degrees() { format!("{name} (degrees)") } else { name.into() });
-    let mut chart = Chart::new("Predicted classes and place tests", x, y);
-    if !place.are_degrees() {
-        chart = chart.equal_aspect();
-    }
+    let aspect = if place.are_degrees() { latitude.to_radians().cos() } else { 1.0 };
+    let mut chart = Chart::new("Predicted classes and place tests", x, y).aspect(aspect);
     let answers = table.map(|table| model.predict(table)).transpose()?.unwrap_or_default();
     for (class, label) in
         (0..).zip(model.target().map(Field::labels).into_iter().flat_map(|labels| labels.iter()))
