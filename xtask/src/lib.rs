@@ -22,6 +22,7 @@ mod manual {
         cbr_cluster: "../../docs/cbr-cluster.md",
         stream_dt: "../../docs/stream-dt.md",
         granular_ifcm: "../../docs/granular-ifcm.md",
+        spatial_dt: "../../docs/spatial-dt.md",
         bn_em_hs: "../../docs/bn-em-hs.md",
     }
 }

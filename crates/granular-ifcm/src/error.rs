@@ -1,12 +1,12 @@
-//! What can go wrong with intervals and clusters.
+//! This crate's error.
 
 use core_data::text::count;
 
-/// An error of this crate.
+/// What can go wrong in fitting or using a model.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A fault in a table, a parameter or a model file.
+    /// A table, a row, a parameter or a model file is at fault.
     #[error(transparent)]
     Data(#[from] core_data::Error),
     /// A fitted model was asked for more coverage than its calibration can vouch for.

@@ -13,5 +13,5 @@ pub use error::Error;
 pub use located::Coordinates;
 pub use map::{Shapes, blocked_folds, points_as_csv};
 pub use paper::{Criterion, Id3, Id3Model};
-pub use place_tree::{Boundary, Mode, Nearby, Spatial, SpatialExplanation, SpatialModel};
+pub use place_tree::{Boundary, Explanation, Mode, Nearby, Spatial, SpatialModel};
 pub use view::{NodeView, Rule, TreeView};

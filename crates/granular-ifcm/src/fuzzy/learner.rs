@@ -31,6 +31,7 @@ const DOMINANT_SHARE: f64 = 0.95;
 /// # Ok::<(), granular_ifcm::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
+#[must_use]
 pub struct Fcm {
     alternation: Alternation,
     fuzzifier: Option<f64>,
@@ -51,37 +52,31 @@ impl Fcm {
 
     /// How soft the clusters are, from just above 1 (crisp) to 10. By default it is 2, or less
     /// where the data would let the centres collapse.
-    #[must_use]
     pub fn fuzzifier(self, fuzzifier: f64) -> Self {
         Self { fuzzifier: Some(fuzzifier), ..self }
     }
 
     /// The most rounds (100).
-    #[must_use]
     pub fn iterations(self, iterations: usize) -> Self {
         Self { alternation: Alternation { iterations, ..self.alternation }, ..self }
     }
 
     /// Stops when the objective moves by no more than this share (0.00001). Zero runs every round.
-    #[must_use]
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { alternation: Alternation { tolerance, ..self.alternation }, ..self }
     }
 
     /// Where the centres start ([`Start::Spread`]).
-    #[must_use]
     pub fn start(self, start: Start) -> Self {
         Self { alternation: Alternation { start, ..self.alternation }, ..self }
     }
 
     /// Whether to measure each column in its standard deviations (no).
-    #[must_use]
     pub fn standardised(self, standardised: bool) -> Self {
         Self { standardised, ..self }
     }
 
     /// The seed of the starting centres (0).
-    #[must_use]
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }

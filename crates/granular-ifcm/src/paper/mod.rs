@@ -42,6 +42,7 @@ const MAX_RULES: usize = 1000;
 /// # Ok::<(), granular_ifcm::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
+#[must_use]
 pub struct Ifcm {
     target: String,
     partition: Partition,
@@ -72,49 +73,41 @@ impl Ifcm {
     }
 
     /// How the granules are made ([`Partition::EqualCounts`]).
-    #[must_use]
     pub fn partition(self, partition: Partition) -> Self {
         Self { partition, ..self }
     }
 
     /// The number of granules, the paper's I (3).
-    #[must_use]
     pub fn granules(self, granules: usize) -> Self {
         Self { granules, ..self }
     }
 
     /// The clusters in each granule, the paper's C (6).
-    #[must_use]
     pub fn clusters(self, clusters: usize) -> Self {
         Self { alternation: Alternation { clusters, ..self.alternation }, ..self }
     }
 
     /// Whether the rules model the residuals of least squares (yes), or the target itself.
-    #[must_use]
     pub fn incremental(self, incremental: bool) -> Self {
         Self { incremental, ..self }
     }
 
     /// How soft the clusters are, from just above 1 to 10 (2).
-    #[must_use]
     pub fn fuzzifier(self, fuzzifier: f64) -> Self {
         Self { alternation: Alternation { fuzzifier, ..self.alternation }, ..self }
     }
 
     /// Where the centres start ([`Start::Spread`]).
-    #[must_use]
     pub fn start(self, start: Start) -> Self {
         Self { alternation: Alternation { start, ..self.alternation }, ..self }
     }
 
     /// Calibrates the intervals to cover this share of new rows, which the paper does not do.
-    #[must_use]
     pub fn coverage(self, coverage: f64) -> Self {
         Self { coverage: Some(coverage), ..self }
     }
 
     /// The seed of the starting centres and of the calibration's split (0).
-    #[must_use]
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }

@@ -42,6 +42,7 @@ const MOST_CELLS: usize = 50_000_000;
 /// # Ok::<(), granular_ifcm::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
+#[must_use]
 pub struct Granular {
     target: String,
     coverage: f64,
@@ -56,13 +57,11 @@ impl Granular {
 
     /// The share of new rows that the intervals should cover (0.9).
     /// [`GranularModel::set_coverage`] changes it later.
-    #[must_use]
     pub fn coverage(self, coverage: f64) -> Self {
         Self { coverage, ..self }
     }
 
     /// The seed of the calibration's split, the first rules and the order of tuning (0).
-    #[must_use]
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }

@@ -15,7 +15,7 @@ use crate::view::total;
 /// The steps from a rule to an answer.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-pub struct SpatialExplanation {
+pub struct Explanation {
     /// The answer.
     pub answer: Classification,
     /// The row's path by hard tests; in a forest, through the tree that is nearest to the answer.
@@ -49,7 +49,7 @@ pub struct Nearby {
 }
 
 impl SpatialModel {
-    pub(super) fn explanation(&self, query: &Query<'_>) -> SpatialExplanation {
+    pub(super) fn explanation(&self, query: &Query<'_>) -> Explanation {
         let (state, frame) = (&self.state, &self.state.terrain.frame);
         let blended = self.blend_one(query);
         let (answer, blended) = (self.correct(query, blended.clone()), self.classify(blended));
@@ -65,7 +65,7 @@ impl SpatialModel {
         let (rows, leaf) = (total(&tree.nodes[leaf].counts), tree.probabilities(leaf));
         let rule = Rule { conditions, rows, answer: self.classify(leaf.into()) };
         let extrapolated = !state.terrain.covers(query.point());
-        SpatialExplanation {
+        Explanation {
             answer,
             rule,
             blended,
@@ -116,7 +116,7 @@ impl Display for Nearby {
     }
 }
 
-impl Display for SpatialExplanation {
+impl Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.trees > 1 {
             writeln!(f, "the most typical of {} trees:", self.trees)?;

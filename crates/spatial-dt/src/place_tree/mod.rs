@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::boundary::Boundary;
 use self::correction::Neighbours;
-pub use self::explanation::{Nearby, SpatialExplanation};
+pub use self::explanation::{Explanation, Nearby};
 use self::grow::{Data, Plan};
 pub use self::model::SpatialModel;
 use self::model::State;

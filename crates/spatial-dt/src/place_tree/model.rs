@@ -13,7 +13,7 @@ use super::correction::{Correction, Neighbours, Tally};
 use super::terrain::{Indexes, Query, Terrain};
 use super::test::Site;
 use super::tree::Tree;
-use super::{Mode, SpatialExplanation};
+use super::{Explanation, Mode};
 use crate::map::z_order;
 use crate::{Coordinates, Error, Shapes};
 
@@ -190,7 +190,7 @@ impl SpatialModel {
 
 impl Model for SpatialModel {
     type Answer = Classification;
-    type Explanation = SpatialExplanation;
+    type Explanation = Explanation;
     type Error = Error;
 
     fn schema(&self) -> &Schema {
@@ -222,7 +222,7 @@ impl Model for SpatialModel {
         self.with_query(row, |query| self.correct(query, self.blend_one(query)))
     }
 
-    fn explain_one(&self, row: &Row) -> Result<SpatialExplanation, Error> {
+    fn explain_one(&self, row: &Row) -> Result<Explanation, Error> {
         self.with_query(row, |query| self.explanation(query))
     }
 }

@@ -11,6 +11,7 @@ use anyhow::Result;
 use bn_em_hs::{BayesNet, EmHs};
 use cbr_cluster::{Cbr, Retrieval};
 use granular_ifcm::{Granular, Ifcm};
+use spatial_dt::{Coordinates, Id3, Spatial};
 use stream_dt::{C45, Sdt, Stream};
 
 use self::library::{fixed, updating};
@@ -49,8 +50,10 @@ const SUBJECTS: &[Subject] = &[
     subject("stream-dt", "stream --target class --variant c45", VARIANT, |file| fixed(&C45::new("class"), file)),
     subject("granular-ifcm", "granular --target value", DEFAULT, |file| fixed(&Granular::new("value"), file)),
     subject("granular-ifcm", "granular --target value --variant case2", VARIANT, |file| fixed(&Ifcm::new("value"), file)),
+    subject("spatial-dt", "spatial --target class --x x --y y", DEFAULT, |file| fixed(&Spatial::new("class", Coordinates::planar("x", "y")), file)),
+    subject("spatial-dt", "spatial --target class --x x --y y --variant distribution", VARIANT, |file| fixed(&Id3::new("class", Coordinates::planar("x", "y")), file)),
     subject("bn-em-hs", "bn", (1_000_000, 50), |file| updating(&BayesNet::new(), file)),
-    subject("bn-em-hs", "bn --variant em-hs", (100_000, 50), |file| fixed(&EmHs::new(), file)),
+    subject("bn-em-hs", "bn --variant em-hs", (10_000, 20), |file| fixed(&EmHs::new(), file)),
 ];
 
 /// What one feature took on one table.
