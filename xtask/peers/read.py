@@ -1,6 +1,7 @@
 """Time pandas.read_csv on a file, with its defaults but for the number of threads."""
 
 import pandas as pd
+
 from common import Record, argument_parser, best_of, positive, run_peers
 
 
