@@ -73,6 +73,10 @@ impl<'a> Blocks<'a> {
         }
     }
 
+    pub(super) fn bytes_read(&self) -> usize {
+        self.bytes_read
+    }
+
     /// Checks the limits on a file that is read whole.
     pub(super) fn check_length(&self) -> Result<(), Error> {
         Error::check_limit("lines in the file", self.line as usize - 1, limits::LINES)?;

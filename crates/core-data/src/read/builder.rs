@@ -59,7 +59,9 @@ impl Builder {
             let cells = column.filled(first, conventions);
             match column.format {
                 Format::Whole => {
-                    if let Evidence::For(mark) = format::decimal_mark(cells) {
+                    if let Evidence::For(mark) =
+                        format::decimal_mark(cells.take(format::DECIDING_CELLS))
+                    {
                         column.format = Format::Number(mark);
                         return Some(mark);
                     }
@@ -83,6 +85,13 @@ impl Builder {
             }
             (Dialect::Csv(_), &[_, _, ..]) => self.conventions.trusts_points = false,
             _ => {}
+        }
+    }
+
+    /// Makes room at once, which saves copying. If there is none, `append` will say so.
+    pub(super) fn expect_rows(&mut self, rows: usize) {
+        if rows.saturating_mul(self.columns.len()) <= limits::CELLS / 2 {
+            let _ = self.columns.iter_mut().try_for_each(|column| column.reserve(rows));
         }
     }
 

@@ -10,8 +10,10 @@ use super::plain_numbers;
 use super::records::{Records, before_last};
 use crate::table::labels::{is_missing_label, tidy};
 use crate::text::{self, quoted};
-use crate::{Column, Field, Kind, Labels, LeftOut, MISSING};
+use crate::{Column, Field, Kind, Labels, LeftOut, MISSING, limits};
 
+/// A label's entries in its list and its map, with the room that they grow into.
+const BYTES_PER_LABEL: usize = 100;
 const RECENT_CELLS: usize = 256;
 
 /// What holds for every column of a file.
@@ -83,8 +85,17 @@ impl ColumnReader {
         records: &'a Records,
         conventions: &'a Conventions,
     ) -> impl Iterator<Item = Filled<'a>> + use<'a> {
+        self.filled_among(0..records.len(), records, conventions)
+    }
+
+    fn filled_among<'a, I: Iterator<Item = usize>>(
+        &self,
+        chosen: I,
+        records: &'a Records,
+        conventions: &'a Conventions,
+    ) -> impl Iterator<Item = Filled<'a>> + use<'a, I> {
         let position = self.position;
-        let cells = (0..records.len()).map(move |record| (record, records.cell(record, position)));
+        let cells = chosen.map(move |record| (record, records.cell(record, position)));
         cells.filter(|(_, cell)| !numbers::is_missing(cell) && !conventions.is_missing(cell))
     }
 
@@ -95,7 +106,18 @@ impl ColumnReader {
         conventions: &Conventions,
     ) -> Result<(), Fault> {
         if self.format == Format::Unknown {
-            self.format = format::kind(&self.filled(records, conventions).collect::<Vec<_>>())?;
+            let is_code = |record: usize| {
+                let cell = records.raw(record, self.position).trim_ascii();
+                numbers::is_code(cell) && !conventions.is_missing(cell)
+            };
+            let sample = |step: usize| -> Vec<_> {
+                self.filled_among((0..records.len()).step_by(step), records, conventions).collect()
+            };
+            self.format = match sample(records.len().div_ceil(format::DECIDING_CELLS).max(1)) {
+                _ if (0..records.len()).any(is_code) => Format::Text,
+                cells if cells.len() < format::DECIDING_CELLS / 10 => format::kind(&sample(1))?,
+                cells => format::kind(&cells)?,
+            };
             if self.format == Format::Text {
                 self.codes = vec![MISSING; std::mem::take(&mut self.numbers).len()];
             }
@@ -171,7 +193,9 @@ impl ColumnReader {
             Format::Whole | Format::Number(_) if is_quick => {
                 let mark =
                     if let Format::Number(mark) = self.format { Some(mark.byte()) } else { None };
-                plain_numbers::append(records, self.position, count, mark, &mut self.numbers);
+                if plain_numbers::append(records, self.position, count, mark, &mut self.numbers) {
+                    return Ok(());
+                }
             }
             _ => self.numbers.resize(before + count, f64::NAN),
         }
@@ -249,6 +273,10 @@ impl ColumnReader {
         if self.labels.is_empty() {
             self.labels = self.listed.clone();
         }
+        // Identifiers will go on being new, so their table is made large once.
+        if self.codes.len() > RECENT_CELLS && 10 * self.labels.len() > 9 * self.codes.len() {
+            self.labels.reserve(self.codes.capacity().min(limits::TEXT_BYTES / BYTES_PER_LABEL));
+        }
         // Most columns repeat a few short cells, which are told apart without hashing their text.
         let mut recent = [([0; 3], usize::MAX, MISSING); RECENT_CELLS];
         for (record, tail) in records.tails(self.position, 0..count).enumerate() {
@@ -268,8 +296,6 @@ impl ColumnReader {
     }
 
     fn code(&mut self, cell: &str, conventions: &Conventions) -> Result<u32, String> {
-        /// A label's entries in its list and its map, with the room that they grow into.
-        const BYTES_PER_LABEL: usize = 100;
         match &*tidy(text::unguarded(cell.trim())) {
             label if is_missing_label(label) || conventions.is_missing(label) => Ok(MISSING),
             label if self.listed.is_empty() => {

@@ -25,20 +25,17 @@ pub(super) type Filled<'a> = (usize, &'a str);
 pub(super) type Fault = (usize, String);
 
 /// The cells that decide a kind. Spread over the block, they are plenty to tell the majority.
-const DECIDING_CELLS: usize = 1000;
+pub(super) const DECIDING_CELLS: usize = 1000;
 
 /// What kind of value the cells hold. A column of numbers with a few words among them is numbers,
 /// so that each word is an error.
 pub(super) fn kind(cells: &[Filled<'_>]) -> Result<Format, Fault> {
-    let sample = || cells.iter().step_by(cells.len().div_ceil(DECIDING_CELLS).max(1)).map(|c| c.1);
     let (numbers, words): (Vec<&str>, Vec<&str>) =
-        sample().partition(|cell| numbers::is_number(cell));
+        cells.iter().map(|cell| cell.1).partition(|cell| numbers::is_number(cell));
     let distinct = |cells: &[&str]| cells.iter().collect::<HashSet<_>>().len();
     let is_date = |cell: &&&str| dates::parse_any(cell).is_some();
     Ok(if cells.is_empty() {
         Format::Unknown
-    } else if cells.iter().any(|(_, cell)| numbers::is_code(cell)) {
-        Format::Text
     } else if 2 * words.iter().filter(is_date).count() > words.len() + numbers.len() {
         Format::Date(None)
     } else if numbers.len() >= words.len() || distinct(&words) <= 2 && distinct(&numbers) > 10 {

@@ -168,12 +168,20 @@ impl Reader {
     /// Reads a whole file.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Table, Error> {
         let (name, file) = open(path.as_ref())?;
-        self.read_from(&name, file)
+        let length = file.metadata().map_or(0, |metadata| metadata.len());
+        self.read_whole(&name, Box::new(file), length)
     }
 
     /// Reads a whole stream of bytes. Errors call it `name`.
     pub fn read_from(&self, name: &str, bytes: impl Read + Send) -> Result<Table, Error> {
-        let (mut blocks, mut builder, mut records) = self.start(name, Box::new(bytes))?;
+        self.read_whole(name, Box::new(bytes), 0)
+    }
+
+    /// `length`, if not 0, is the number of bytes, from which the rows are estimated.
+    fn read_whole(&self, name: &str, bytes: Bytes<'_>, length: u64) -> Result<Table, Error> {
+        let (mut blocks, mut builder, mut records) = self.start(name, bytes)?;
+        let blocks_expected = length as f64 / blocks.bytes_read() as f64;
+        builder.expect_rows((1.02 * blocks_expected * records.len() as f64) as usize);
         loop {
             // The next block is inflated and split while this one is parsed.
             let (appended, next) = rayon::join(|| builder.append(&records), || blocks.next());

@@ -9,17 +9,18 @@ const ONES: u64 = u64::MAX / 0xff;
 
 /// Appends a value for each of a column's first `count` cells. That is its number if the cell is an
 /// optional minus and digits with at most one `mark`, in 24 bytes, and is no code. For other cells,
-/// and the rare one whose rounding is in doubt, it is NaN.
+/// and the rare one whose rounding is in doubt, it is NaN. Tells whether none was.
 pub(super) fn append(
     records: &Records,
     column: usize,
     count: usize,
     mark: Option<u8>,
     numbers: &mut Vec<f64>,
-) {
+) -> bool {
     // No cell has a digit where a mark is looked for, so a digit stands for no mark.
     let mark = u64::from(mark.unwrap_or(b'0') ^ b'0');
     let (mut words, mut lengths, mut parsed) = ([[0; BATCH]; 3], [0; BATCH], [0.0; BATCH]);
+    let mut has_nan = false;
     for first in (0..count).step_by(BATCH) {
         let (end, mut longest) = (count.min(first + BATCH), 0);
         for (lane, tail) in (0..BATCH).zip(records.tails(column, first..end)) {
@@ -32,8 +33,11 @@ pub(super) fn append(
             9..=16 => parse_batch::<2>(&words, &lengths, mark, &mut parsed),
             _ => parse_batch::<3>(&words, &lengths, mark, &mut parsed),
         });
-        numbers.extend_from_slice(&parsed[..end - first]);
+        let parsed = &parsed[..end - first];
+        has_nan |= parsed.iter().fold(false, |any, number| any | number.is_nan());
+        numbers.extend_from_slice(parsed);
     }
+    !has_nan
 }
 
 #[inline(always)]
@@ -43,9 +47,16 @@ fn parse_batch<const WORDS: usize>(
     mark: u64,
     parsed: &mut [f64; BATCH],
 ) {
+    // Each case gets a loop of its own, in which whole numbers are spared the division.
+    let cell = |lane: usize| [words[0][lane], words[1][lane], words[2][lane]];
+    if mark == 0 {
+        for lane in 0..BATCH {
+            parsed[lane] = parse::<WORDS>(cell(lane), lengths[lane], 0);
+        }
+        return;
+    }
     for lane in 0..BATCH {
-        parsed[lane] =
-            parse::<WORDS>([words[0][lane], words[1][lane], words[2][lane]], lengths[lane], mark);
+        parsed[lane] = parse::<WORDS>(cell(lane), lengths[lane], mark);
     }
 }
 
@@ -124,6 +135,14 @@ impl Word {
         let digits = (bytes ^ (ONES * 0x30)) & !before_last(length);
         // A one in each byte that is no digit.
         let others = ((((digits & (ONES * 0x7f)) + ONES * 0x76) | digits) >> 7) & ONES;
+        if mark == 0 {
+            return Self {
+                digits: eight_digits(digits & (ONES * 0x0f)),
+                divisor: 1.0,
+                has_mark: false,
+                is_valid: others == 0,
+            };
+        }
         let is_mark = digits & (others << 8).wrapping_sub(others) == others * mark;
         // The digits before the mark move up into its place.
         let moved = (others << 8).wrapping_sub(u64::from(others != 0));

@@ -66,6 +66,15 @@ impl Labels {
         self.find_exact(text).unwrap_or_else(|| self.push(text))
     }
 
+    /// Makes room for so many labels in all.
+    pub(crate) fn reserve(&mut self, count: usize) {
+        let Dictionary { labels, codes, prefix_hashes, .. } = Arc::make_mut(&mut self.0);
+        let more = count.saturating_sub(labels.len());
+        // Without the room, labels are still added one by one until a limit stops them.
+        let _ = (labels.try_reserve_exact(more), prefix_hashes.try_reserve_exact(more));
+        let _ = codes.try_reserve(more, |&code| hash(&labels[code as usize]));
+    }
+
     fn push(&mut self, text: &str) -> u32 {
         let dictionary = Arc::make_mut(&mut self.0);
         let Dictionary { labels, codes, prefix_hashes, .. } = dictionary;
