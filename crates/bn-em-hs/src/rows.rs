@@ -55,7 +55,7 @@ pub(crate) fn check_scales(schema: &Schema, scales: &[Scale]) -> Result<(), Data
 pub(crate) fn prepare(table: &Table, only: Option<Kind>) -> Result<Prepared, DataError> {
     DataError::check_rows("fitting", table.row_count(), 1)?;
     let (table, mut notes) = table.learnable()?;
-    let remark = |name: &str, what: &str| Note::Remark(format!("column {} {what}", quoted(name)));
+    let remark = |name: &str, what: &str| Note::remark(format!("column {} {what}", quoted(name)));
     let (kept, others): (Vec<&Column>, Vec<&Column>) = table
         .columns()
         .iter()

@@ -102,11 +102,7 @@ impl<S> Cbr<S> {
 impl<S: Solution> Learner for Cbr<S> {
     type Model = CbrModel<S>;
 
-    fn fit_with_progress(
-        &self,
-        table: &Table,
-        progress: Progress<'_>,
-    ) -> Result<CbrModel<S>, Error> {
+    fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<CbrModel<S>, Error> {
         let base = CaseBase::fit(table, (&self.target, S::TARGET), &self.settings, progress)?;
         Ok(CbrModel::new(base))
     }

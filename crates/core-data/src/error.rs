@@ -3,6 +3,8 @@
 use std::fmt::{self, Display};
 use std::io;
 
+use crate::Message;
+
 /// What can go wrong with a table, a parameter or a model file.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -23,7 +25,7 @@ pub enum Error {
         /// Where.
         place: Box<Place>,
         /// The cause, and a remedy.
-        problem: String,
+        problem: Message,
     },
     /// A column was asked for that the table lacks.
     #[error("{place}there is no column `{name}`; {hint}")]
@@ -74,12 +76,23 @@ pub enum Error {
         /// Why not.
         problem: crate::model_file::Problem,
     },
+    /// A progress callback asked to stop.
+    #[error("the work was cancelled")]
+    Cancelled,
     /// A stored model breaks one of its own invariants.
     #[error("expected {0}")]
     Invariant(&'static str),
 }
 
 impl Error {
+    /// What it says, with its remedies as data.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Input { place, problem } => Message::from(place.to_string()) + problem.clone(),
+            other => other.to_string().into(),
+        }
+    }
+
     /// An [`Error::Parameter`].
     pub fn parameter(name: &'static str, found: impl Display, allowed: impl Display) -> Self {
         Self::Parameter { name, found: found.to_string(), allowed: allowed.to_string() }
@@ -147,8 +160,8 @@ impl Place {
     }
 
     /// An [`Error::Input`] here.
-    pub fn error(self, problem: impl Display) -> Error {
-        Error::Input { place: Box::new(self), problem: problem.to_string() }
+    pub fn error(self, problem: impl Into<Message>) -> Error {
+        Error::Input { place: Box::new(self), problem: problem.into() }
     }
 }
 

@@ -3,6 +3,7 @@
 mod classification;
 mod error;
 pub mod limits;
+mod message;
 pub mod metrics;
 mod model;
 pub mod model_file;
@@ -19,11 +20,12 @@ mod training;
 
 pub use classification::Probabilities;
 pub use error::{Error, Place};
+pub use message::{Setting, Wording};
 pub use prelude::*;
 #[doc(hidden)]
 pub use serde;
 pub use table::{MISSING, UNSEEN, code_of};
-pub use training::{NA_CLASS, Training};
+pub use training::{Training, na_class};
 
 /// What each learner's crate re-exports, so that a program needs that crate alone.
 pub mod prelude {
@@ -31,7 +33,8 @@ pub mod prelude {
 
     pub use crate::classification::Classification;
     pub use crate::error::Error as DataError;
-    pub use crate::model::{Learner, Model, Progress, Update};
+    pub use crate::message::{Message, Remedy};
+    pub use crate::model::{Learner, Model, Progress, Reply, Update};
     pub use crate::model_file::Stored;
     pub use crate::note::{LeftOut, Note};
     pub use crate::read::{Chunks, DateOrder, DecimalMark, Reader, Spellings};

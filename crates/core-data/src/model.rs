@@ -1,21 +1,41 @@
 //! The three traits that every learner shares.
 
 use std::fmt::{Debug, Display};
+use std::ops::ControlFlow;
 
 use serde::Serialize;
 
 use crate::{Error, Field, Note, Row, Schema, Stored, Table};
 
-/// A callback that hears the share of a long job that is done, from 0 to 1, on any thread.
-pub type Progress<'a> = &'a (dyn Fn(f64) + Sync);
+/// How a learner reports the share of its work that is done, from 0 to 1, on any thread. It passes
+/// on the error, which means that the work is cancelled.
+pub type Progress<'a> = &'a (dyn Fn(f64) -> Result<(), Error> + Sync);
+
+/// What a progress callback returns: nothing, or a [`ControlFlow`] whose `Break` cancels the work.
+pub trait Reply {
+    /// [`Error::Cancelled`] if the work is to stop.
+    fn into_result(self) -> Result<(), Error>;
+}
+
+impl Reply for () {
+    fn into_result(self) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+impl Reply for ControlFlow<()> {
+    fn into_result(self) -> Result<(), Error> {
+        if self.is_break() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+}
 
 /// A method and its parameters.
 pub trait Learner {
     /// What fitting gives.
     type Model: Model;
 
-    /// Like [`fit`](Self::fit), and reports how far it has got.
-    fn fit_with_progress(
+    /// The work behind [`fit`](Self::fit), which is the one to call.
+    fn learn(
         &self,
         table: &Table,
         progress: Progress<'_>,
@@ -24,7 +44,17 @@ pub trait Learner {
     /// Checks the parameters, then learns, on the caller's rayon pool. Equal seeds and rows give
     /// equal models on any thread count and vector width.
     fn fit(&self, table: &Table) -> Result<Self::Model, <Self::Model as Model>::Error> {
-        self.fit_with_progress(table, &|_| {})
+        self.learn(table, &|_| Ok(()))
+    }
+
+    /// Like [`fit`](Self::fit), and tells `callback` the share that is done, on any thread. Its
+    /// [`Reply`] can cancel the fit.
+    fn fit_with_progress<R: Reply>(
+        &self,
+        table: &Table,
+        callback: &(impl Fn(f64) -> R + Sync + ?Sized),
+    ) -> Result<Self::Model, <Self::Model as Model>::Error> {
+        self.learn(table, &|share| callback(share).into_result())
     }
 }
 

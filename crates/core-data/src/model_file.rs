@@ -4,18 +4,22 @@
 //! kind; the format version; the model as MessagePack with named fields; and the CRC-32 of all that
 //! came before. The version and the checksum are four bytes each, little-endian.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserializer, Serialize};
 
 use crate::Error;
 
 const MAGIC: &[u8; 8] = b"GLASSBOX";
 const VERSION: u32 = 1;
+/// What errors call a model that is in no file.
+const BYTES: &str = "the model's bytes";
 
 /// A model that can be saved and loaded.
 pub trait Stored: Serialize + DeserializeOwned {
@@ -25,12 +29,35 @@ pub trait Stored: Serialize + DeserializeOwned {
     /// Writes the model. The file is replaced in one step: a failure leaves the old one whole.
     fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        write(self, path).map_err(|cause| Error::io(path.display(), cause))
+        replace_file(path, &self.to_bytes()?).map_err(|cause| Error::io(path.display(), cause))
     }
 
     /// Reads a model, and checks its kind, its checksum and its invariants.
     fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         ModelFile::open(path)?.model()
+    }
+
+    /// The bytes that [`save`](Self::save) writes.
+    fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        let (kind, version) = (Self::KIND.as_bytes(), VERSION.to_le_bytes());
+        let mut bytes = [MAGIC, &[kind.len() as u8][..], kind, &version].concat();
+        rmp_serde::encode::write_named(&mut bytes, self)
+            .map_err(|cause| Error::io(BYTES, io::Error::other(cause)))?;
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        Ok(bytes)
+    }
+
+    /// Like [`load`](Self::load), from a file's bytes.
+    fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        ModelFile::from_bytes(bytes)?.model()
+    }
+
+    /// Decodes the model in a file of an earlier format `version`. By default it is decoded as
+    /// today's, which suffices while every later field has a default. A model whose form has
+    /// changed more than that decodes its old form here, and converts it.
+    fn migrate<'de, D: Deserializer<'de>>(version: u32, body: D) -> Result<Self, D::Error> {
+        let _ = version;
+        Self::deserialize(body)
     }
 }
 
@@ -47,6 +74,9 @@ pub enum Problem {
     /// A later release wrote it.
     #[error("the model has format version {0}, and this release reads up to {VERSION}; upgrade")]
     Newer(u32),
+    /// It holds a kind of model that this release lacks.
+    #[error("this release cannot open a `{0}` model")]
+    UnknownKind(String),
     /// It holds another kind of model.
     #[error("the file holds a `{found}` model, not a `{expected}` model")]
     WrongKind {
@@ -59,45 +89,62 @@ pub enum Problem {
 
 /// A model file whose checksum holds, for programs that learn the kind from the file.
 #[derive(Debug)]
-pub struct ModelFile {
-    path: String,
-    kind: String,
-    body: Vec<u8>,
+pub struct ModelFile<'a> {
+    name: String,
+    bytes: Cow<'a, [u8]>,
+    header: Header,
 }
 
-impl ModelFile {
+#[derive(Debug)]
+struct Header {
+    kind: String,
+    version: u32,
+    /// Where the model lies among the bytes.
+    body: Range<usize>,
+}
+
+impl<'a> ModelFile<'a> {
     /// Reads and checks a file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let name = path.as_ref().display().to_string();
         let bytes = read(path.as_ref()).map_err(|cause| Error::io(&name, cause))?;
-        match unwrap(bytes) {
-            Ok((kind, body)) => Ok(Self { path: name, kind, body }),
+        Self::new(name, bytes.into())
+    }
+
+    /// Checks a file's bytes.
+    pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, Error> {
+        Self::new(BYTES.into(), bytes.into())
+    }
+
+    fn new(name: String, bytes: Cow<'a, [u8]>) -> Result<Self, Error> {
+        match Header::of(&bytes) {
+            Ok(header) => Ok(Self { name, bytes, header }),
             Err(problem) => Err(Error::ModelFile { path: name, problem }),
         }
     }
 
     /// The [`Stored::KIND`] of the model inside.
     pub fn kind(&self) -> &str {
-        &self.kind
+        &self.header.kind
+    }
+
+    /// The error for a kind that the program does not know.
+    pub fn unknown_kind(self) -> Error {
+        Error::ModelFile { path: self.name, problem: Problem::UnknownKind(self.header.kind) }
     }
 
     /// The model inside.
     pub fn model<M: Stored>(self) -> Result<M, Error> {
-        let model = if self.kind == M::KIND {
-            rmp_serde::from_slice(&self.body).map_err(|cause| Problem::Damaged(cause.to_string()))
-        } else {
-            Err(Problem::WrongKind { found: self.kind, expected: M::KIND })
+        let Header { kind, version, body } = self.header;
+        let body = &mut rmp_serde::Deserializer::from_read_ref(&self.bytes[body]);
+        let damaged = |cause: rmp_serde::decode::Error| Problem::Damaged(cause.to_string());
+        let model = match version {
+            _ if kind != M::KIND => Err(Problem::WrongKind { found: kind, expected: M::KIND }),
+            VERSION => M::deserialize(body).map_err(damaged),
+            earlier => M::migrate(earlier, body).map_err(damaged),
         };
-        model.map_err(|problem| Error::ModelFile { path: self.path, problem })
+        model.map_err(|problem| Error::ModelFile { path: self.name, problem })
     }
-}
-
-fn write<M: Stored>(model: &M, path: &Path) -> io::Result<()> {
-    let length = [M::KIND.len() as u8];
-    let mut bytes = [MAGIC, &length[..], M::KIND.as_bytes(), &VERSION.to_le_bytes()].concat();
-    rmp_serde::encode::write_named(&mut bytes, model).map_err(io::Error::other)?;
-    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-    replace_file(path, &bytes)
 }
 
 /// Replaces a file in one step. A device or a pipe is written to, never replaced.
@@ -123,25 +170,29 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn unwrap(mut bytes: Vec<u8>) -> Result<(String, Vec<u8>), Problem> {
-    let cut_short = || Problem::Damaged("it is cut short".into());
-    let rest = bytes.strip_prefix(MAGIC).ok_or(Problem::NotAModel)?;
-    let (&length, rest) = rest.split_first().ok_or_else(cut_short)?;
-    let (kind, rest) = rest.split_at_checked(length.into()).ok_or_else(cut_short)?;
-    let (version, rest) = rest.split_first_chunk().ok_or_else(cut_short)?;
-    let (body, checksum) = rest.split_last_chunk().ok_or_else(cut_short)?;
-    let end = bytes.len() - checksum.len();
-    let version = u32::from_le_bytes(*version);
-    if version > VERSION {
-        return Err(Problem::Newer(version));
+impl Header {
+    /// Also checks the checksum.
+    fn of(bytes: &[u8]) -> Result<Self, Problem> {
+        let cut_short = || Problem::Damaged("it is cut short".into());
+        let rest = bytes.strip_prefix(MAGIC).ok_or(Problem::NotAModel)?;
+        let (&length, rest) = rest.split_first().ok_or_else(cut_short)?;
+        let (kind, rest) = rest.split_at_checked(length.into()).ok_or_else(cut_short)?;
+        let (version, rest) = rest.split_first_chunk().ok_or_else(cut_short)?;
+        let (body, checksum) = rest.split_last_chunk().ok_or_else(cut_short)?;
+        let end = bytes.len() - checksum.len();
+        let version = u32::from_le_bytes(*version);
+        if version > VERSION {
+            return Err(Problem::Newer(version));
+        }
+        if crc32fast::hash(&bytes[..end]) != u32::from_le_bytes(*checksum) {
+            return Err(Problem::Damaged("its checksum does not match".into()));
+        }
+        Ok(Self {
+            kind: String::from_utf8_lossy(kind).into(),
+            version,
+            body: end - body.len()..end,
+        })
     }
-    if crc32fast::hash(&bytes[..end]) != u32::from_le_bytes(*checksum) {
-        return Err(Problem::Damaged("its checksum does not match".into()));
-    }
-    let (kind, start) = (String::from_utf8_lossy(kind).into_owned(), end - body.len());
-    bytes.truncate(end);
-    bytes.drain(..start);
-    Ok((kind, bytes))
 }
 
 /// Implements `Serialize` and `Deserialize` for a type that keeps what is saved in its field
@@ -201,12 +252,13 @@ mod tests {
         model.save(&path).unwrap();
         assert_eq!(Weights::load(&path).unwrap(), model);
         let bytes = std::fs::read(&path).unwrap();
+        assert_eq!(bytes, model.to_bytes().unwrap());
         for at in 0..bytes.len() {
-            assert!(unwrap(bytes[..at].to_vec()).is_err());
+            assert!(Weights::from_bytes(&bytes[..at]).is_err());
             for bit in 0..8 {
                 let mut flipped = bytes.clone();
                 flipped[at] ^= 1 << bit;
-                assert!(unwrap(flipped).is_err());
+                assert!(Weights::from_bytes(&flipped).is_err());
             }
         }
     }

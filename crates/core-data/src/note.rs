@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 
 use crate::text::{count, quoted};
+use crate::{Message, Remedy};
 
 /// A decision that the user should know of.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,7 +22,7 @@ pub enum Note {
     /// This many rows had no target, and were skipped.
     RowsWithoutTarget(usize),
     /// Anything else, as a sentence without its final stop.
-    Remark(String),
+    Remark(Message),
 }
 
 /// Why a column is left out of learning.
@@ -41,28 +42,49 @@ pub enum LeftOut {
     Ignored,
 }
 
+impl LeftOut {
+    fn message(self) -> Message {
+        let remediable = |reason: &str, ending: &str| {
+            Message::from(reason) + " (" + Remedy::option("include") + " brings it back" + ending
+        };
+        match self {
+            Self::Empty => "it is empty".into(),
+            Self::Identifier => remediable("it looks like an identifier", ")"),
+            Self::RowNumber => remediable("it holds row numbers", ")"),
+            Self::Date => remediable("it holds dates", ", as a number of days)"),
+            Self::Ignored => "it is ignored".into(),
+        }
+    }
+}
+
+impl Note {
+    /// A [`Note::Remark`].
+    pub fn remark(remark: impl Into<Message>) -> Self {
+        Self::Remark(remark.into())
+    }
+
+    /// What it says, with its remedies as data.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::ColumnLeftOut { column, reason } => {
+                Message::from(format!("column {} is left out: ", quoted(column))) + reason.message()
+            }
+            Self::RowsWithoutTarget(rows) => {
+                format!("skipped {} without a target", count(*rows, "row")).into()
+            }
+            Self::Remark(remark) => remark.clone(),
+        }
+    }
+}
+
 impl Display for LeftOut {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Empty => "it is empty",
-            Self::Identifier => "it looks like an identifier (`--include` brings it back)",
-            Self::RowNumber => "it holds row numbers (`--include` brings it back)",
-            Self::Date => "it holds dates (`--include` brings it back, as a number of days)",
-            Self::Ignored => "it is ignored",
-        })
+        self.message().fmt(f)
     }
 }
 
 impl Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::ColumnLeftOut { column, reason } => {
-                write!(f, "column {} is left out: {reason}", quoted(column))
-            }
-            Self::RowsWithoutTarget(rows) => {
-                write!(f, "skipped {} without a target", count(*rows, "row"))
-            }
-            Self::Remark(remark) => f.write_str(remark),
-        }
+        self.message().fmt(f)
     }
 }

@@ -1,12 +1,14 @@
 //! What every fit does first: set the target apart, and leave out what cannot be learned from.
 
 use crate::text::quoted;
-use crate::{Cell, Column, Error, Field, LeftOut, Note, Table, limits};
+use crate::{Cell, Column, Error, Field, LeftOut, Message, Note, Remedy, Table, limits};
 
 /// Why `NA` is refused as a class.
 #[doc(hidden)]
-pub const NA_CLASS: &str =
-    "`NA` cannot be a class; pass `--missing NA` if it marks a gap, or rename it";
+pub fn na_class() -> Message {
+    let remedy = Remedy::text("missing", "NA");
+    Message::from("`NA` cannot be a class; pass ") + remedy + " if it marks a gap, or rename it"
+}
 
 /// A table made ready to learn from.
 #[derive(Clone, Debug)]
@@ -88,7 +90,7 @@ impl Table {
     pub fn check_classes(&self, target: &Column) -> Result<(), Error> {
         let rows = if target.labels().find_exact("NA").is_some() { target.row_count() } else { 0 };
         match (0..rows).find(|&row| target.cell(row) == Cell::Label("NA")) {
-            Some(row) => Err(self.error_at(row, target.name(), NA_CLASS)),
+            Some(row) => Err(self.error_at(row, target.name(), na_class())),
             None => Ok(()),
         }
     }

@@ -13,6 +13,7 @@ mod rows;
 mod summary;
 mod terminal;
 mod verbs;
+mod wording;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -64,7 +65,7 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = writeln!(io::stderr(), "error: {error:#}");
+            let _ = writeln!(io::stderr(), "error: {}", wording::error(&error));
             ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
         }
     }

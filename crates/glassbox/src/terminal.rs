@@ -1,11 +1,14 @@
 //! Notes and progress bars, which go to standard error.
 
+use std::borrow::Borrow;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
-use core_data::Progress;
+use core_data::{Note, Progress};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::wording;
 
 /// Work that ends sooner shows nothing.
 const QUIET_TIME: Duration = Duration::from_millis(300);
@@ -14,8 +17,8 @@ pub(crate) fn note(note: impl Display) {
     let _ = writeln!(io::stderr(), "note: {note}");
 }
 
-pub(crate) fn notes(notes: impl IntoIterator<Item = impl Display>) {
-    notes.into_iter().for_each(note);
+pub(crate) fn notes(notes: impl IntoIterator<Item = impl Borrow<Note>>) {
+    notes.into_iter().for_each(|one| note(wording::note(one.borrow())));
 }
 
 /// Progress, drawn on a terminal only, and erased when dropped.
@@ -50,7 +53,10 @@ pub(crate) fn with_progress<T>(label: &'static str, work: impl FnOnce(Progress<'
     const STEPS: f64 = 1000.0;
     let meter =
         Meter::new(ProgressBar::new(STEPS as u64).with_message(label), "{msg} {bar:40} {percent}%");
-    work(&|share| meter.reach((share * STEPS) as usize))
+    work(&|share| {
+        meter.reach((share * STEPS) as usize);
+        Ok(())
+    })
 }
 
 /// Runs work, and adds the seconds that it took to a total.

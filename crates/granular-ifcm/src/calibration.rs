@@ -57,7 +57,7 @@ impl Calibration {
             let model = fit(&inputs.take_rows(train)?, &known, sub_seed(seed, 100 + part as u64))?;
             let estimates = inputs.take_rows(test)?.map_rows(|| (), |(), row| model.estimate(row));
             let scores = estimates.iter().zip(test).map(|(one, &row)| one.stretch_to(targets[row]));
-            progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / folds.len() as f64);
+            progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / folds.len() as f64)?;
             Ok((model, scores.collect()))
         };
         let runs: Vec<(M, Vec<f64>)> =

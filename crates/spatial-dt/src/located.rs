@@ -1,7 +1,7 @@
 //! Which columns hold a row's place, and a table made ready to learn from with them.
 
 use core_data::text::{number, quoted};
-use core_data::{Error, Field, Note, Table, Training};
+use core_data::{Error, Field, Message, Note, Remedy, Table, Training};
 
 use crate::map::{Frame, Point};
 
@@ -120,8 +120,9 @@ impl Located {
             )));
         }
         if !coordinates.are_degrees && coordinates.are_named(["lon", "lat"]) {
-            let remark = "the coordinates are taken as planar; if they are degrees, declare them with `--lon` and `--lat`";
-            training.notes.push(Note::Remark(remark.into()));
+            let remark =
+                "the coordinates are taken as planar; if they are degrees, declare them with ";
+            training.notes.push(Note::remark(Message::from(remark) + Remedy::option("degrees")));
         }
         Ok(Self { training, frame, points })
     }

@@ -65,11 +65,7 @@ impl BayesNet {
 impl Learner for BayesNet {
     type Model = BayesNetModel;
 
-    fn fit_with_progress(
-        &self,
-        table: &Table,
-        progress: Progress<'_>,
-    ) -> Result<BayesNetModel, Error> {
+    fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<BayesNetModel, Error> {
         let Self { pooling, seed, .. } = *self;
         let Prepared { schema, scales, whole_days, rows: data, notes } =
             rows::prepare(table, None)?;
@@ -82,10 +78,10 @@ impl Learner for BayesNet {
             progress(
                 0.5 + (done.fetch_add(1, Ordering::Relaxed) + 1) as f64
                     / (2 * families.len()) as f64,
-            );
-            fitted
+            )?;
+            Ok(fitted)
         });
-        let (mechanisms, references) = fitted.unzip();
+        let (mechanisms, references) = fitted.collect::<Result<_, DataError>>()?;
         let families = families.into_iter().map(|(family, _)| family).collect();
         let network = Network::from_state(network::State {
             schema,

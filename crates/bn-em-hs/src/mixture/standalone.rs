@@ -90,7 +90,7 @@ impl Gmm {
         let complete = data.complete(columns.iter().copied());
         DataError::check_rows("a mixture of this size, on complete rows,", complete.len(), asked)?;
         if complete.len() < data.count() {
-            notes.push(Note::Remark("rows with a missing cell are not learned from".into()));
+            notes.push(Note::remark("rows with a missing cell are not learned from"));
         }
         let sample = Sample::new(&data, &columns, &complete);
         let mut em = Em::new(&sample);
@@ -101,12 +101,12 @@ impl Gmm {
         };
         let found = fit.mixture.components.len();
         if found < asked {
-            notes.push(Note::Remark(format!(
+            notes.push(Note::remark(format!(
                 "the rows fill only {found} of the {asked} components"
             )));
         }
         if !fit.converged && tolerance > 0.0 {
-            notes.push(Note::Remark(format!("EM had not converged after {iterations} passes")));
+            notes.push(Note::remark(format!("EM had not converged after {iterations} passes")));
         }
         let state = State { schema, scales, mixture: fit.mixture, iterations: fit.passes, notes };
         Ok(GmmModel::from_state(state)?)

@@ -71,7 +71,7 @@ impl EmHs {
 impl Learner for EmHs {
     type Model = EmHsModel;
 
-    fn fit_with_progress(&self, table: &Table, progress: Progress<'_>) -> Result<EmHsModel, Error> {
+    fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<EmHsModel, Error> {
         let components = self.components;
         DataError::check_parameter(
             (1..=64).contains(&components),
@@ -88,7 +88,7 @@ impl Learner for EmHs {
             Mechanism::Regressions(rows.em(rows.starting_point(components), MAX_PASSES))
         });
         let mechanisms = mechanisms.collect();
-        progress(1.0);
+        progress(1.0)?;
         EmHsModel::new(network::State { schema, scales, whole_days, families, mechanisms, notes })
     }
 }

@@ -84,7 +84,7 @@ impl Structure {
         let mut parents = required_parents(schema, &self.required, &forbidden)?;
         if !self.is_given {
             let rules = search::Rules { forbidden, max_parents: self.max_parents };
-            search::climb(&score::Scorer::new(schema, data, seed), &rules, &mut parents, progress);
+            search::climb(&score::Scorer::new(schema, data, seed), &rules, &mut parents, progress)?;
         }
         let family = |(child, parents): (usize, Vec<usize>)| {
             let family = Family::new(schema, child, parents.into_iter());

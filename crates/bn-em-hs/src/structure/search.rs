@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use core_data::Progress;
+use core_data::{DataError, Progress};
 use rayon::prelude::*;
 
 use super::score::{Scorer, Scores, Set};
@@ -76,7 +76,7 @@ pub(super) fn climb(
     rules: &Rules,
     parents: &mut [Vec<usize>],
     progress: Progress<'_>,
-) {
+) -> Result<(), DataError> {
     let required = parents.to_vec();
     let mut gains = Gains { scorer, cache: BTreeMap::new() };
     let candidates = candidates(&mut gains, rules, parents.len());
@@ -87,7 +87,7 @@ pub(super) fn climb(
     let mut visited = BTreeSet::new();
     let usual_steps = (3 * parents.len()) as f64;
     for step in 0..4 * parents.len() * rules.max_parents {
-        progress(step as f64 / (step as f64 + usual_steps / 2.0));
+        progress(step as f64 / (step as f64 + usual_steps / 2.0))?;
         let mut additions = Vec::new();
         for &child in &stale {
             toggles[child].clear();
@@ -112,6 +112,7 @@ pub(super) fn climb(
             break;
         }
     }
+    Ok(())
 }
 
 /// Each node's allowed parents among those that it gains most from, or that gain most from it.

@@ -89,7 +89,7 @@ impl CaseBase {
                 quoted(name)
             )
         };
-        columns.map(|(column, _)| Note::Remark(note(column.name()))).collect()
+        columns.map(|(column, _)| Note::remark(note(column.name()))).collect()
     }
 
     pub(crate) fn retain(&mut self, row: &Row, solution: Cell<'_>) -> Result<u64, DataError> {

@@ -45,7 +45,7 @@ impl CaseBase {
     }
 
     pub(crate) fn refit(&mut self) -> Result<(), Error> {
-        *self = Self::learn(self.state.clone(), &|_| {})?;
+        *self = Self::learn(self.state.clone(), &|_| Ok(()))?;
         Ok(())
     }
 
@@ -57,15 +57,15 @@ impl CaseBase {
         let cloud = Space::new(&state.schema, &state.measures).cloud(&state.cases);
         state.weigh(&cloud, &|done| progress(done * WEIGHED))?;
         let (space, ruler) = state.geometry();
-        state.cluster(&cloud, &ruler, &|done| progress(WEIGHED + done * (INDEXED - WEIGHED)));
+        state.cluster(&cloud, &ruler, &|done| progress(WEIGHED + done * (INDEXED - WEIGHED)))?;
         let index = Index::new(&state, &cloud, &ruler);
         drop(cloud);
         let Settings { neighbours, votes, seed, .. } = state.settings;
         let mut base = Self { state, space, ruler, index };
         let rest = |done| progress(INDEXED + done * (1.0 - INDEXED));
         (base.state.neighbours, base.state.votes) =
-            tuning::choose_reuse(&base, (neighbours, votes), sub_seed(seed, 2), &rest);
-        progress(1.0);
+            tuning::choose_reuse(&base, (neighbours, votes), sub_seed(seed, 2), &rest)?;
+        progress(1.0)?;
         Ok(base)
     }
 
@@ -73,7 +73,7 @@ impl CaseBase {
         retrieval.check()?;
         self.state.settings.retrieval = retrieval;
         let cloud = self.space.cloud(&self.state.cases);
-        self.state.cluster(&cloud, &self.ruler, &|_| {});
+        self.state.cluster(&cloud, &self.ruler, &|_| Ok(()))?;
         self.index = Index::new(&self.state, &cloud, &self.ruler);
         Ok(())
     }
@@ -106,7 +106,7 @@ impl State {
                     solutions,
                     sub_seed(settings.seed, 0),
                     progress,
-                );
+                )?;
                 for (column, weight) in space.columns().zip(weights) {
                     measures[column].reweigh(weight, settings.distance);
                 }
@@ -116,12 +116,18 @@ impl State {
     }
 
     /// Runs k-means if the retrieval needs clusters and there are none.
-    fn cluster(&mut self, cloud: &Cloud, ruler: &Ruler, progress: Progress<'_>) {
+    fn cluster(
+        &mut self,
+        cloud: &Cloud,
+        ruler: &Ruler,
+        progress: Progress<'_>,
+    ) -> Result<(), Error> {
         if self.settings.retrieval.needs_clusters() && self.centroids.is_empty() {
             let count =
                 self.settings.clusters.unwrap_or((cloud.len() as f64).sqrt().round() as usize);
             self.centroids =
-                paper::kmeans(cloud, ruler, count, sub_seed(self.settings.seed, 1), progress);
+                paper::kmeans(cloud, ruler, count, sub_seed(self.settings.seed, 1), progress)?;
         }
+        Ok(())
     }
 }

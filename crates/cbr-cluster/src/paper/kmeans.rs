@@ -35,7 +35,7 @@ pub(crate) fn kmeans(
     count: usize,
     seed: u64,
     progress: Progress<'_>,
-) -> Vec<Centroid> {
+) -> Result<Vec<Centroid>, Error> {
     let mut seen = BTreeSet::<Vec<u32>>::new();
     let order = random::permutation(cloud.len(), &mut random::seeded(seed));
     let points = order.into_iter().map(|row| cloud.point(row));
@@ -49,10 +49,10 @@ pub(super) fn lloyd(
     ruler: &Ruler,
     mut centroids: Vec<Centroid>,
     progress: Progress<'_>,
-) -> Vec<Centroid> {
+) -> Result<Vec<Centroid>, Error> {
     let mut homes = assign(cloud, ruler, &centroids);
     for round in 0..MOST_ROUNDS {
-        progress(round as f64 / MOST_ROUNDS as f64);
+        progress(round as f64 / MOST_ROUNDS as f64)?;
         let clusters = members(&homes, centroids.len()).into_iter().filter(|rows| !rows.is_empty());
         centroids = clusters.map(|rows| centroid_of(cloud, ruler.numbers, &rows)).collect();
         let earlier = std::mem::replace(&mut homes, assign(cloud, ruler, &centroids));
@@ -64,7 +64,7 @@ pub(super) fn lloyd(
         let radius = &mut centroids[home.slot()].radius;
         *radius = radius.max(ruler.length(home.sum()));
     }
-    centroids
+    Ok(centroids)
 }
 
 /// The centroids as points, whose slots are their positions.

@@ -2,7 +2,7 @@
 
 use core_data::metrics::Residuals;
 use core_data::numeric::{argmin, random};
-use core_data::{Classification, Field, Kind, Progress};
+use core_data::{Classification, Error, Field, Kind, Progress};
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
@@ -25,14 +25,14 @@ pub(crate) fn choose_reuse(
     (count, votes): (Option<usize>, Option<Votes>),
     seed: u64,
     progress: Progress<'_>,
-) -> (usize, Votes) {
+) -> Result<(usize, Votes), Error> {
     let counts = if count.is_some() { count.as_slice() } else { &COUNTS };
     let votes = if votes.is_some() { votes.as_slice() } else { &VOTES };
     let choices: Vec<(usize, Votes)> =
         counts.iter().flat_map(|&count| votes.iter().map(move |&votes| (count, votes))).collect();
     let (cases, target) = (base.cases(), base.target());
     if choices.len() == 1 || cases.count() == 1 {
-        return choices[0];
+        return Ok(choices[0]);
     }
     let most = counts[counts.len() - 1].min(cases.count() - 1);
     let trial = |scratch: &mut Scratch, &slot: &usize| {
@@ -53,7 +53,7 @@ pub(crate) fn choose_reuse(
     slots.shuffle(&mut random);
     let (mut errors, mut terms) = (vec![Residuals::default(); choices.len()], 0);
     for (round, slots) in slots.chunks(ROUND).enumerate() {
-        progress((round * ROUND) as f64 / MOST_TRIALS as f64);
+        progress((round * ROUND) as f64 / MOST_TRIALS as f64)?;
         let trials: Vec<_> = slots.par_iter().map_init(Scratch::default, trial).collect();
         for (cost, found) in trials {
             terms += cost * base.ruler().weights.len();
@@ -64,7 +64,7 @@ pub(crate) fn choose_reuse(
         }
     }
     let loss = if target.kind() == Kind::Number { Residuals::rmse } else { Residuals::mae };
-    choices[argmin(&errors.iter().map(loss).collect::<Vec<_>>())]
+    Ok(choices[argmin(&errors.iter().map(loss).collect::<Vec<_>>())])
 }
 
 /// The error of a number, or 1 for a wrong class.

@@ -6,7 +6,7 @@
 
 use core_data::numeric::{Adam, LANES, Lanes, Points, exp, exp_f32, random};
 use core_data::scaling::Summary;
-use core_data::{Kind, Progress, vectorised};
+use core_data::{Error, Kind, Progress, vectorised};
 use rand::RngExt;
 use rayon::prelude::*;
 
@@ -39,10 +39,10 @@ pub(crate) fn learn_weights(
     (solutions, target): (&[f64], Kind),
     seed: u64,
     progress: Progress<'_>,
-) -> Vec<f64> {
+) -> Result<Vec<f64>, Error> {
     let (cases, width) = (cloud.len(), cloud.width);
     if cases < 3 || width == 0 {
-        return vec![1.0; width];
+        return Ok(vec![1.0; width]);
     }
     let scale = Summary::of(solutions).standard_scale();
     let solution = |row: usize| match target {
@@ -54,7 +54,7 @@ pub(crate) fn learn_weights(
     let (mut logs, mut adam) = (vec![0.0; width], Adam::new(width, 1e-8));
     let mut mean_square = 1.0;
     for step in 0..STEPS {
-        progress(step as f64 / STEPS as f64);
+        progress(step as f64 / STEPS as f64)?;
         if step > 0 && cases > REFERENCES {
             references = References::draw(cloud, solution, &mut random);
         }
@@ -85,7 +85,7 @@ pub(crate) fn learn_weights(
         let gradient: Vec<f64> = (0..width).map(gradient).collect();
         adam.step(&mut logs, &gradient, FIRST_RATE * (1.0 - step as f64 / STEPS as f64));
     }
-    logs.into_iter().map(exp).collect()
+    Ok(logs.into_iter().map(exp).collect())
 }
 
 struct References {

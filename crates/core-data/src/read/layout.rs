@@ -101,7 +101,7 @@ fn delimited(file: &str, text: &str, is_last: bool, is_sheet: bool) -> Result<St
     if header > 0 {
         let remark =
             format!("the header is on line {}; the text above it is skipped", records.line(header));
-        layout.notes.push(Note::Remark(remark));
+        layout.notes.push(Note::remark(remark));
     }
     records.drop_first(header + 1);
     Ok(Some((layout, records, rest)))

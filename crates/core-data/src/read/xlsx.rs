@@ -45,7 +45,7 @@ pub(super) fn sheet_as_csv(
         if !rows.is_empty() {
             let remark =
                 format!("read sheet {} of {listed}; `--sheet` picks another", quoted(sheet));
-            return Ok((join(&rows)?, (sheets.len() > 1).then_some(Note::Remark(remark))));
+            return Ok((join(&rows)?, (sheets.len() > 1).then_some(Note::remark(remark))));
         }
     }
     Ok((String::new(), None))

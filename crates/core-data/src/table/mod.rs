@@ -9,8 +9,6 @@ pub(crate) mod origin;
 mod row;
 mod schema;
 
-use std::fmt::Display;
-
 use rayon::prelude::*;
 
 pub use column::{Column, Values};
@@ -20,7 +18,7 @@ use origin::Origin;
 pub use row::Row;
 pub use schema::Schema;
 
-use crate::{Error, Note, Place};
+use crate::{Error, Message, Note, Place};
 
 /// Named columns of equal length, with missing values. It owns its columns and is cheap to clone.
 #[derive(Clone, Debug)]
@@ -163,7 +161,7 @@ impl Table {
 
     /// An error about one cell. It names the file and line if the table came from a file.
     #[doc(hidden)]
-    pub fn error_at(&self, row: usize, column: &str, problem: impl Display) -> Error {
+    pub fn error_at(&self, row: usize, column: &str, problem: impl Into<Message>) -> Error {
         self.origin.place(Some(row)).column(column).error(problem)
     }
 

@@ -81,5 +81,5 @@ pub(crate) fn summary(
         .detail("rows", rows)
         .detail("fit_s", seconds)
         .and(model.summary())
-        .detail("notes", model.fitting_notes().iter().map(Note::to_string).collect::<Vec<_>>())
+        .detail("notes", model.fitting_notes().iter().map(crate::wording::note).collect::<Vec<_>>())
 }

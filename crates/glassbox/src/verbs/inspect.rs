@@ -71,7 +71,7 @@ pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
         .detail("columns", &profiles)
         .detail(
             "notes",
-            table.notes().iter().chain(&left_out).map(Note::to_string).collect::<Vec<_>>(),
+            table.notes().iter().chain(&left_out).map(crate::wording::note).collect::<Vec<_>>(),
         )
         .print(settings)
 }

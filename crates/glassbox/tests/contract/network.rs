@@ -44,12 +44,8 @@ impl Reading for Inference {
 impl<L: Learner<Model: NetworkModel>> Learner for Inferring<L> {
     type Model = Inferrer<L::Model>;
 
-    fn fit_with_progress(
-        &self,
-        table: &Table,
-        progress: Progress<'_>,
-    ) -> Result<Self::Model, Error> {
-        let model = self.0.fit_with_progress(table, progress)?;
+    fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<Self::Model, Error> {
+        let model = self.0.learn(table, progress)?;
         let others = Model::schema(&model).fields().iter().filter(|field| field.name() != "target");
         let inputs = Schema::new(others.cloned())?;
         Ok(Inferrer { model, inputs, target: table.column("target")?.field().clone() })

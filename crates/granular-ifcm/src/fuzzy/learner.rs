@@ -4,7 +4,7 @@ use core_data::ndarray::ArrayView2;
 use core_data::numeric::random::seeded;
 use core_data::scaling::{Scale, Summary};
 use core_data::text::quoted;
-use core_data::{DataError, Kind, Note, Table};
+use core_data::{DataError, Kind, Message, Note, Remedy, Table};
 
 use super::model::{FcmModel, State, complete_columns, table_of};
 use super::{Alternation, Members, Start, fuzzifier};
@@ -111,7 +111,7 @@ impl Fcm {
         if self.fuzzifier.is_none() {
             alternation.fuzzifier =
                 fuzzifier::choose(rows, columns.len(), value, &mut seeded(self.seed));
-            notes.push(Note::Remark(format!(
+            notes.push(Note::remark(format!(
                 "the centres start {}, and the fuzzifier chosen for these rows is {}",
                 if alternation.start == Start::Spread { "by k-means++" } else { "at random" },
                 alternation.fuzzifier
@@ -127,7 +127,7 @@ impl Fcm {
         }
         if !outcome.converged && alternation.tolerance > 0.0 {
             let rounds = core_data::text::count(outcome.iterations, "round");
-            notes.push(Note::Remark(format!("the centres were still moving after {rounds}")));
+            notes.push(Note::remark(format!("the centres were still moving after {rounds}")));
         }
         notes.extend(coinciding(&outcome.centres, outcome.objective, &members));
         Ok(FcmModel::from_state(State {
@@ -151,11 +151,11 @@ impl Fcm {
         let unit = all[widest].standard_scale().spread;
         let variance: f64 = deviations.iter().map(|one| (one / unit) * (one / unit)).sum();
         if all.len() > 1 && variance > 0.0 && 1.0 / variance > DOMINANT_SHARE {
-            notes.push(Note::Remark(format!(
-                "column {} has nearly all the variance, so it decides the clusters; \
-                 `--standardise` weighs the columns equally",
-                quoted(table.columns()[widest].name())
-            )));
+            let name = quoted(table.columns()[widest].name());
+            let found =
+                format!("column {name} has nearly all the variance, so it decides the clusters; ");
+            let remedy = Remedy::option("standardised");
+            notes.push(Note::remark(Message::from(found) + remedy + " weighs the columns equally"));
         }
         (all.iter().map(|summary| Scale::new(summary.mean, unit)).collect(), unit)
     }
@@ -175,7 +175,7 @@ fn number_columns(table: &Table) -> Result<(Table, Vec<Note>), DataError> {
     let text = table.columns().iter().filter(|column| column.field().kind() != Kind::Number);
     let text: Vec<&str> = text.map(|column| column.name()).collect();
     notes.extend(text.iter().map(|name| {
-        Note::Remark(format!("column {} is left out: it does not hold numbers", quoted(name)))
+        Note::remark(format!("column {} is left out: it does not hold numbers", quoted(name)))
     }));
     let numbers = table.without(text)?;
     if numbers.columns().is_empty() {
@@ -189,7 +189,7 @@ fn coinciding(centres: &[Vec<f64>], objective: f64, members: &Members) -> Option
     let close = 1e-3 * objective / members.points.rows() as f64;
     let repeats = super::model::separations(centres).filter(|&gap| gap < close).count();
     (repeats > 0).then(|| {
-        Note::Remark(format!(
+        Note::remark(format!(
             "only {} of the {} centres are distinct; lower the fuzzifier, or ask for fewer clusters",
             centres.len() - repeats,
             centres.len()

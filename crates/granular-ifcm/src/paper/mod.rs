@@ -152,7 +152,7 @@ impl Ifcm {
 impl Learner for Ifcm {
     type Model = IfcmModel;
 
-    fn fit_with_progress(&self, table: &Table, progress: Progress<'_>) -> Result<IfcmModel, Error> {
+    fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<IfcmModel, Error> {
         self.check()?;
         let training = Training::numbers(table, &self.target)?;
         let (domain, rows) =
@@ -169,7 +169,7 @@ impl Learner for Ifcm {
             }
             None => (fit(rows.0, rows.1, self.seed)?, None),
         };
-        progress(1.0);
+        progress(1.0)?;
         Ok(IfcmModel::new(domain, predictor, calibration)?)
     }
 }

@@ -70,11 +70,7 @@ impl Granular {
 impl Learner for Granular {
     type Model = GranularModel;
 
-    fn fit_with_progress(
-        &self,
-        table: &Table,
-        progress: Progress<'_>,
-    ) -> Result<GranularModel, Error> {
+    fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<GranularModel, Error> {
         let training = Training::numbers(table, &self.target)?;
         let (domain, targets) = (Domain::of(&training)?, training.target_numbers());
         let spread = Summary::of(targets).deviation;

@@ -1,6 +1,7 @@
 //! From the user's coordinates to a plane, and back.
 
 use core_data::text::exact;
+use core_data::{Message, Remedy};
 use serde::{Deserialize, Serialize};
 
 use super::{Point, dot, squared_distance};
@@ -81,10 +82,13 @@ impl Frame {
 
     /// The axis that is out of range, and why. A missing coordinate is no fault.
     #[inline]
-    pub(crate) fn fault(are_degrees: bool, given @ [x, y]: Point) -> Option<(usize, String)> {
+    pub(crate) fn fault(are_degrees: bool, given @ [x, y]: Point) -> Option<(usize, Message)> {
         if !are_degrees {
             let axis = given.iter().position(|value| value.abs() > LARGEST)?;
-            return Some((axis, format!("{} is too large for a coordinate", exact(given[axis]))));
+            return Some((
+                axis,
+                format!("{} is too large for a coordinate", exact(given[axis])).into(),
+            ));
         }
         let (axis, range) = match given {
             _ if y.abs() > 90.0 => (1, "a latitude, from -90 to 90"),
@@ -92,11 +96,12 @@ impl Frame {
             _ => return None,
         };
         let hint = if x.abs() <= 90.0 && y.abs() <= 360.0 {
-            "longitude and latitude may be swapped"
+            "longitude and latitude may be swapped".into()
         } else {
-            "if the coordinates are planar, declare them with `--x` and `--y`"
+            Message::from("if the coordinates are planar, declare them with ")
+                + Remedy::option("planar")
         };
-        Some((axis, format!("{} is not {range}; {hint}", exact(given[axis]))))
+        Some((axis, Message::from(format!("{} is not {range}; ", exact(given[axis]))) + hint))
     }
 
     /// The farthest row and its distance, if that is beyond [`Self::REACH`].

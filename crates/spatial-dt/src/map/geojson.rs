@@ -170,7 +170,7 @@ pub fn points_as_csv(path: impl AsRef<Path>, names: [&str; 2]) -> Result<String,
                 coordinates[0].0.map(core_data::text::exact).into()
             }
             Some(_) => {
-                return Err("a row must be one point; lines and polygons can be a `--layer`".into());
+                return Err("a row must be one point; lines and polygons can be a layer".into());
             }
         };
         for (name, value) in

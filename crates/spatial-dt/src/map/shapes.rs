@@ -1,7 +1,7 @@
 //! Points, lines and polygons, in the user's coordinates.
 
 use core_data::text::quoted;
-use core_data::{Error, Place};
+use core_data::{Error, Message, Place};
 use serde::{Deserialize, Serialize};
 
 use super::{Frame, Point};
@@ -69,8 +69,8 @@ impl Shapes {
     }
 
     /// An error about the layer of this name.
-    pub(crate) fn error(name: &str, problem: &str) -> Error {
-        Place::default().error(format_args!("layer {}: {problem}", quoted(name)))
+    pub(crate) fn error(name: &str, problem: impl Into<Message>) -> Error {
+        Place::default().error(Message::from(format!("layer {}: ", quoted(name))) + problem)
     }
 
     pub(crate) fn check(&self, name: &str, frame: &Frame) -> Result<(), Error> {
@@ -81,6 +81,6 @@ impl Shapes {
             true => Frame::fault(frame.is_globe(), position).map(|fault| fault.1),
             false => Some("a position is not finite".into()),
         };
-        self.positions().find_map(fault).map_or(Ok(()), |problem| Err(Self::error(name, &problem)))
+        self.positions().find_map(fault).map_or(Ok(()), |problem| Err(Self::error(name, problem)))
     }
 }

@@ -158,7 +158,7 @@ impl Attribute {
 impl Learner for Id3 {
     type Model = Id3Model;
 
-    fn fit_with_progress(&self, table: &Table, progress: Progress<'_>) -> Result<Id3Model, Error> {
+    fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<Id3Model, Error> {
         let located = self.locate(table)?;
         let training = &located.training;
         let inputs = training.inputs.without(self.coordinates.names())?;
@@ -184,8 +184,9 @@ impl Learner for Id3 {
                 open.push((nodes.len() - 1, branch));
             }
             (nodes[at].column, nodes[at].children) = (column, first..nodes.len());
-            progress(settled as f64 / located.points.len() as f64);
+            progress(settled as f64 / located.points.len() as f64)?;
         }
+        progress(1.0)?;
         Ok(Id3Model::from_state(State {
             schema: inputs.schema(),
             target: training.target.field().clone(),

@@ -143,17 +143,23 @@ impl Spatial {
         })
     }
 
-    fn grow(&self, data: &Data<'_>, rows: Vec<u32>, progress: Progress<'_>) -> Vec<Tree> {
+    fn grow(
+        &self,
+        data: &Data<'_>,
+        rows: Vec<u32>,
+        progress: Progress<'_>,
+    ) -> Result<Vec<Tree>, core_data::Error> {
         if self.mode != Mode::Forest {
             let plan = Plan::single(self.leaves, self.mode == Mode::Corrected);
-            return vec![grow::tree(data, rows, &plan, progress)];
+            return Ok(vec![grow::tree(data, rows, &plan, progress)?]);
         }
         let done = AtomicUsize::new(0);
         let member = |number: usize| {
             let seed = random::sub_seed(self.seed, number as u64);
-            let tree = grow::tree(data, grow::resample(&rows, seed), &Plan::member(seed), &|_| {});
-            progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / FOREST_TREES as f64);
-            tree
+            let tree =
+                grow::tree(data, grow::resample(&rows, seed), &Plan::member(seed), &|_| Ok(()))?;
+            progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / FOREST_TREES as f64)?;
+            Ok(tree)
         };
         (0..FOREST_TREES).into_par_iter().map(member).collect()
     }
@@ -162,11 +168,7 @@ impl Spatial {
 impl Learner for Spatial {
     type Model = SpatialModel;
 
-    fn fit_with_progress(
-        &self,
-        table: &Table,
-        progress: Progress<'_>,
-    ) -> Result<SpatialModel, Error> {
+    fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<SpatialModel, Error> {
         self.check()?;
         let located = Located::new(table, &self.target, &self.coordinates)?;
         let (training, frame, classes) = (&located.training, located.frame, located.class_count());
@@ -189,7 +191,7 @@ impl Learner for Spatial {
             })
             .collect();
         let data = Data::new(&located, &distances, self.axis_tests);
-        let mut trees = self.grow(&data, located.rows_by_class(), progress);
+        let mut trees = self.grow(&data, located.rows_by_class(), progress)?;
         let neighbours = if self.mode == Mode::Corrected {
             trees[0].restore(&terrain.fields(&schema), classes, &frame, self.mode.prior())?;
             let expected = expectations(&trees[0], &data);
@@ -202,6 +204,7 @@ impl Learner for Spatial {
         let gappy = (0..schema.fields().len()).filter(has_gaps).collect();
         let state =
             State { schema, target, notes, gappy, mode: self.mode, terrain, trees, neighbours };
+        progress(1.0)?;
         Ok(SpatialModel::new(state, indexes)?)
     }
 }

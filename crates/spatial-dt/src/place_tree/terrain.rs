@@ -121,7 +121,7 @@ impl Terrain {
         &self,
         indexes: &Indexes,
         cells: &'a [f64],
-    ) -> Result<Query<'a>, (usize, String)> {
+    ) -> Result<Query<'a>, (usize, core_data::Message)> {
         let given = [cells[0], cells[1]];
         Frame::fault(self.frame.is_globe(), given).map_or(Ok(()), Err)?;
         let point = self.frame.project(given);

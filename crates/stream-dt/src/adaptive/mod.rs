@@ -92,11 +92,7 @@ impl Stream {
 impl Learner for Stream {
     type Model = StreamModel;
 
-    fn fit_with_progress(
-        &self,
-        table: &Table,
-        progress: Progress<'_>,
-    ) -> Result<StreamModel, Error> {
+    fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<StreamModel, Error> {
         Ok(StreamModel { state: Learning::fit(table, &self.target, self.engine()?, progress)? })
     }
 }

@@ -70,8 +70,9 @@ impl<E: Engine> Learning<E> {
             class.inspect(|&class| new.engine.learn(cells, class));
             done += 1;
             if done % ROWS_PER_REPORT == 0 || done == table.row_count() {
-                progress(done as f64 / table.row_count() as f64);
+                progress(done as f64 / table.row_count() as f64)?;
             }
+            Ok(())
         })?;
         Ok(new)
     }
@@ -120,6 +121,7 @@ impl<E: Engine> Learning<E> {
             answers
                 .push(replay(&mut self.engine, cells, class).map(|v| v.named(vocabulary, classes)));
             classes = vocabulary.class_count();
+            Ok(())
         })
     }
 
@@ -128,6 +130,7 @@ impl<E: Engine> Learning<E> {
         next.vocabulary.admit_each(table, |_, cells, class| {
             class.inspect(|&class| next.engine.learn(cells, class));
             rows += usize::from(class.is_some());
+            Ok(())
         })?;
         *self = next;
         Ok(Learned { rows, unlabelled: table.row_count() - rows, rules: self.engine.rule_count() })
@@ -141,6 +144,7 @@ impl<E: Engine> Learning<E> {
         evaluation.check_waiting(&self.vocabulary)?;
         self.vocabulary.admit_each(table, |_, cells, class| {
             class.inspect(|&class| evaluation.test_then_train(&mut self.engine, cells, class));
+            Ok(())
         })
     }
 }

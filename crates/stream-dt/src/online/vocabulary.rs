@@ -77,13 +77,13 @@ impl Vocabulary {
         Ok((cells, Some(class as usize)))
     }
 
-    fn admit_class(&mut self, label: &str) -> Result<u32, String> {
+    fn admit_class(&mut self, label: &str) -> Result<u32, core_data::Message> {
         if self.class_count() >= MAX_CLASSES {
             let label = quoted(label);
-            return Err(format!("{label} is one class too many: the limit is {MAX_CLASSES}"));
+            return Err(format!("{label} is one class too many: the limit is {MAX_CLASSES}").into());
         }
         if label == "NA" {
-            return Err(core_data::NA_CLASS.into());
+            return Err(core_data::na_class());
         }
         Ok(self.target.intern(label))
     }
@@ -97,7 +97,7 @@ impl Vocabulary {
     pub(super) fn admit_each(
         &mut self,
         table: &Table,
-        mut visit: impl FnMut(&Self, &[f64], Option<usize>),
+        mut visit: impl FnMut(&Self, &[f64], Option<usize>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let inputs = self.schema.align(table)?;
         let target = table.column_as(&self.target)?;
@@ -129,7 +129,7 @@ impl Vocabulary {
                     cells[*column] = f64::from(*own);
                 }
             }
-            visit(self, &cells, class.map(|class| class as usize));
+            visit(self, &cells, class.map(|class| class as usize))?;
         }
         Ok(())
     }

@@ -78,7 +78,7 @@ impl Sdt {
 impl Learner for Sdt {
     type Model = SdtModel;
 
-    fn fit_with_progress(&self, table: &Table, progress: Progress<'_>) -> Result<SdtModel, Error> {
+    fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<SdtModel, Error> {
         Ok(SdtModel { state: Learning::fit(table, &self.target, self.engine()?, progress)? })
     }
 }

@@ -103,10 +103,10 @@ impl Method for Options {
         let structure = self.structure()?;
         Ok(if self.variant.is_some() {
             let learner = self.components.into_iter().fold(EmHs::new(), EmHs::components);
-            Box::new(learner.structure(structure).seed(seed).fit_with_progress(table, progress)?)
+            Box::new(learner.structure(structure).seed(seed).learn(table, progress)?)
         } else {
             let learner = BayesNet::new().pooling(!self.no_pooling);
-            Box::new(learner.structure(structure).seed(seed).fit_with_progress(table, progress)?)
+            Box::new(learner.structure(structure).seed(seed).learn(table, progress)?)
         })
     }
 

@@ -157,7 +157,7 @@ impl Options {
         let learner = self.scaling.into_iter().fold(learner, Cbr::scaling);
         let learner = self.weights.clone().into_iter().fold(learner, Cbr::weights);
         let learner = self.clusters.into_iter().fold(learner, Cbr::clusters);
-        Ok(Box::new(learner.fit_with_progress(table, progress)?))
+        Ok(Box::new(learner.learn(table, progress)?))
     }
 }
 

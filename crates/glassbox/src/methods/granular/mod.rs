@@ -86,12 +86,10 @@ impl Method for Options {
 
     fn fit(&self, table: &Table, seed: u64, progress: Progress<'_>) -> Result<Box<dyn Fitted>> {
         if let Some(variant) = self.variant {
-            return Ok(Box::new(
-                self.paper(variant)?.seed(seed).fit_with_progress(table, progress)?,
-            ));
+            return Ok(Box::new(self.paper(variant)?.seed(seed).learn(table, progress)?));
         }
         let learner = Granular::new(&self.target).seed(seed);
         let learner = self.coverage.into_iter().fold(learner, Granular::coverage);
-        Ok(Box::new(learner.fit_with_progress(table, progress)?))
+        Ok(Box::new(learner.learn(table, progress)?))
     }
 }

@@ -146,12 +146,8 @@ impl Method for Options {
     }
 
     fn fit(&self, table: &Table, seed: u64, progress: Progress<'_>) -> Result<Box<dyn Fitted>> {
-        let own = |mode| {
-            Ok(Box::new(self.own(mode)?.seed(seed).fit_with_progress(table, progress)?) as _)
-        };
-        let paper = |criterion| {
-            Ok(Box::new(self.paper(criterion)?.fit_with_progress(table, progress)?) as _)
-        };
+        let own = |mode| Ok(Box::new(self.own(mode)?.seed(seed).learn(table, progress)?) as _);
+        let paper = |criterion| Ok(Box::new(self.paper(criterion)?.learn(table, progress)?) as _);
         match self.variant {
             None => own(Mode::Corrected),
             Some(Variant::Rules) => own(Mode::Rules),

@@ -106,7 +106,7 @@ impl Options {
             None | Some(LeftOut::Empty) => true,
             Some(LeftOut::Ignored) => false,
             Some(reason) => {
-                terminal::note(Note::ColumnLeftOut { column: column.name().into(), reason });
+                terminal::notes([Note::ColumnLeftOut { column: column.name().into(), reason }]);
                 false
             }
         };
@@ -173,9 +173,9 @@ impl Method for Options {
     fn fit(&self, table: &Table, _: u64, progress: Progress<'_>) -> Result<Box<dyn Fitted>> {
         let tree = C45::new(&self.target).pruning(!self.unpruned);
         Ok(match self.variant {
-            None => Box::new(self.stream().fit_with_progress(table, progress)?),
-            Some(Variant::Sdt) => Box::new(self.sdt().fit_with_progress(table, progress)?),
-            Some(Variant::C45) => Box::new(tree.fit_with_progress(table, progress)?),
+            None => Box::new(self.stream().learn(table, progress)?),
+            Some(Variant::Sdt) => Box::new(self.sdt().learn(table, progress)?),
+            Some(Variant::C45) => Box::new(tree.learn(table, progress)?),
         })
     }
 

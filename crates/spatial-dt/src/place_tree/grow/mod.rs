@@ -14,7 +14,7 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use core_data::numeric::random::{self, Random};
-use core_data::{Progress, vectorised};
+use core_data::{Error, Progress, vectorised};
 use rand::RngExt;
 
 use self::attributes::AttributeSearch;
@@ -122,7 +122,7 @@ pub(super) fn tree(
     mut rows: Vec<u32>,
     plan: &Plan,
     progress: Progress<'_>,
-) -> Tree {
+) -> Result<Tree, Error> {
     let mut lotteries = [(0, 0.35), (1, 0.35), (2, 0.5)].map(|(part, chance)| {
         Lottery(plan.seed.map(|seed| (random::seeded(random::sub_seed(seed, part)), chance)))
     });
@@ -157,9 +157,9 @@ pub(super) fn tree(
         let gain = shoots[at].impurity - shoots[children].impurity - shoots[children + 1].impurity;
         shoots[at].split = Some(Split { test, gain, cost, gap, children });
         open.extend([children, children + 1].into_iter().filter_map(|child| entry(&shoots, child)));
-        progress(shoots.len() as f64 / (2 * plan.grown_leaves) as f64);
+        progress(shoots.len() as f64 / (2 * plan.grown_leaves) as f64)?;
     }
-    finish::finish(shoots, &rows, data, plan)
+    Ok(finish::finish(shoots, &rows, data, plan))
 }
 
 /// Parts a node's rows by the very test that the model will apply.

@@ -77,7 +77,7 @@ impl C45 {
 impl Learner for C45 {
     type Model = C45Model;
 
-    fn fit_with_progress(&self, table: &Table, progress: Progress<'_>) -> Result<C45Model, Error> {
+    fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<C45Model, Error> {
         let Settings { min_rows, confidence, .. } = self.settings;
         DataError::check_parameter(min_rows >= 1, "min_rows", min_rows, "at least 1")?;
         let is_valid = (1e-9..=0.5).contains(&confidence);
@@ -95,7 +95,7 @@ impl Learner for C45 {
             classes: prepared.target_codes(),
             class_count: prepared.target.labels().len(),
         });
-        progress(1.0);
+        progress(1.0)?;
         Ok(C45Model::new(prepared, nodes))
     }
 }
