@@ -1,6 +1,18 @@
+// The modules. Each uses only those below it.
+//
+//   place_tree  the default: a small tree that tests the place, corrected by the nearest rows
+//   paper       the paper's method: ID3, with a choice of entropy
+//   generate    landslide tables in the paper's four layouts
+//   folds       folds of whole blocks of the map
+//   view        trees and rules in the user's own words
+//   located     the columns that hold a row's place, and training rows with their places
+//   map         geometry: the plane, indexes of points and shapes, and GeoJSON
+//   error       this crate's error
+
 #![doc = include_str!("../README.md")]
 
 mod error;
+mod folds;
 pub mod generate;
 mod located;
 mod map;
@@ -10,8 +22,9 @@ mod view;
 
 pub use core_data::prelude::*;
 pub use error::Error;
+pub use folds::blocked_folds;
 pub use located::Coordinates;
-pub use map::{Shapes, blocked_folds, points_as_csv};
+pub use map::{Shapes, points_as_csv};
 pub use paper::{Criterion, Id3, Id3Model};
 pub use place_tree::{Boundary, Explanation, Mode, Nearby, Spatial, SpatialModel};
 pub use view::{NodeView, Rule, TreeView};

@@ -44,7 +44,7 @@ impl NodeView {
 
 impl TreeView {
     /// The tree in Graphviz's DOT language.
-    pub fn dot(&self) -> String {
+    pub fn to_dot(&self) -> String {
         let mut dot = String::from("digraph tree {\n  node [shape=box];\n");
         for (at, node) in self.nodes.iter().enumerate() {
             let style = if node.question.is_none() { ", style=rounded" } else { "" };

@@ -1,7 +1,6 @@
-//! Geometry: the plane that places lie in, indexes of points and shapes, GeoJSON, and blocked folds.
+//! Geometry: the plane that places lie in, indexes of points and shapes, and GeoJSON.
 
 mod boxes;
-mod folds;
 mod frame;
 mod geojson;
 mod nearest;
@@ -9,7 +8,6 @@ mod segments;
 mod shapes;
 
 pub(crate) use boxes::Bounds;
-pub use folds::blocked_folds;
 pub(crate) use frame::Frame;
 pub use geojson::points_as_csv;
 pub(crate) use nearest::{NEIGHBOURS, PointIndex, z_order};

@@ -157,7 +157,7 @@ impl Spatial {
         let member = |number: usize| {
             let seed = random::sub_seed(self.seed, number as u64);
             let tree =
-                grow::tree(data, grow::resample(&rows, seed), &Plan::member(seed), &|_| Ok(()))?;
+                grow::tree(data, grow::bootstrap(&rows, seed), &Plan::member(seed), &|_| Ok(()))?;
             progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / FOREST_TREES as f64)?;
             Ok(tree)
         };

@@ -70,7 +70,7 @@ impl Fitted for SpatialModel {
     }
 
     fn dot(&self) -> Result<String> {
-        Ok(self.trees().map(|tree| tree.dot()).collect())
+        Ok(self.trees().map(|tree| tree.to_dot()).collect())
     }
 
     fn place(&self) -> Option<Coordinates> {
@@ -100,6 +100,6 @@ impl Fitted for Id3Model {
     }
 
     fn dot(&self) -> Result<String> {
-        Ok(self.tree().dot())
+        Ok(self.tree().to_dot())
     }
 }

@@ -5,7 +5,7 @@ use std::f64::consts::LN_2;
 use core_data::MISSING;
 use core_data::numeric::ln;
 
-use super::Lottery;
+use super::sampling::Candidates;
 use super::data::{Attribute, Codes};
 use super::sweep::{Best, Cut, Group, Histogram};
 use crate::place_tree::test::{ANY_VALUE, Measure, Test};
@@ -14,9 +14,9 @@ use crate::place_tree::test::{ANY_VALUE, Measure, Test};
 pub(super) struct AttributeSearch(Histogram);
 
 impl AttributeSearch {
-    pub(super) fn run(&mut self, group: &Group<'_>, lottery: &mut Lottery) -> Best<Test> {
+    pub(super) fn run(&mut self, group: &Group<'_>, candidates: &mut Candidates) -> Best<Test> {
         let mut best = Best::new();
-        for attribute in group.data.attributes.iter().filter(|_| lottery.tries()) {
+        for attribute in group.data.attributes.iter().filter(|_| candidates.tries()) {
             match attribute {
                 Attribute::Number { column, edges, bins } => {
                     self.0

@@ -4,7 +4,8 @@ use core_data::numeric::{n_ln_n, sorted_known};
 use core_data::{MISSING, Values, vectorised};
 use rayon::prelude::*;
 
-use super::{rounded, spaced};
+use super::numbers::rounded;
+use super::sampling::spaced;
 use crate::located::Located;
 use crate::map::{Frame, Point};
 use crate::place_tree::test::{Site, tamed};

@@ -8,7 +8,8 @@ use core_data::vectorised;
 use smallvec::SmallVec;
 
 use super::sweep::{Best, Group, Trials};
-use super::{Lottery, centre, rounded};
+use super::numbers::{centre, rounded};
+use super::sampling::Candidates;
 use crate::map::{Bounds, Point, offset};
 use crate::place_tree::test::{DIRECTIONS, Measure, Place, Shape, Test};
 
@@ -40,7 +41,7 @@ pub(super) struct PlaceSearch {
 }
 
 impl PlaceSearch {
-    pub(super) fn run(&mut self, group: &Group<'_>, lottery: &mut Lottery) -> Best<Test> {
+    pub(super) fn run(&mut self, group: &Group<'_>, candidates: &mut Candidates) -> Best<Test> {
         if !group.data.has_places {
             return Best::new();
         }
@@ -55,7 +56,7 @@ impl PlaceSearch {
         }
         let cost = ln(proposals.len() as f64);
         self.trials.values.resize(group.rows.len(), 0.0);
-        for proposal in proposals.into_iter().filter(|_| lottery.tries()) {
+        for proposal in proposals.into_iter().filter(|_| candidates.tries()) {
             vectorised!(self.measure(proposal));
             self.trials.offer(group, cost, proposal, &mut best);
         }

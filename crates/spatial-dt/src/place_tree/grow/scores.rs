@@ -7,7 +7,8 @@ use core_data::vectorised;
 use smallvec::SmallVec;
 
 use super::sweep::{Best, Group, Trials};
-use super::{Lottery, centre, rounded, spaced};
+use super::numbers::{centre, rounded};
+use super::sampling::{Candidates, spaced};
 use crate::place_tree::test::{Measure, Term, Test};
 
 const MOST_TERMS: usize = 4;
@@ -37,14 +38,14 @@ pub(super) struct ScoreSearch {
 }
 
 impl ScoreSearch {
-    pub(super) fn run(&mut self, group: &Group<'_>, lottery: &mut Lottery) -> Best<Test> {
+    pub(super) fn run(&mut self, group: &Group<'_>, candidates: &mut Candidates) -> Best<Test> {
         let (summands, mut best) = (&group.data.summands, Best::new());
         if group.rows.len() < FEWEST_ROWS || summands.len() < 2 {
             return Best::new();
         }
         self.sample.clear();
         let runs = group.contrasts().iter().map(|&run| &group.runs[run]);
-        for run in runs.filter(|run| run.len() >= FEWEST_CLASS_ROWS && lottery.tries()) {
+        for run in runs.filter(|run| run.len() >= FEWEST_CLASS_ROWS && candidates.tries()) {
             if self.sample.is_empty() {
                 self.gather(group);
             }

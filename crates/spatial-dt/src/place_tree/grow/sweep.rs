@@ -6,7 +6,7 @@ use core_data::numeric::{Real, ln};
 use core_data::vectorised;
 use smallvec::SmallVec;
 
-use super::Data;
+use super::data::Data;
 use crate::place_tree::test::{Measure, Test};
 
 /// Equal bins between the least and the greatest value of a place measure or a score.
@@ -24,7 +24,7 @@ pub(super) struct Group<'a> {
     /// The longest runs.
     pub(super) leading: SmallVec<[usize; 8]>,
     impurity: f64,
-    fewest_rows: usize,
+    min_rows: usize,
 }
 
 impl<'a> Group<'a> {
@@ -32,7 +32,7 @@ impl<'a> Group<'a> {
         data: &'a Data<'a>,
         rows: &'a [u32],
         counts: &[u32],
-        fewest_rows: usize,
+        min_rows: usize,
     ) -> Self {
         let mut end = 0;
         let run = |&count: &u32| {
@@ -43,7 +43,7 @@ impl<'a> Group<'a> {
         let mut leading: SmallVec<[usize; 8]> = (0..runs.len()).collect();
         leading.sort_by_key(|&run| std::cmp::Reverse(runs[run].len()));
         leading.truncate(LEADING_CLASSES);
-        Self { data, rows, runs, leading, impurity: data.impurity(counts), fewest_rows }
+        Self { data, rows, runs, leading, impurity: data.impurity(counts), min_rows }
     }
 
     /// The leading classes that are worth setting against the rest: of two, either will do.
@@ -159,7 +159,7 @@ impl Histogram {
         let (mut left, mut choices, mut best) = (0, 0u32, (f64::INFINITY, 0));
         for (position, (impurity, &bin)) in self.impurities.iter().zip(cuts).enumerate() {
             left += self.totals[bin as usize] as usize;
-            if left.min(rows - left) >= group.fewest_rows {
+            if left.min(rows - left) >= group.min_rows {
                 let impurity = impurity + (n_ln_n[left] + n_ln_n[rows - left]);
                 best =
                     std::hint::select_unpredictable(impurity < best.0, (impurity, position), best);

@@ -4,7 +4,7 @@ use core_data::Table;
 use core_data::splits::{self, Fold};
 use core_data::text::count;
 
-use super::{Bounds, Frame, Point, offset};
+use crate::map::{Bounds, Frame, Point, offset};
 use crate::{Coordinates, Error};
 
 /// Cells along each side of the grid.
