@@ -17,7 +17,7 @@ const MAX_COLUMNS: usize = 256;
 /// Standardised values are held within this, so that no distance overflows when squared.
 const FARTHEST: f64 = 1e100;
 /// The least variance of any component, in standardised units.
-const LEAST_VARIANCE: f64 = 1e-8;
+const MIN_VARIANCE: f64 = 1e-8;
 
 /// Columns of standardised numbers or category codes, with NaN for a missing cell.
 #[derive(Clone, Debug)]
@@ -131,7 +131,7 @@ impl Rows {
     /// for rows to coincide by chance, each row is kept once and weighted by its share. Elsewhere
     /// repeats are real, unless all counts have a common factor.
     fn without_copies(self, log_variety: f64) -> Self {
-        const FEWEST_FOR_A_FACTOR: usize = 20;
+        const MIN_ROWS_FOR_A_FACTOR: usize = 20;
         let mut hashers = vec![FixedState::default().build_hasher(); self.count()];
         for column in &self.columns {
             let bits = |cell: f64| if cell.is_nan() { u64::MAX } else { (cell + 0.0).to_bits() };
@@ -166,7 +166,7 @@ impl Rows {
             return rows;
         }
         let factor = counts.iter().copied().fold(0, greatest_common_divisor);
-        if factor == 1 || distinct.len() < FEWEST_FOR_A_FACTOR {
+        if factor == 1 || distinct.len() < MIN_ROWS_FOR_A_FACTOR {
             return self;
         }
         let kept = |&row: &usize| copy_of[row].1 < counts[copy_of[row].0] / factor;
@@ -195,7 +195,7 @@ impl Profile {
         if sorted.is_empty() {
             return Self {
                 scale: Scale::IDENTITY,
-                floor: LEAST_VARIANCE,
+                floor: MIN_VARIANCE,
                 log_variety: 0.0,
                 is_constant: false,
             };
@@ -207,7 +207,7 @@ impl Profile {
         let step = (rounding_step(&runs) / scale.spread).min(1e3);
         Self {
             scale,
-            floor: step * step / 12.0 + LEAST_VARIANCE,
+            floor: step * step / 12.0 + MIN_VARIANCE,
             log_variety: 2.0 * ln(sorted.len() as f64) - ln(coincidence),
             is_constant: runs.len() == 1,
         }

@@ -7,19 +7,21 @@ mod chain;
 mod exact;
 mod impute;
 mod posterior;
+mod scoring;
 mod tails;
 mod tempering;
 mod weighting;
 
 use core_data::Place;
 use core_data::numeric::random::{Random, seeded, sub_seed};
-use core_data::numeric::{exp, ln};
 
 pub use impute::Imputation;
 pub use posterior::{Chances, Density, Posterior};
+pub use scoring::{Surprise, Surprises};
 use tails::Tails;
 
 use crate::Error;
+use crate::mixture::normalise;
 use crate::network::{Network, Normal, graph};
 
 /// No answer rests on a smaller effective sample.
@@ -30,14 +32,14 @@ const SOUND_SIZE: f64 = 30.0;
 struct Effort {
     /// How many particles it starts with.
     particles: usize,
-    most_particles: usize,
+    max_particles: usize,
     /// The least effective sample size that it accepts.
     sound_size: f64,
 }
 
 impl Effort {
-    const QUERY: Self = Self { particles: 10_000, most_particles: 40_000, sound_size: 1000.0 };
-    const ROW: Self = Self { particles: 128, most_particles: 16_000, sound_size: SOUND_SIZE };
+    const QUERY: Self = Self { particles: 10_000, max_particles: 40_000, sound_size: 1000.0 };
+    const ROW: Self = Self { particles: 128, max_particles: 16_000, sound_size: SOUND_SIZE };
 }
 
 /// Missing cells that depend on each other, with the evidence that bears on them. Each list has
@@ -164,15 +166,6 @@ impl Group {
         let seed = numbers.fold(0, |seed, node| sub_seed(seed, (row[node] * 1024.0) as i64 as u64));
         self.solve(network, row, Effort::ROW, &mut seeded(seed))
     }
-}
-
-/// Turns log-weights into weights that sum to one, and returns the log of their former sum.
-pub(crate) fn normalise(log_weights: &mut [f64]) -> f64 {
-    let peak = log_weights.iter().copied().fold(f64::MIN, f64::max);
-    log_weights.iter_mut().for_each(|weight| *weight = exp(*weight - peak));
-    let total: f64 = log_weights.iter().sum();
-    log_weights.iter_mut().for_each(|weight| *weight /= total);
-    peak + ln(total)
 }
 
 /// Kish's effective sample size, of weights that sum to one.

@@ -3,6 +3,15 @@
 //! A missing number is drawn from the mixture of any family that it is in, its own or a child's,
 //! given that family's known and already drawn cells. So particles start where the children need
 //! them. They are weighted against the blend of these guides (Veach and Guibas, 1995).
+//!
+//! ```text
+//! q(value)    = Σ share(guide) · p_guide(value | its family's known and drawn cells)
+//! weight      = Π p(node | its parents) / Π q(drawn value)
+//! p(evidence) ≈ the mean weight
+//! ```
+//!
+//! `Tails` blends a little of a broad distribution into `q`. A missing category is drawn from its
+//! own node, so it cancels from the weight.
 
 use std::collections::BTreeMap;
 
@@ -13,12 +22,15 @@ use smallvec::SmallVec;
 
 use super::chain::Chain;
 use super::{Belief, Effort, Group, Tails, effective_size, normalise};
-use crate::network::{Case, Conditional, Network, Node, Normal, draw};
+use crate::network::{CaseId, Conditional, Coordinate, Network, Node, Normal, draw};
 
 /// The most by which single precision may move the heaviest particle's log-density.
-const ROUNDING: f64 = 0.02;
+const MAX_ROUNDING: f64 = 0.02;
 /// Every guide counts as at least this sharp, as a share of the sharpest.
-const LEAST_SHARPNESS: f64 = 0.15;
+const MIN_SHARPNESS: f64 = 0.15;
+/// For its first rounds, sampling aims at this many times the sound size. Precision beyond
+/// soundness is not worth more rounds than those.
+const AMPLE: f64 = 2.5;
 
 /// `None` if the effective sample stays too small, or the evidence is too far for single precision.
 pub(super) fn solve(
@@ -30,38 +42,53 @@ pub(super) fn solve(
 ) -> Option<Belief> {
     let mut proposal = Proposal::new(network, group, row);
     let (mut rows, mut log_weights) = (Vec::new(), Vec::new());
-    let (mut heaviest, mut count) = ((f64::NEG_INFINITY, 0.0, 0), effort.particles);
+    let mut heaviest = Particle { log_weight: f64::NEG_INFINITY, log_factors: 0.0 };
+    let mut heaviest_start = 0;
+    let mut count = effort.particles;
     loop {
         while log_weights.len() < count {
             let start = rows.len();
             rows.extend(row);
-            let (log_weight, log_density) = proposal.draw(&mut rows[start..], random);
-            if log_weight > heaviest.0 {
-                heaviest = (log_weight, log_density, start);
+            let particle = proposal.draw(&mut rows[start..], random);
+            if particle.log_weight > heaviest.log_weight {
+                (heaviest, heaviest_start) = (particle, start);
             }
-            log_weights.push(log_weight);
+            log_weights.push(particle.log_weight);
         }
         let mut weights = log_weights.clone();
         let log_evidence = normalise(&mut weights) - ln(count as f64);
         let size = effective_size(&weights);
-        // Precision beyond soundness is only worth a few more rounds.
-        let is_last = count >= effort.most_particles;
-        let wanted = if count < 4 * effort.particles { 2.5 } else { 1.0 } * effort.sound_size;
+        let wanted = if count < 4 * effort.particles { AMPLE } else { 1.0 } * effort.sound_size;
         if size >= wanted {
-            let (_, rough, start) = heaviest;
-            let factors = proposal.factors.iter();
-            let precise: f64 = factors.map(|factor| factor.node.log_density(&rows[start..])).sum();
+            let rounding =
+                heaviest.log_factors - proposal.precise_log_factors(&rows[heaviest_start..]);
             let effective_size = Some(size);
             let belief = Belief { log_evidence, effective_size, weights, rows, deviations: vec![] };
-            return ((rough - precise).abs() < ROUNDING).then_some(belief);
+            return (rounding.abs() < MAX_ROUNDING).then_some(belief);
         }
-        if is_last || size.is_nan() {
+        if count >= effort.max_particles || size.is_nan() {
             return None;
         }
         count += count / 2;
     }
 }
 
+/// How one completion of the row scores.
+#[derive(Clone, Copy)]
+struct Particle {
+    log_weight: f64,
+    /// The sum of the factors' log-densities, worked out in single precision.
+    log_factors: f64,
+}
+
+/// A missing number as it was drawn.
+struct Drawn {
+    value: f64,
+    /// ln q(value)
+    log_proposal: f64,
+}
+
+/// Draws a group's missing cells.
 struct Proposal<'a> {
     row: &'a [f64],
     /// The group's discrete nodes, with parents first.
@@ -73,6 +100,7 @@ struct Proposal<'a> {
     outcomes: Vec<Normal>,
 }
 
+/// The drawing of one missing number.
 struct Step {
     column: usize,
     tails: Tails,
@@ -89,12 +117,31 @@ struct Factor<'a> {
     unknowns: Vec<usize>,
     /// Those drawn so far for this particle.
     values: Vec<f32>,
-    /// For each case that a particle has met: the family's joint mixture, and that of the parents
-    /// alone unless it is a stage of the first.
-    cases: Vec<(Chain, Option<Chain>)>,
-    /// Each case's place in `cases`, by its address.
-    places: BTreeMap<*const Conditional, usize>,
+    /// One for each case of the node that a particle has met.
+    mixtures: Vec<FamilyMixture>,
+    /// Each of those cases' position in `mixtures`.
+    positions: BTreeMap<CaseId, usize>,
+    /// The position of this particle's case.
     current: usize,
+}
+
+/// One case of a node, as p(node | parents) = p(node, parents) / p(parents).
+struct FamilyMixture {
+    joint: Chain,
+    /// `None` if the node is unknown: it is drawn last, so p(parents) is a stage of `joint`.
+    parents: Option<Chain>,
+}
+
+impl FamilyMixture {
+    /// `coordinates` are the parents, and then the node.
+    fn new(conditional: &Conditional, coordinates: &[Coordinate]) -> Self {
+        let chain = |coordinates| Chain::new(conditional.quadratics(coordinates));
+        let parents = match coordinates {
+            [parents @ .., Coordinate::Known(_)] => Some(chain(parents)),
+            _ => None,
+        };
+        Self { joint: chain(coordinates), parents }
+    }
 }
 
 impl<'a> Proposal<'a> {
@@ -107,8 +154,8 @@ impl<'a> Proposal<'a> {
             node,
             unknowns: order.clone().filter(|&at| node.family.members().any(|m| m == at)).collect(),
             values: Vec::new(),
-            cases: Vec::new(),
-            places: BTreeMap::new(),
+            mixtures: Vec::new(),
+            positions: BTreeMap::new(),
             current: 0,
         };
         let factors: Vec<Factor<'a>> = numbers.into_iter().map(factor).collect();
@@ -124,8 +171,8 @@ impl<'a> Proposal<'a> {
         Self { row, categories, steps: steps.collect(), factors, outcomes: Vec::new() }
     }
 
-    /// Completes `row`. Returns its log-weight, and the sum of the factors' log-densities.
-    fn draw(&mut self, row: &mut [f64], random: &mut Random) -> (f64, f64) {
+    /// Completes `row`.
+    fn draw(&mut self, row: &mut [f64], random: &mut Random) -> Particle {
         let mut log_weight = 0.0;
         for node in &self.categories {
             if row[node.family.child].is_nan() {
@@ -137,23 +184,28 @@ impl<'a> Proposal<'a> {
         }
         self.factors.iter_mut().for_each(|factor| factor.restart(self.row, row));
         for step in &self.steps {
-            let (value, log_density) = step.draw(&mut self.factors, random);
+            let Drawn { value, log_proposal } = step.draw(&mut self.factors, random);
             row[step.column] = value;
-            log_weight -= log_density;
+            log_weight -= log_proposal;
         }
-        let log_density: f64 = self.factors.iter().map(Factor::log_density).sum();
-        (log_weight + log_density, log_density)
+        let log_factors: f64 = self.factors.iter().map(Factor::log_density).sum();
+        Particle { log_weight: log_weight + log_factors, log_factors }
+    }
+
+    /// [`Particle::log_factors`] in double precision.
+    fn precise_log_factors(&self, row: &[f64]) -> f64 {
+        self.factors.iter().map(|factor| factor.node.log_density(row)).sum()
     }
 }
 
 impl Step {
-    /// A value, and the log-density with which it was proposed.
-    fn draw(&self, factors: &mut [Factor<'_>], random: &mut Random) -> (f64, f64) {
+    /// Draws the number, and sets it in every factor that it is in.
+    fn draw(&self, factors: &mut [Factor<'_>], random: &mut Random) -> Drawn {
         // The product of the guides lies mostly where the sharpest does.
         let sharpness = |&at: &usize| factors[at].joint().sharpness(factors[at].values.len());
         let mut shares: SmallVec<[f64; 16]> = self.guides.iter().map(sharpness).collect();
         let sharpest = shares.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
-        shares.iter_mut().for_each(|share| *share = (*share / sharpest).max(LEAST_SHARPNESS));
+        shares.iter_mut().for_each(|share| *share = (*share / sharpest).max(MIN_SHARPNESS));
         let total: f64 = shares.iter().sum();
 
         let value = self.tails.draw(random).map(|value| value as f32).unwrap_or_else(|| {
@@ -172,34 +224,36 @@ impl Step {
         for &follower in &self.followers {
             factors[follower].set(value);
         }
-        (value.into(), self.tails.log_blend(value.into(), density))
+        let value = f64::from(value);
+        Drawn { value, log_proposal: self.tails.log_blend(value, density) }
     }
 }
 
 impl Factor<'_> {
     fn joint(&self) -> &Chain {
-        &self.cases[self.current].0
+        &self.mixtures[self.current].joint
     }
 
     /// Begins a particle, whose categories have been drawn.
     fn restart(&mut self, given: &[f64], particle: &[f64]) {
         self.values.clear();
-        let Case::Numeric(conditional) = self.node.case(particle) else { return };
-        self.current = *self.places.entry(conditional).or_insert_with(|| {
-            let columns = self.node.family.coordinates();
-            let slot = |column: &usize| self.unknowns.iter().position(|at| at == column);
-            let cells: Vec<_> = columns.iter().map(|at| slot(at).ok_or(given[*at])).collect();
-            let chain = |cells| Chain::new(conditional.quadratics(cells));
-            let (child, parents) = (cells[cells.len() - 1], &cells[..cells.len() - 1]);
-            self.cases.push((chain(&cells), child.is_err().then(|| chain(parents))));
-            self.cases.len() - 1
+        let Some((case, conditional)) = self.node.numeric_case(particle) else { return };
+        self.current = *self.positions.entry(case).or_insert_with(|| {
+            let coordinate = |column: usize| {
+                let unknown = self.unknowns.iter().position(|&unknown| unknown == column);
+                unknown.map_or(Coordinate::Known(given[column]), Coordinate::Unknown)
+            };
+            let coordinates: Vec<_> =
+                self.node.family.coordinates().into_iter().map(coordinate).collect();
+            self.mixtures.push(FamilyMixture::new(conditional, &coordinates));
+            self.mixtures.len() - 1
         });
     }
 
     /// Sets the next unknown, and returns its log-density under the joint mixture.
     fn set(&mut self, value: f32) -> f64 {
         self.values.push(value);
-        let (joint, parents) = &mut self.cases[self.current];
+        let FamilyMixture { joint, parents } = &mut self.mixtures[self.current];
         if let Some(parents) = parents {
             parents.set(&self.values);
         }
@@ -208,7 +262,8 @@ impl Factor<'_> {
 
     /// The node's log-density, once every unknown is set.
     fn log_density(&self) -> f64 {
-        let ((joint, parents), count) = (&self.cases[self.current], self.values.len());
+        let FamilyMixture { joint, parents } = &self.mixtures[self.current];
+        let count = self.values.len();
         let of_parents = match parents {
             Some(parents) => parents.log_density(count),
             None => joint.log_density(count - 1),

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::reference::{Features, Reference};
 use crate::mixture::{Pool, fit_pool};
-use crate::network::{Cases, Family, Mechanism, Node, group_rows};
+use crate::network::{CaseId, Cases, Family, Mechanism, Node, group_rows};
 use crate::rows::Rows;
 use crate::structure::fewest_rows;
 
@@ -17,8 +17,8 @@ const MEMBERS: usize = 8;
 const FEW_ROWS: usize = 1000;
 const REFERENCE_FOLDS: usize = 5;
 const UPDATE_FOLDS: usize = 3;
-const FEWEST_REFERENCE_ROWS: usize = 500;
-const MOST_REFERENCE_ROWS: usize = 2000;
+const MIN_REFERENCE_ROWS: usize = 500;
+const MAX_REFERENCE_ROWS: usize = 2000;
 
 pub(super) struct Fitter<'a> {
     schema: &'a Schema,
@@ -46,7 +46,7 @@ impl<'a> Fitter<'a> {
 
     /// Fits on `rows`, and scores some of them with fits that did not see them.
     pub(super) fn fit_with_reference(&self, rows: &[usize]) -> (Mechanism, Reference) {
-        let wanted = (rows.len() / 10).clamp(FEWEST_REFERENCE_ROWS, MOST_REFERENCE_ROWS);
+        let wanted = (rows.len() / 10).clamp(MIN_REFERENCE_ROWS, MAX_REFERENCE_ROWS);
         let fold_size = wanted.min(rows.len().div_ceil(REFERENCE_FOLDS));
         let folds = self.folds(rows, fold_size, wanted.div_ceil(fold_size));
         let fits: Vec<Mechanism> = folds.par_iter().map(|(fitted, _)| self.fit(fitted)).collect();
@@ -55,9 +55,9 @@ impl<'a> Fitter<'a> {
             [Mechanism::Mixtures(cases)] => Mechanism::Mixtures(self.cases(
                 rows,
                 |rows| self.polish(&cases.general, rows),
-                |codes, rows| match cases.position(codes.iter().copied()) {
-                    Ok(at) => Some(self.polish(&cases.special[at].1, rows)),
-                    Err(_) => self.own_pool(codes, rows),
+                |codes, rows| match cases.id(codes.iter().copied()) {
+                    CaseId::Special(at) => Some(self.polish(&cases.special[at].1, rows)),
+                    CaseId::General => self.own_pool(codes, rows),
                 },
             )),
             _ if rows.len() <= FEW_ROWS && self.members > 1 => {
@@ -71,8 +71,8 @@ impl<'a> Fitter<'a> {
 
     /// Refits on new rows, with the memory of `old` that predicts them best out of fold.
     pub(super) fn refit(&self, old: &Mechanism, rows: &[usize]) -> (Mechanism, Reference, f64) {
-        let fold_size = rows.len().div_ceil(UPDATE_FOLDS).min(MOST_REFERENCE_ROWS);
-        let folds = self.folds(rows, fold_size, MOST_REFERENCE_ROWS.div_ceil(fold_size));
+        let fold_size = rows.len().div_ceil(UPDATE_FOLDS).min(MAX_REFERENCE_ROWS);
+        let folds = self.folds(rows, fold_size, MAX_REFERENCE_ROWS.div_ceil(fold_size));
         let trial = |&memory: &f64| {
             let fits: Vec<Mechanism> =
                 folds.iter().map(|(fitted, _)| self.adapt(old, fitted, memory)).collect();
@@ -181,13 +181,15 @@ impl<'a> Fitter<'a> {
             rows,
             |rows| adapt(&old.general, rows),
             |codes, rows| {
-                let is_known = old.position(codes.iter().copied()).is_ok();
+                let is_known = old.id(codes.iter().copied()) != CaseId::General;
                 let has_enough = rows.len() >= fewest_rows(self.family.numeric.len() + 1);
                 (is_known || has_enough).then(|| adapt(old.get(codes.iter().copied()), rows))
             },
         );
-        let unmet =
-            old.special.iter().filter(|(codes, _)| cases.position(codes.iter().copied()).is_err());
+        let unmet = old
+            .special
+            .iter()
+            .filter(|(codes, _)| cases.id(codes.iter().copied()) == CaseId::General);
         let unmet: Vec<_> = unmet.cloned().collect();
         cases.special.extend(unmet);
         cases.special.sort_by(|a, b| a.0.cmp(&b.0));

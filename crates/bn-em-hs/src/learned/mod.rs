@@ -6,9 +6,11 @@ mod fitting;
 mod reference;
 mod update;
 
+use std::fmt::{self, Display};
+use std::ops::Deref;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use core_data::{DataError, Learner, Progress, Stored, Table};
+use core_data::{DataError, Field, Learner, Model, Note, Progress, Row, Schema, Stored, Table};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -16,9 +18,9 @@ use fitting::Fitter;
 use reference::Reference;
 pub use update::{Changes, NodeChange, Verdict};
 
-use crate::network::{self, Network, model_through_network};
+use crate::network::{self, Network};
 use crate::rows::{self, Prepared};
-use crate::{Error, Structure};
+use crate::{Error, Structure, Surprises};
 
 /// Learns a Bayesian network over all columns of a table.
 ///
@@ -113,7 +115,51 @@ struct State {
 }
 
 core_data::serde_through_state!(BayesNetModel);
-model_through_network!(BayesNetModel, "A mixture network");
+
+impl Deref for BayesNetModel {
+    type Target = Network;
+
+    fn deref(&self) -> &Network {
+        &self.state.network
+    }
+}
+
+impl Display for BayesNetModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "A mixture network of {}", self.state.network)
+    }
+}
+
+/// The answer for a row is its log-density, with missing cells integrated out.
+impl Model for BayesNetModel {
+    type Answer = f64;
+    type Explanation = Surprises;
+    type Error = Error;
+
+    fn schema(&self) -> &Schema {
+        self.state.network.schema()
+    }
+
+    fn target(&self) -> Option<&Field> {
+        None
+    }
+
+    fn notes(&self) -> &[Note] {
+        &self.state.network.state().notes
+    }
+
+    fn predict(&self, table: &Table) -> Result<Vec<f64>, Error> {
+        self.state.network.log_densities(table)
+    }
+
+    fn predict_one(&self, row: &Row) -> Result<f64, Error> {
+        self.state.network.log_density(row)
+    }
+
+    fn explain_one(&self, row: &Row) -> Result<Surprises, Error> {
+        self.state.network.row_surprises(row)
+    }
+}
 
 impl Stored for BayesNetModel {
     const KIND: &'static str = "bn";

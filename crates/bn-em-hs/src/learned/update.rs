@@ -18,11 +18,11 @@ use crate::rows::Rows;
 
 /// The chance of any false alarm in a batch.
 const LEVEL: f64 = 0.05;
-const FEWEST_TO_TEST: usize = 10;
+const MIN_ROWS_TO_TEST: usize = 10;
 /// So many rows are enough to learn a region that the parents have newly entered.
-const FEWEST_TO_EXTEND: usize = 50;
+const MIN_ROWS_TO_EXTEND: usize = 50;
 /// Of a longer batch, the test takes this many rows, evenly spaced.
-const MOST_TO_TEST: usize = 20_000;
+const MAX_ROWS_TO_TEST: usize = 20_000;
 
 /// What a batch says about each node.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -88,7 +88,7 @@ impl Display for Changes {
         if self.nodes.iter().all(|node| node.verdict == Verdict::TooFewRows) {
             return write!(
                 f,
-                "{rows}: too few to test, so nothing changes; a node needs {FEWEST_TO_TEST} distinct \
+                "{rows}: too few to test, so nothing changes; a node needs {MIN_ROWS_TO_TEST} distinct \
                  rows with its parents known, in the batch and in training"
             );
         }
@@ -128,17 +128,17 @@ impl BayesNetModel {
         let draws = (5.0 * nodes.len() as f64 / LEVEL).max(1999.0) as usize;
         let outcomes = nodes.par_iter().zip(&self.state.references).map(|(node, reference)| {
             let rows = data.complete(node.family.members());
-            let spacing = rows.len().div_ceil(MOST_TO_TEST).max(1);
+            let spacing = rows.len().div_ceil(MAX_ROWS_TO_TEST).max(1);
             let scores = reference.score(
                 node,
                 data,
                 &rows.iter().copied().step_by(spacing).collect::<Vec<_>>(),
             );
-            let is_enough = |scores: &[f32]| scores.len() >= FEWEST_TO_TEST * reference.width();
+            let is_enough = |scores: &[f32]| scores.len() >= MIN_ROWS_TO_TEST * reference.width();
             if is_enough(&scores) && is_enough(&reference.scores) {
                 let mut random = seeded(sub_seed(self.state.seed, node.family.child as u64));
                 Ok(p_value(reference, &scores, draws, &mut random))
-            } else if rows.len() >= FEWEST_TO_EXTEND && !is_enough(&scores) {
+            } else if rows.len() >= MIN_ROWS_TO_EXTEND && !is_enough(&scores) {
                 Err(Verdict::NewRegion)
             } else {
                 Err(Verdict::TooFewRows)

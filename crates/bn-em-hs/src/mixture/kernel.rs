@@ -16,7 +16,7 @@ use super::{Mixture, Sample, triangle};
 const TILE: usize = 8;
 /// A pass is cut into at most this many tasks, whatever the thread count.
 const MAX_TASKS: usize = 32;
-const FEWEST_BLOCKS_PER_TASK: usize = 48;
+const MIN_BLOCKS_PER_TASK: usize = 48;
 /// A row has no share in a component whose log-density is this far below its best.
 const NEGLIGIBLE: f32 = -16.0;
 
@@ -55,7 +55,7 @@ pub(super) fn pass(mixture: &Mixture, sample: &Sample, with_moments: bool) -> To
     let shapes: Vec<Shape> = shapes.collect();
 
     let blocks = sample.points.block_count();
-    let tasks = (blocks / FEWEST_BLOCKS_PER_TASK).clamp(1, MAX_TASKS);
+    let tasks = (blocks / MIN_BLOCKS_PER_TASK).clamp(1, MAX_TASKS);
     let task = |task: usize| {
         let range = task * blocks / tasks..(task + 1) * blocks / tasks;
         vectorised!(simd => run(simd, &shapes, sample, range, with_moments))

@@ -9,7 +9,7 @@ mod wide;
 
 use std::f64::consts::TAU;
 
-use core_data::numeric::{Cholesky, dot, ln};
+use core_data::numeric::{Cholesky, dot, exp, ln};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use em::Em;
@@ -25,6 +25,15 @@ pub(crate) const fn triangle(rows: usize) -> usize {
 /// The row and column of each entry of a lower triangle.
 pub(crate) fn entries(size: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..size).flat_map(|row| (0..=row).map(move |column| (row, column)))
+}
+
+/// Turns log-weights into weights that sum to one, and returns the log of their former sum.
+pub(crate) fn normalise(log_weights: &mut [f64]) -> f64 {
+    let peak = log_weights.iter().copied().fold(f64::MIN, f64::max);
+    log_weights.iter_mut().for_each(|weight| *weight = exp(*weight - peak));
+    let total: f64 = log_weights.iter().sum();
+    log_weights.iter_mut().for_each(|weight| *weight /= total);
+    peak + ln(total)
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -8,9 +8,8 @@ use core_data::{DataError, Kind, Note, Schema, Stored, Table};
 use serde::{Deserialize, Serialize};
 
 use super::sizing::best_fit;
-use super::{Em, Mixture, Sample, entries};
+use super::{Em, Mixture, Sample, entries, normalise};
 use crate::Error;
-use crate::inference::normalise;
 use crate::rows::{self, Prepared};
 
 const MAX_COMPONENTS: usize = 1000;

@@ -7,6 +7,13 @@ use serde::{Deserialize, Serialize};
 /// The category codes of a node's discrete parents.
 pub(crate) type Combination = Vec<u32>;
 
+/// Tells the cases of one node apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum CaseId {
+    General,
+    Special(usize),
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Cases<T> {
     /// Serves the combinations that training saw too rarely, or never.
@@ -20,15 +27,22 @@ impl<T> Cases<T> {
         Self { general, special: Vec::new() }
     }
 
-    pub(crate) fn position(
-        &self,
-        codes: impl Iterator<Item = u32> + Clone,
-    ) -> Result<usize, usize> {
-        self.special.binary_search_by(|(known, _)| known.iter().copied().cmp(codes.clone()))
+    /// The case that serves a combination.
+    pub(crate) fn id(&self, codes: impl Iterator<Item = u32> + Clone) -> CaseId {
+        let found =
+            self.special.binary_search_by(|(known, _)| known.iter().copied().cmp(codes.clone()));
+        found.map_or(CaseId::General, CaseId::Special)
+    }
+
+    pub(crate) fn by_id(&self, id: CaseId) -> &T {
+        match id {
+            CaseId::General => &self.general,
+            CaseId::Special(index) => &self.special[index].1,
+        }
     }
 
     pub(crate) fn get(&self, codes: impl Iterator<Item = u32> + Clone) -> &T {
-        self.position(codes).map_or(&self.general, |index| &self.special[index].1)
+        self.by_id(self.id(codes))
     }
 
     pub(crate) fn values(&self) -> impl Iterator<Item = &T> {

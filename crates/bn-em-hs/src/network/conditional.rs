@@ -1,5 +1,17 @@
 //! The density of one number given its numeric parents: a mixture of linear regressions.
 //!
+//! With `y` the number, `x` its parents and `k` a component:
+//!
+//! ```text
+//! p(y | x)  = Σ gate_k(x) · Normal(y; mean_k(x), sd_k) / Σ gate_k(x)
+//! gate_k(x) = weight_k · det W_k · exp(−½ |W_k (x − centre_k)|²)
+//! mean_k(x) = intercept_k + slopes_k · x
+//! ```
+//!
+//! `W_k` whitens the parents: it is the inverse Cholesky factor of their covariance in component
+//! `k`. The gates of the paper's nodes are just their weights. Each row of `W_k (x − centre_k)`,
+//! and each mean, is held as a *linear form*: an offset, and then a coefficient for each variable.
+//!
 //! Each vector lane is one component, so a single row is as fast as a row of a batch.
 
 use std::f64::consts::TAU;
@@ -7,8 +19,8 @@ use std::f64::consts::TAU;
 use core_data::numeric::{exp, ln, normal_cdf};
 use core_data::vectorised;
 
+use super::regression::Regression;
 use crate::mixture::Pool;
-use crate::paper::Regression;
 
 pub(crate) const LANES: usize = 16;
 pub(crate) type Lanes = [f64; LANES];
@@ -16,7 +28,7 @@ pub(crate) type Lanes = [f64; LANES];
 /// The log-weight of the lanes that pad the last block.
 const NEVER: f64 = -1e300;
 
-/// The deviation that stands in for the spread of a parent.
+/// The deviation that stands in for the spread of a parent, where the gates say nothing of it.
 const BROAD_SD: f64 = 4.0;
 
 /// One component of a mixture over a single number.
@@ -43,20 +55,34 @@ impl Normal {
     }
 }
 
-/// Sixteen components. A linear form is an offset followed by a coefficient per parent.
+/// One of a node's numeric parents, or the node itself, in a partly observed row.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Coordinate {
+    Known(f64),
+    /// Its position among the unknowns.
+    Unknown(usize),
+}
+
+/// Sixteen components.
 #[derive(Clone, Debug)]
 struct Block {
+    /// ln(weight · det W)
     log_weight: Lanes,
     /// The forms that whiten the parents, of one parent, then two, and so on. Empty where the
     /// weights are constant.
     gate: Vec<Lanes>,
+    /// A form of all the parents.
     mean: Vec<Lanes>,
     inverse_sd: Lanes,
+    /// ln Normal(mean; mean, sd)
     log_peak: Lanes,
 }
 
-/// The components' log-densities as functions of a few unknowns: each is its peak, less half of a
-/// sum of squared linear forms.
+/// The components' log-densities as functions of a few unknowns `u`:
+///
+/// ```text
+/// ln p_k(u) = log_peak_k − ½ Σ form(u)²
+/// ```
 pub(crate) struct Quadratics {
     pub unknowns: usize,
     pub log_peaks: Vec<Lanes>,
@@ -80,6 +106,7 @@ impl Conditional {
             let (forms, log_diagonal) = component.whitening_forms();
             let (gate, own) = forms.split_at(forms.len() - (parents + 2));
             let log_gate_peak: f64 = log_diagonal[..parents].iter().sum();
+            // The last form is (y − mean(x)) / sd, so its coefficient of y is 1 / sd.
             let sd = 1.0 / own[parents + 1];
             let mean: Vec<f64> = own[..=parents].iter().map(|term| -term * sd).collect();
             conditional.push(ln(component.weight) + log_gate_peak, gate, &mean, sd);
@@ -129,6 +156,7 @@ impl Conditional {
         self.blocks[component / LANES].mean[parent + 1][component % LANES]
     }
 
+    /// ln p(y | x)
     pub(crate) fn log_density(&self, value: f64, parents: &[f64]) -> f64 {
         vectorised!({
             let (mut gates, mut joint) = (LogSum::EMPTY, LogSum::EMPTY);
@@ -146,31 +174,22 @@ impl Conditional {
         })
     }
 
-    /// The joint mixture of the parents and, if `cells` has one more, the node. Each cell is an
-    /// unknown's place, or else a known value. The ratio of the two is the node's density.
-    pub(crate) fn quadratics(&self, cells: &[Result<usize, f64>]) -> Quadratics {
-        let (unknowns, parents) = (cells.iter().flatten().count(), self.blocks[0].mean.len() - 1);
-        let count = cells.len().max(1);
-        let mut forms = vec![[0.0; LANES]; self.blocks.len() * count * (unknowns + 1)];
+    /// The joint mixture of the parents and, if `coordinates` has one more, the node, with the
+    /// known ones put in. The ratio of the two mixtures is the node's density.
+    pub(crate) fn quadratics(&self, coordinates: &[Coordinate]) -> Quadratics {
+        let unknowns =
+            coordinates.iter().filter(|one| matches!(one, Coordinate::Unknown(_))).count();
+        let form_count = coordinates.len().max(1);
+        let block_size = form_count * (unknowns + 1);
+        let mut forms = vec![[0.0; LANES]; self.blocks.len() * block_size];
         let mut log_peaks: Vec<Lanes> = self.blocks.iter().map(|block| block.log_weight).collect();
         vectorised!({
-            let parts = forms.chunks_mut(count * (unknowns + 1)).zip(&mut log_peaks);
-            for (block, (forms, log_peak)) in self.blocks.iter().zip(parts) {
-                let (mut gate, ones) = (&block.gate[..], [1.0; LANES]);
-                for parent in 0..parents {
-                    if let Some((form, rest)) = gate.split_at_checked(parent + 2) {
-                        substitute(form, &ones, cells, &mut forms[parent..], count);
-                        gate = rest;
-                    } else if let Ok(slot) = cells[parent] {
-                        // Constant weights imply no mixture of the parents; any shared one cancels.
-                        forms[(slot + 1) * count + parent] = [1.0 / BROAD_SD; LANES];
-                    }
-                }
-                if cells.len() > parents {
-                    let own = &mut forms[parents..];
-                    substitute(&block.mean, &block.inverse_sd, cells, own, count);
-                    let negated = [[0.0; LANES], [-1.0; LANES]];
-                    substitute(&negated, &block.inverse_sd, &cells[parents..], own, count);
+            let parts = forms.chunks_mut(block_size).zip(&mut log_peaks);
+            for (block, (terms, log_peak)) in self.blocks.iter().zip(parts) {
+                let mut forms = FormsOfUnknowns { terms, form_count };
+                block.put_parents(coordinates, &mut forms);
+                if coordinates.len() > block.parents() {
+                    block.put_node(coordinates, &mut forms);
                     log_peak.iter_mut().zip(block.log_peak).for_each(|(sum, own)| *sum += own);
                 }
             }
@@ -205,6 +224,36 @@ impl Conditional {
 
 impl Block {
     #[inline(always)]
+    fn parents(&self) -> usize {
+        self.mean.len() - 1
+    }
+
+    /// Writes a form for each parent: its row of `W (x − centre)`.
+    #[inline(always)]
+    fn put_parents(&self, coordinates: &[Coordinate], forms: &mut FormsOfUnknowns<'_>) {
+        let mut gate = &self.gate[..];
+        for parent in 0..self.parents() {
+            if let Some((whitening, rest)) = gate.split_at_checked(parent + 2) {
+                forms.add(parent, whitening, &[1.0; LANES], coordinates);
+                gate = rest;
+            } else if let Coordinate::Unknown(unknown) = coordinates[parent] {
+                // Constant weights imply no mixture of the parents; any shared one cancels.
+                *forms.coefficient(parent, unknown) = [1.0 / BROAD_SD; LANES];
+            }
+        }
+    }
+
+    /// Writes the node's form, `(mean(x) − y) / sd`, which follows those of the parents.
+    #[inline(always)]
+    fn put_node(&self, coordinates: &[Coordinate], forms: &mut FormsOfUnknowns<'_>) {
+        const MINUS_NODE: [Lanes; 2] = [[0.0; LANES], [-1.0; LANES]];
+        let node = self.parents();
+        forms.add(node, &self.mean, &self.inverse_sd, coordinates);
+        forms.add(node, &MINUS_NODE, &self.inverse_sd, &coordinates[node..]);
+    }
+
+    /// ln gate(x)
+    #[inline(always)]
     fn log_gates(&self, parents: &[f64]) -> Lanes {
         let mut terms = self.log_weight;
         let (mut forms, mut length) = (&self.gate[..], 2);
@@ -219,6 +268,7 @@ impl Block {
     }
 }
 
+/// The value of a linear form.
 #[inline(always)]
 fn linear(form: &[Lanes], parents: &[f64]) -> Lanes {
     let mut sums = form[0];
@@ -230,29 +280,49 @@ fn linear(form: &[Lanes], parents: &[f64]) -> Lanes {
     sums
 }
 
-/// Adds `scale` times a form over `cells` to a form over the unknowns, whose terms are `step` apart.
-#[inline(always)]
-fn substitute(
-    form: &[Lanes],
-    scale: &Lanes,
-    cells: &[Result<usize, f64>],
-    sums: &mut [Lanes],
-    step: usize,
-) {
-    for (at, terms) in form.iter().enumerate() {
-        let (place, factor) = match at.checked_sub(1).map_or(Err(1.0), |cell| cells[cell]) {
-            Ok(slot) => (slot + 1, 1.0),
-            Err(value) => (0, value),
-        };
-        let mut sum = sums[place * step];
-        for lane in 0..LANES {
-            sum[lane] += terms[lane] * scale[lane] * factor;
+/// One block of [`Quadratics::forms`].
+struct FormsOfUnknowns<'a> {
+    terms: &'a mut [Lanes],
+    form_count: usize,
+}
+
+impl FormsOfUnknowns<'_> {
+    #[inline(always)]
+    fn offset(&mut self, form: usize) -> &mut Lanes {
+        &mut self.terms[form]
+    }
+
+    #[inline(always)]
+    fn coefficient(&mut self, form: usize, unknown: usize) -> &mut Lanes {
+        &mut self.terms[(unknown + 1) * self.form_count + form]
+    }
+
+    /// Adds `scale` times `source`, a form of the `coordinates`. Known ones go into the offset.
+    #[inline(always)]
+    fn add(&mut self, form: usize, source: &[Lanes], scale: &Lanes, coordinates: &[Coordinate]) {
+        add_product(self.offset(form), &source[0], scale, 1.0);
+        for (term, coordinate) in source[1..].iter().zip(coordinates) {
+            match *coordinate {
+                Coordinate::Known(value) => add_product(self.offset(form), term, scale, value),
+                Coordinate::Unknown(at) => {
+                    add_product(self.coefficient(form, at), term, scale, 1.0)
+                }
+            }
         }
-        sums[place * step] = sum;
     }
 }
 
-/// A running sum of exponentials, kept relative to the largest exponent so far.
+#[inline(always)]
+fn add_product(sums: &mut Lanes, term: &Lanes, scale: &Lanes, factor: f64) {
+    // A local copy cannot overlap the inputs, so the loop is vectorised.
+    let mut copy = *sums;
+    for lane in 0..LANES {
+        copy[lane] += term[lane] * scale[lane] * factor;
+    }
+    *sums = copy;
+}
+
+/// A running sum of exponentials, `exp(peak) · Σ sums`, where `peak` is the largest exponent so far.
 struct LogSum {
     peak: f64,
     sums: Lanes,

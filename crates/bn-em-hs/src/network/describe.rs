@@ -5,8 +5,8 @@ use std::fmt::{self, Display};
 use core_data::text::{count, dot_string, number};
 use serde::Serialize;
 
+use super::regression::Regression;
 use super::{Mechanism, Network, graph};
-use crate::Regression;
 
 /// One node of a network.
 #[derive(Clone, Debug, PartialEq, Serialize)]

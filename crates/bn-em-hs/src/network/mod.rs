@@ -1,11 +1,11 @@
-//! A fitted network, of either kind of node, and what can be asked of it.
+//! A fitted network, of either kind of node.
 
 mod cases;
 mod conditional;
 mod describe;
 pub(crate) mod graph;
 mod node;
-mod scoring;
+mod regression;
 
 use core_data::numeric::random::{seeded, sub_seed};
 use core_data::scaling::Scale;
@@ -13,12 +13,11 @@ use core_data::{Column, DataError, Field, Kind, Note, Schema, Table};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use cases::{Cases, group_rows};
-pub(crate) use conditional::{Conditional, LANES, Lanes, Normal, Quadratics};
+pub(crate) use cases::{CaseId, Cases, group_rows};
+pub(crate) use conditional::{Conditional, Coordinate, LANES, Lanes, Normal, Quadratics};
 pub use describe::NodeSummary;
 pub(crate) use node::{Case, Family, Mechanism, Node, PRIOR_COUNT, draw};
-pub(crate) use scoring::model_through_network;
-pub use scoring::{Surprise, Surprises};
+pub use regression::Regression;
 
 use crate::{Error, rows};
 
@@ -30,7 +29,6 @@ pub struct Network {
     nodes: Vec<Node>,
     parents: Vec<Vec<usize>>,
     order: Vec<usize>,
-    /// The log of each column's standardised unit.
     log_units: Vec<f64>,
 }
 
@@ -88,6 +86,11 @@ impl Network {
 
     pub(crate) fn parent_lists(&self) -> &[Vec<usize>] {
         &self.parents
+    }
+
+    /// The log of each column's standardised unit.
+    pub(crate) fn log_units(&self) -> &[f64] {
+        &self.log_units
     }
 
     /// The nodes, with parents first.

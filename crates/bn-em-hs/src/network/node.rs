@@ -7,10 +7,10 @@ use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::cases::Cases;
+use super::cases::{CaseId, Cases};
 use super::conditional::{Conditional, Normal};
+use super::regression::Regression;
 use crate::mixture::Pool;
-use crate::paper::Regression;
 use core_data::numeric::random::Random;
 use core_data::{Field, Kind, Schema};
 
@@ -140,6 +140,13 @@ impl Node {
             Law::Numeric(cases) => Case::Numeric(cases.get(self.family.codes(row))),
             Law::Discrete(cases) => Case::Discrete(cases.get(self.family.codes(row))),
         }
+    }
+
+    /// The case of a number's node in `row`; `None` for a category's.
+    pub(crate) fn numeric_case(&self, row: &[f64]) -> Option<(CaseId, &Conditional)> {
+        let Law::Numeric(cases) = &self.law else { return None };
+        let id = cases.id(self.family.codes(row));
+        Some((id, cases.by_id(id)))
     }
 
     pub(crate) fn is_discrete(&self) -> bool {

@@ -5,9 +5,10 @@ use core_data::numeric::random::seeded;
 use core_data::numeric::{argmax, argmin};
 use rand::RngExt;
 
-use super::regression::{LEAST_SD_SHARE, Observations, Regression};
+use super::regression::{MIN_SD_SHARE, Observations};
+use crate::network::Regression;
 
-const LEAST_WEIGHT: f64 = 0.01;
+const MIN_WEIGHT: f64 = 0.01;
 
 /// The settings of Harmony Search. The paper gives the three moves but no values.
 #[derive(Clone, Debug, PartialEq)]
@@ -175,7 +176,7 @@ fn component_bounds(rows: &Observations) -> Vec<(f64, f64)> {
     let (own, sd) = (own[0], own[0].deviation);
     let slopes =
         parents.iter().map(|parent| (-2.0 * sd / parent.deviation, 2.0 * sd / parent.deviation));
-    [(LEAST_WEIGHT, 1.0), (own.min, own.max), (LEAST_SD_SHARE * sd, sd)]
+    [(MIN_WEIGHT, 1.0), (own.min, own.max), (MIN_SD_SHARE * sd, sd)]
         .into_iter()
         .chain(slopes)
         .collect()

@@ -6,23 +6,26 @@ mod regression;
 pub mod scenario;
 
 use std::fmt::{self, Display};
+use std::ops::Deref;
 
 use core_data::scaling::Scale;
 use core_data::text::{count, number, quoted};
-use core_data::{DataError, Field, Kind, Learner, Place, Progress, Schema, Stored, Table, Update};
+use core_data::{
+    DataError, Field, Kind, Learner, Model, Note, Place, Progress, Row, Schema, Stored, Table,
+    Update,
+};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use harmony::Harmony;
-pub use regression::Regression;
 use regression::{MAX_PASSES, Observations};
 
-use crate::network::{self, Family, Mechanism, Network, graph, model_through_network};
+use crate::network::{self, Family, Mechanism, Network, Regression, graph};
 use crate::rows::{self, Prepared, Rows};
-use crate::{Error, Structure};
+use crate::{Error, Structure, Surprises};
 
 /// An update needs this many complete rows for each node that it refits.
-const FEWEST_TO_ADAPT: usize = 10;
+const MIN_ROWS_TO_ADAPT: usize = 10;
 
 /// The network of S. Choo and H. Lee, "Learning and Propagation Framework of Bayesian Network using
 /// Meta-Heuristics and EM algorithm considering Dynamic Environments", *Journal of Korean Institute
@@ -105,7 +108,51 @@ struct State {
 }
 
 core_data::serde_through_state!(EmHsModel);
-model_through_network!(EmHsModel, "A regression-mixture network (Choo and Lee)");
+
+impl Deref for EmHsModel {
+    type Target = Network;
+
+    fn deref(&self) -> &Network {
+        &self.state.network
+    }
+}
+
+impl Display for EmHsModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "A regression-mixture network (Choo and Lee) of {}", self.state.network)
+    }
+}
+
+/// The answer for a row is its log-density, with missing cells integrated out.
+impl Model for EmHsModel {
+    type Answer = f64;
+    type Explanation = Surprises;
+    type Error = Error;
+
+    fn schema(&self) -> &Schema {
+        self.state.network.schema()
+    }
+
+    fn target(&self) -> Option<&Field> {
+        None
+    }
+
+    fn notes(&self) -> &[Note] {
+        &self.state.network.state().notes
+    }
+
+    fn predict(&self, table: &Table) -> Result<Vec<f64>, Error> {
+        self.state.network.log_densities(table)
+    }
+
+    fn predict_one(&self, row: &Row) -> Result<f64, Error> {
+        self.state.network.log_density(row)
+    }
+
+    fn explain_one(&self, row: &Row) -> Result<Surprises, Error> {
+        self.state.network.row_surprises(row)
+    }
+}
 
 impl Stored for EmHsModel {
     const KIND: &'static str = "bn/em-hs";
@@ -204,7 +251,7 @@ impl EmHsModel {
         };
         if changed.is_empty() {
             let gain = |node: usize| {
-                if rows[node].rows() < FEWEST_TO_ADAPT {
+                if rows[node].rows() < MIN_ROWS_TO_ADAPT {
                     f64::MIN
                 } else {
                     gain(node, &by_em(node))
@@ -220,7 +267,7 @@ impl EmHsModel {
                 "refitting {} with its parents known",
                 quoted(self.field(node).name())
             );
-            DataError::check_rows(purpose, rows[node].rows(), FEWEST_TO_ADAPT)?;
+            DataError::check_rows(purpose, rows[node].rows(), MIN_ROWS_TO_ADAPT)?;
         }
 
         let (changed, searched): (Vec<usize>, Vec<usize>) =

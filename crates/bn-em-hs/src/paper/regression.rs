@@ -6,37 +6,14 @@ use core_data::numeric::{
     LANES, Lanes, Points, exp, least_squares, ln, quantile, sorted_known, vectorised,
 };
 use core_data::scaling::Summary;
-use serde::{Deserialize, Serialize};
 
-use crate::network::Family;
+use crate::network::{Family, Regression};
 use crate::rows::Rows;
 
 /// No component is narrower than this share of its node's standard deviation.
-pub(super) const LEAST_SD_SHARE: f64 = 0.05;
+pub(super) const MIN_SD_SHARE: f64 = 0.05;
 const TOLERANCE: f64 = 1e-6;
 pub(super) const MAX_PASSES: usize = 1000;
-
-/// One component of a node: a normal whose mean is linear in the node's parents.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Regression {
-    /// Its share of the rows.
-    pub weight: f64,
-    /// Its mean where every parent is zero.
-    pub intercept: f64,
-    /// One for each parent.
-    pub slopes: Vec<f64>,
-    /// Its standard deviation.
-    pub sd: f64,
-}
-
-impl Regression {
-    pub(crate) fn is_valid(&self, parents: usize) -> bool {
-        self.slopes.len() == parents
-            && self.slopes.iter().chain([&self.intercept]).all(|term| term.abs() < 1e30)
-            && (1e-20..1e30).contains(&self.sd)
-            && (1e-100..=1e30).contains(&self.weight)
-    }
-}
 
 /// The complete rows of one family: the parents, and then the node.
 pub(super) struct Observations {
@@ -200,7 +177,7 @@ impl Observations {
             weight: products[0] / self.rows() as f64,
             intercept: own.mean + coefficients[0] * own.deviation - at_means,
             slopes,
-            sd: variance.max(0.0).sqrt().max(LEAST_SD_SHARE) * own.deviation,
+            sd: variance.max(0.0).sqrt().max(MIN_SD_SHARE) * own.deviation,
         }
     }
 }

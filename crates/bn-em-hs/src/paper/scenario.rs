@@ -3,7 +3,8 @@
 //! The graph is A → C ← B, C → D and C → E. The paper does not give its parameters, so these are
 //! reconstructed.
 
-use super::{EmHsModel, Regression, RegressionNode};
+use super::{EmHsModel, RegressionNode};
+use crate::network::Regression;
 
 /// A component's weight, intercept, slopes and standard deviation.
 type Terms = (f64, f64, &'static [f64], f64);

@@ -13,7 +13,7 @@ const CANDIDATES: usize = 16;
 /// In nats.
 const PRICE_PER_LOST_ROW: f64 = 0.02;
 /// Smaller gains are rounding.
-const LEAST_GAIN: f64 = 0.01;
+const MIN_GAIN: f64 = 0.01;
 
 pub(super) struct Rules {
     pub forbidden: Vec<(usize, usize)>,
@@ -153,12 +153,12 @@ fn best_move(
     let mut moves = Vec::new();
     for (child, own) in toggles.iter().enumerate() {
         for (&parent, &gain) in own {
-            moves.extend((gain > LEAST_GAIN).then(|| (gain, vec![(parent, child)])));
+            moves.extend((gain > MIN_GAIN).then(|| (gain, vec![(parent, child)])));
             if let Some(back) =
                 toggles[parent].get(&child).filter(|_| parents[child].contains(&parent))
             {
                 moves.extend(
-                    (gain + back > LEAST_GAIN)
+                    (gain + back > MIN_GAIN)
                         .then(|| (gain + back, vec![(parent, child), (child, parent)])),
                 );
             }

@@ -159,10 +159,16 @@ impl Table {
         self.origin.place(None)
     }
 
+    /// A row's file and line if the table came from a file, and otherwise its number.
+    #[doc(hidden)]
+    pub fn place_of(&self, row: usize) -> Place {
+        self.origin.place(Some(row))
+    }
+
     /// An error about one cell. It names the file and line if the table came from a file.
     #[doc(hidden)]
     pub fn error_at(&self, row: usize, column: &str, problem: impl Into<Message>) -> Error {
-        self.origin.place(Some(row)).column(column).error(problem)
+        self.place_of(row).column(column).error(problem)
     }
 
     /// Copies a row as models read it: numbers, category codes, and NaN where missing.

@@ -1,16 +1,27 @@
 //! How likely rows are, and where their surprise lies.
+//!
+//! Each known cell has a *term*, its log-density in standardised units:
+//!
+//! ```text
+//! term(cell) = ln p(cell | its parents)
+//! ln p(row)  = Σ term(cell) − ln(its column's unit)
+//! ```
+//!
+//! Where parents are missing they are integrated out, and the cells that hang on them share the
+//! result equally. A missing cell's term is NaN.
 
 use std::fmt::{self, Display};
 
+use core_data::numeric::argmax;
 use core_data::text::number;
-use core_data::{DataError, Place, Row, Table};
+use core_data::{Cell, Column, Place, Row, Table};
 use rayon::prelude::*;
 use serde::Serialize;
 use smallvec::SmallVec;
 
-use super::Network;
+use super::{Group, Unsound};
 use crate::Error;
-use crate::inference::{Group, Unsound};
+use crate::network::Network;
 
 /// Rows that pass through a node together, while its components are in cache.
 const ROWS_PER_TASK: usize = 64;
@@ -53,16 +64,21 @@ impl Display for Surprises {
     }
 }
 
+type Cells = SmallVec<[f64; 32]>;
+
+struct ScoredRow {
+    /// Standardised.
+    cells: Cells,
+    terms: Cells,
+}
+
 impl Network {
     /// Each row's anomaly score by node: a column for each node, of the surprise that
     /// [`Surprise::surprise`] describes. A missing cell has none.
     pub fn surprises(&self, table: &Table) -> Result<Table, Error> {
         let terms = self.map_terms(table, |terms| terms.to_vec())?;
-        let columns = (0..self.nodes.len()).map(|node| {
-            core_data::Column::numbers(
-                self.field(node).name(),
-                terms.iter().map(|terms| -terms[node]),
-            )
+        let columns = (0..self.nodes().len()).map(|node| {
+            Column::numbers(self.field(node).name(), terms.iter().map(|terms| -terms[node]))
         });
         Ok(Table::new(columns)?)
     }
@@ -72,22 +88,21 @@ impl Network {
     }
 
     pub(crate) fn log_density(&self, row: &Row) -> Result<f64, Error> {
-        let (_, terms) = self.row_terms(row)?;
-        Ok(self.total(&terms))
+        Ok(self.total(&self.score_row(row)?.terms))
     }
 
     pub(crate) fn row_surprises(&self, row: &Row) -> Result<Surprises, Error> {
-        let (cells, terms) = self.row_terms(row)?;
+        let ScoredRow { cells, terms } = self.score_row(row)?;
         let known = (0..terms.len()).filter(|&node| !terms[node].is_nan());
         let mut nodes: Vec<Surprise> = known
             .map(|node| Surprise {
                 node: self.name(node),
                 value: match row.cell(node) {
-                    core_data::Cell::Label(label) => label.to_owned(),
-                    core_data::Cell::Number(value) => self.field(node).show(value),
-                    core_data::Cell::Missing => String::new(),
+                    Cell::Label(label) => label.to_owned(),
+                    Cell::Number(value) => self.field(node).show(value),
+                    Cell::Missing => String::new(),
                 },
-                log_density: terms[node] - self.log_units[node],
+                log_density: terms[node] - self.log_units()[node],
                 surprise: -terms[node],
                 expected: self.expected(node, &cells),
             })
@@ -96,15 +111,16 @@ impl Network {
         Ok(Surprises { log_density: self.total(&terms), nodes })
     }
 
+    /// A node's mean or likeliest category in words, if its parents are known.
     fn expected(&self, index: usize, cells: &[f64]) -> Option<String> {
-        if self.parents[index].iter().any(|&parent| cells[parent].is_nan()) {
+        if self.parent_lists()[index].iter().any(|&parent| cells[parent].is_nan()) {
             return None;
         }
         let mut outcomes = Vec::new();
-        self.nodes[index].outcomes(cells, &mut outcomes);
-        Some(if self.nodes[index].is_discrete() {
+        self.nodes()[index].outcomes(cells, &mut outcomes);
+        Some(if self.nodes()[index].is_discrete() {
             let chances: Vec<f64> = outcomes.iter().map(|outcome| outcome.weight).collect();
-            self.field(index).show(core_data::numeric::argmax(&chances) as f64)
+            self.field(index).show(argmax(&chances) as f64)
         } else {
             let mean = outcomes.iter().map(|outcome| outcome.weight * outcome.mean).sum();
             let (field, cell) = (self.field(index), self.cell(index, mean));
@@ -112,25 +128,26 @@ impl Network {
         })
     }
 
+    /// The log-density of a row's known cells, in the columns' units.
     fn total(&self, terms: &[f64]) -> f64 {
-        let known = terms.iter().zip(&self.log_units).filter(|(term, _)| !term.is_nan());
+        let known = terms.iter().zip(self.log_units()).filter(|(term, _)| !term.is_nan());
         known.fold(0.0, |total, (term, log_unit)| total + (term - log_unit))
     }
 
-    fn row_terms(&self, row: &Row) -> Result<(Cells, Cells), Error> {
+    fn score_row(&self, row: &Row) -> Result<ScoredRow, Error> {
         let cells: Cells = self.standardised(&self.schema().cells(row)?).collect();
         let mut terms = cells.clone();
-        let scored = self.terms(&cells, &mut terms);
-        scored.map_err(|(_, unsound)| unsound.at(self, Place::default()))?;
-        Ok((cells, terms))
+        self.fill_terms(&cells, &mut terms, |_| Place::default())?;
+        Ok(ScoredRow { cells, terms })
     }
 
+    /// What `keep` makes of each row's terms.
     fn map_terms<T: Send>(
         &self,
         table: &Table,
         keep: impl Fn(&[f64]) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
-        let (table, width) = (self.schema().align(table)?, self.nodes.len());
+        let (table, width) = (self.schema().align(table)?, self.nodes().len());
         let task = |task: usize| {
             let rows = task * ROWS_PER_TASK..table.row_count().min((task + 1) * ROWS_PER_TASK);
             let (mut raw, mut cells) = (vec![0.0; width], Vec::with_capacity(rows.len() * width));
@@ -139,21 +156,25 @@ impl Network {
                 cells.extend(self.standardised(&raw));
             }
             let mut terms = cells.clone();
-            let failure = |(at, unsound): (usize, Unsound)| {
-                unsound.at(self, place_of(&table, rows.start + at))
-            };
-            self.terms(&cells, &mut terms).map_err(failure)?;
+            self.fill_terms(&cells, &mut terms, |row| table.place_of(rows.start + row))?;
             Ok(terms.chunks(width).map(&keep).collect())
         };
         let tasks = (0..table.row_count().div_ceil(ROWS_PER_TASK)).into_par_iter();
+        // Every task runs to its end, so that the error is always that of the first bad row.
         let parts: Vec<Result<Vec<T>, Error>> = tasks.map(task).collect();
         Ok(parts.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
     }
 
-    /// Turns each known cell of `terms`, a copy of the rows in `cells`, into its log-density.
-    fn terms(&self, cells: &[f64], terms: &mut [f64]) -> Result<(), (usize, Unsound)> {
-        let width = self.nodes.len();
-        for node in &self.nodes {
+    /// Turns each known cell of `terms`, a copy of the rows in `cells`, into its term. `place_of`
+    /// says where a row came from.
+    fn fill_terms(
+        &self,
+        cells: &[f64],
+        terms: &mut [f64],
+        place_of: impl Fn(usize) -> Place,
+    ) -> Result<(), Error> {
+        let width = self.nodes().len();
+        for node in self.nodes() {
             for (row, terms) in cells.chunks(width).zip(terms.chunks_mut(width)) {
                 if node.family.members().all(|member| !row[member].is_nan()) {
                     terms[node.family.child] = node.log_density(row);
@@ -162,77 +183,19 @@ impl Network {
         }
         for (at, (row, terms)) in cells.chunks(width).zip(terms.chunks_mut(width)).enumerate() {
             if row.iter().any(|cell| cell.is_nan()) {
-                for group in Group::all(self, row, std::iter::empty()) {
-                    let belief = group.solve_quickly(self, row).map_err(|unsound| (at, unsound))?;
-                    let share = belief.log_evidence / group.evidence.len() as f64;
-                    group.evidence.iter().for_each(|&node| terms[node] = share);
-                }
+                self.share_evidence(row, terms)
+                    .map_err(|unsound| unsound.at(self, place_of(at)))?;
             }
         }
         Ok(())
     }
-}
 
-type Cells = SmallVec<[f64; 32]>;
-
-fn place_of(table: &Table, row: usize) -> Place {
-    let DataError::Input { mut place, .. } = table.error_at(row, "", "") else {
-        return table.place();
-    };
-    place.column = None;
-    *place
-}
-
-/// Implements `Model`, `Display` and `Deref` for a model whose `state` has a `network`.
-macro_rules! model_through_network {
-    ($model:ty, $title:literal) => {
-        impl std::ops::Deref for $model {
-            type Target = $crate::Network;
-
-            fn deref(&self) -> &$crate::Network {
-                &self.state.network
-            }
+    /// Sets the terms of the known cells that have a missing parent.
+    fn share_evidence(&self, row: &[f64], terms: &mut [f64]) -> Result<(), Unsound> {
+        for group in Group::all(self, row, std::iter::empty()) {
+            let share = group.solve_quickly(self, row)?.log_evidence / group.evidence.len() as f64;
+            group.evidence.iter().for_each(|&node| terms[node] = share);
         }
-
-        impl std::fmt::Display for $model {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                write!(f, concat!($title, " of {}"), self.state.network)
-            }
-        }
-
-        /// The answer for a row is its log-density, with missing cells integrated out.
-        impl core_data::Model for $model {
-            type Answer = f64;
-            type Explanation = $crate::Surprises;
-            type Error = $crate::Error;
-
-            fn schema(&self) -> &core_data::Schema {
-                self.state.network.schema()
-            }
-
-            fn target(&self) -> Option<&core_data::Field> {
-                None
-            }
-
-            fn notes(&self) -> &[core_data::Note] {
-                &self.state.network.state().notes
-            }
-
-            fn predict(&self, table: &core_data::Table) -> Result<Vec<f64>, $crate::Error> {
-                self.log_densities(table)
-            }
-
-            fn predict_one(&self, row: &core_data::Row) -> Result<f64, $crate::Error> {
-                self.log_density(row)
-            }
-
-            fn explain_one(
-                &self,
-                row: &core_data::Row,
-            ) -> Result<Self::Explanation, $crate::Error> {
-                self.row_surprises(row)
-            }
-        }
-    };
+        Ok(())
+    }
 }
-pub(crate) use model_through_network;
