@@ -1,9 +1,17 @@
+// The modules. Each uses only those below it.
+//
+//   adaptive   the default: a bounded set of rules whose weights follow the stream
+//   paper      the published methods: C4.5, and the streaming decision tree built on it
+//   online     what the stream models share: learning row by row, and test-then-train evaluation
+//   condition  a test on one cell
+//   generate   seeded streams whose concept drifts
+//   error      this crate's error
+
 #![doc = include_str!("../README.md")]
 
 mod adaptive;
 mod condition;
 mod error;
-mod evaluation;
 pub mod generate;
 mod online;
 mod paper;
@@ -12,6 +20,5 @@ pub use adaptive::{Contribution, Explanation, Stream, StreamModel, Term, Weighte
 pub use condition::{Comparison, Condition, Operand};
 pub use core_data::prelude::*;
 pub use error::Error;
-pub use evaluation::{Evaluation, Period};
-pub use online::{Learned, Online};
+pub use online::{Evaluation, Learned, Online, Period};
 pub use paper::{C45, C45Explanation, C45Model, Leaf, Sdt, SdtExplanation, SdtModel, SdtRule};

@@ -1,15 +1,34 @@
 //! Grows a shallow tree on the model's errors over a block, and proposes a rule for each split.
+//!
+//! The tree is that of second-order gradient boosting (Friedman, Hastie and Tibshirani, 2000). A
+//! row's *gradient* is its curvature and then its error for each class, and a node sums its rows':
+//!
+//! ```text
+//! step(node, class) = error(class) / (curvature + RIDGE)
+//! score(node)       = Σ error(class)² / (curvature + RIDGE)
+//! gain(cut)         = score(left) + score(right) − score(node)
+//! ```
+//!
+//! A split's rule is the path to its side of less curvature. The rule starts with a share of the
+//! step by which that side differs from the node.
 
 use super::bins::{Binned, CUTS};
 use crate::condition::{Comparison, Test};
 
 pub(super) const MAX_DEPTH: usize = 4;
+/// A node with fewer rows is not split.
 const MIN_ROWS: usize = 8;
 const MIN_GAIN: f32 = 5.0;
-/// Added to a group's curvature, so that small groups count for less.
+/// Added to a node's curvature, so that small nodes count for less.
 const RIDGE: f32 = 5.0;
 /// The share of a full Newton step that a new rule starts with.
 const FIRST_STEP: f32 = 0.5;
+
+/// Where a gradient holds its curvature, and where its errors begin.
+const CURVATURE: usize = 0;
+const ERRORS: usize = 1;
+/// Gradients are padded with zeros to a `width` that is a multiple of this.
+const LANES: usize = 4;
 
 pub(super) struct Proposal {
     pub tests: Vec<Test>,
@@ -19,84 +38,114 @@ pub(super) struct Proposal {
     pub coverage: f64,
 }
 
-struct Cut {
-    gain: f32,
-    column: usize,
-    bin: usize,
-}
-
-/// `gradients` holds, for each row, the curvature and then the error for each class.
+/// `gradients` holds each row's gradient in turn.
 #[inline(always)]
 pub(super) fn propose(columns: &[Binned], gradients: &[f32], classes: usize) -> Vec<Proposal> {
-    // A width that the compiler knows makes adding a row's gradient one instruction.
-    match (classes + 1).next_multiple_of(4) {
+    // A width that the compiler knows makes adding a row's gradient one instruction. That is why
+    // each function below is inlined, and takes the width as an argument.
+    match (ERRORS + classes).next_multiple_of(LANES) {
         4 => Grower::new(columns, gradients, classes, 4).grow(4),
         8 => Grower::new(columns, gradients, classes, 8).grow(8),
         width => Grower::new(columns, gradients, classes, width).grow(width),
     }
 }
 
+struct Node {
+    rows: Vec<u8>,
+    /// The sum of the rows' gradients.
+    gradient: Vec<f32>,
+    /// The tests that lead here.
+    path: Vec<Test>,
+    depth: usize,
+}
+
+impl Node {
+    /// The Newton step of a class's weight.
+    #[inline(always)]
+    fn step(&self, class: usize) -> f32 {
+        self.gradient[ERRORS + class] / (self.gradient[CURVATURE] + RIDGE)
+    }
+}
+
+/// Parts a column after a bin of numbers, or at a bin of one category.
+struct Cut {
+    gain: f32,
+    column: usize,
+    bin: usize,
+}
+
 struct Grower<'a> {
     columns: &'a [Binned],
     classes: usize,
+    block_rows: usize,
     /// Each row's gradient, padded to the width.
     gradients: Vec<f32>,
-    /// The sum of the gradients in each bin of one column.
+    /// For each bin of one column, the gradient on the left of the cut there.
     histogram: Vec<f32>,
-    /// Each part of the gradient, summed over the left side of each of [`CUTS`] cuts.
+    /// [`CUTS`] bins of the histogram, transposed so that each vector lane is a cut.
     left: Vec<[f32; CUTS]>,
+    /// The gradient of the rows whose cell in that column is known.
     total: Vec<f32>,
 }
 
 impl<'a> Grower<'a> {
     #[inline(always)]
     fn new(columns: &'a [Binned], unpadded: &[f32], classes: usize, width: usize) -> Self {
-        let mut gradients = vec![0.0; unpadded.len() / (classes + 1) * width];
-        for (padded, row) in gradients.chunks_exact_mut(width).zip(unpadded.chunks(classes + 1)) {
+        let block_rows = unpadded.len() / (ERRORS + classes);
+        let mut gradients = vec![0.0; block_rows * width];
+        for (padded, row) in
+            gradients.chunks_exact_mut(width).zip(unpadded.chunks(ERRORS + classes))
+        {
             for (part, slot) in padded.iter_mut().enumerate() {
                 *slot = row.get(part).copied().unwrap_or(0.0);
             }
         }
+        // The last bin takes the missing cells.
         let bins = columns.iter().map(Binned::bins).max().unwrap_or(0) + 1;
         let (histogram, left) = (vec![0.0; bins * width], vec![[0.0; CUTS]; width]);
-        Self { columns, classes, gradients, histogram, left, total: vec![0.0; width] }
+        Self { columns, classes, block_rows, gradients, histogram, left, total: vec![0.0; width] }
     }
 
+    /// Splits depth first, the left side before the right.
     #[inline(always)]
     fn grow(mut self, width: usize) -> Vec<Proposal> {
-        let block_rows = self.gradients.len() / width;
         let mut proposals = Vec::new();
-        let all: Vec<u8> = (0..=u8::MAX).take(block_rows).collect();
-        let mut nodes = vec![(self.sum(&all, width), all, Vec::new(), 1)];
-        while let Some((sum, rows, path, depth)) = nodes.pop() {
-            let Some(cut) = self.best_cut(&rows, width) else { continue };
-            let [left, right] = self.columns[cut.column].divide(cut.bin, &rows);
-            let [left_test, right_test] = self.tests(&cut);
-            let sides = [
-                (self.sum(&left, width), left, extend(&path, left_test), depth + 1),
-                (self.sum(&right, width), right, extend(&path, right_test), depth + 1),
-            ];
-            let (part, rows, tests, _) = &sides[usize::from(sides[1].0[0] < sides[0].0[0])];
-            let step = |sum: &[f32], class: usize| sum[class + 1] / (sum[0] + RIDGE);
-            let weights = (0..self.classes).map(|k| FIRST_STEP * (step(part, k) - step(&sum, k)));
-            let coverage = rows.len() as f64 / block_rows as f64;
-            proposals.push(Proposal { tests: tests.clone(), weights: weights.collect(), coverage });
-            if depth < MAX_DEPTH {
-                nodes.extend(sides.into_iter().rev().filter(|side| side.1.len() >= MIN_ROWS));
-            }
+        let all_rows = (0..=u8::MAX).take(self.block_rows).collect();
+        let mut open = vec![self.node(all_rows, Vec::new(), 0, width)];
+        while let Some(node) = open.pop() {
+            let Some(cut) = self.best_cut(&node.rows, width) else { continue };
+            let [left_rows, right_rows] = self.columns[cut.column].divide(cut.bin, &node.rows);
+            let [left_path, right_path] = self.tests(&cut).map(|test| extend(&node.path, test));
+            let left = self.node(left_rows, left_path, node.depth + 1, width);
+            let right = self.node(right_rows, right_path, node.depth + 1, width);
+            let is_right_lighter = right.gradient[CURVATURE] < left.gradient[CURVATURE];
+            proposals.push(self.proposal(if is_right_lighter { &right } else { &left }, &node));
+            let can_split = |side: &Node| side.depth < MAX_DEPTH && side.rows.len() >= MIN_ROWS;
+            open.extend([right, left].into_iter().filter(can_split));
         }
         proposals
     }
 
     #[inline(always)]
-    fn sum(&self, rows: &[u8], width: usize) -> Vec<f32> {
-        let mut sum = vec![0.0; width];
-        for &row in rows {
-            add(&mut sum[..width], &self.gradients[usize::from(row) * width..][..width]);
+    fn node(&self, rows: Vec<u8>, path: Vec<Test>, depth: usize, width: usize) -> Node {
+        let mut gradient = vec![0.0; width];
+        for &row in &rows {
+            add(&mut gradient[..width], &self.gradients[usize::from(row) * width..][..width]);
         }
-        sum
+        Node { rows, gradient, path, depth }
     }
 
+    #[inline(always)]
+    fn proposal(&self, side: &Node, parent: &Node) -> Proposal {
+        let weight = |class| FIRST_STEP * (side.step(class) - parent.step(class));
+        Proposal {
+            tests: side.path.clone(),
+            weights: (0..self.classes).map(weight).collect(),
+            coverage: side.rows.len() as f64 / self.block_rows as f64,
+        }
+    }
+
+    /// The tests of a cut's left and right side.
     fn tests(&self, cut: &Cut) -> [Test; 2] {
         let column = &self.columns[cut.column];
         let sides = match column.ordered {
@@ -110,35 +159,17 @@ impl<'a> Grower<'a> {
         })
     }
 
+    /// The first cut of greatest gain, if that is above [`MIN_GAIN`].
     #[inline(always)]
     fn best_cut(&mut self, rows: &[u8], width: usize) -> Option<Cut> {
-        let mut best = Cut { gain: MIN_GAIN, column: usize::MAX, bin: 0 };
-        let (total, left) = (&mut self.total[..width], &mut self.left[..width]);
+        let mut best = Cut { gain: MIN_GAIN, column: 0, bin: 0 };
         for (index, column) in self.columns.iter().enumerate() {
-            let histogram = &mut self.histogram[..(column.bins() + 1) * width];
-            histogram.fill(0.0);
-            for &row in rows {
-                let bin = usize::from(column.rows[usize::from(row)]);
-                let gradient = &self.gradients[usize::from(row) * width..][..width];
-                add(&mut histogram[bin * width..][..width], gradient);
-            }
-            total.fill(0.0);
-            for bin in histogram[..column.bins() * width].chunks_exact_mut(width) {
-                add(total, bin);
-                if column.ordered {
-                    bin.copy_from_slice(total);
-                }
-            }
-            for first in (0..column.values.len()).step_by(CUTS) {
-                let bins = &histogram[first * width..][..CUTS * width];
-                for (part, left) in left.iter_mut().enumerate() {
-                    for (cut, left) in left.iter_mut().enumerate() {
-                        *left = bins[cut * width + part];
-                    }
-                }
-                let gains = gains(left, total);
+            self.fill_histogram(column, rows, width);
+            for first_bin in (0..column.values.len()).step_by(CUTS) {
+                let gains = self.gains(first_bin, width);
+                // Few columns beat the best, and this test of all their cuts needs no branch.
                 if gains.iter().fold(false, |any, &gain| any | (gain > best.gain)) {
-                    for (bin, &gain) in (first..).zip(&gains) {
+                    for (bin, &gain) in (first_bin..).zip(&gains) {
                         if gain > best.gain && column.can_cut(bin) {
                             best = Cut { gain, column: index, bin };
                         }
@@ -148,33 +179,64 @@ impl<'a> Grower<'a> {
         }
         (best.gain > MIN_GAIN).then_some(best)
     }
+
+    /// Fills `histogram` and `total`.
+    #[inline(always)]
+    fn fill_histogram(&mut self, column: &Binned, rows: &[u8], width: usize) {
+        let histogram = &mut self.histogram[..(column.bins() + 1) * width];
+        histogram.fill(0.0);
+        for &row in rows {
+            let bin = usize::from(column.rows[usize::from(row)]);
+            let gradient = &self.gradients[usize::from(row) * width..][..width];
+            add(&mut histogram[bin * width..][..width], gradient);
+        }
+        let total = &mut self.total[..width];
+        total.fill(0.0);
+        for bin in histogram[..column.bins() * width].chunks_exact_mut(width) {
+            add(total, bin);
+            // The left side of a number's cut holds the earlier bins too.
+            if column.ordered {
+                bin.copy_from_slice(total);
+            }
+        }
+    }
+
+    /// The gains of the [`CUTS`] cuts from `first_bin` on.
+    #[inline(always)]
+    fn gains(&mut self, first_bin: usize, width: usize) -> [f32; CUTS] {
+        let (left, total) = (&mut self.left[..width], &self.total[..width]);
+        let bins = &self.histogram[first_bin * width..][..CUTS * width];
+        for (part, left) in left.iter_mut().enumerate() {
+            for (cut, left) in left.iter_mut().enumerate() {
+                *left = bins[cut * width + part];
+            }
+        }
+        let (mut left_squares, mut right_squares, mut squares) = ([0.0; CUTS], [0.0; CUTS], 0.0);
+        for (left, total) in left.iter().zip(total).skip(ERRORS) {
+            squares += total * total;
+            for cut in 0..CUTS {
+                left_squares[cut] += left[cut] * left[cut];
+                right_squares[cut] += (total - left[cut]) * (total - left[cut]);
+            }
+        }
+        let (left_curvatures, curvature) = (&left[CURVATURE], total[CURVATURE]);
+        let mut gains = [0.0; CUTS];
+        for cut in 0..CUTS {
+            gains[cut] = left_squares[cut] / (left_curvatures[cut] + RIDGE)
+                + right_squares[cut] / (curvature - left_curvatures[cut] + RIDGE)
+                - squares / (curvature + RIDGE);
+        }
+        gains
+    }
 }
 
 #[inline(always)]
 fn add(sum: &mut [f32], gradient: &[f32]) {
-    for (sum, gradient) in sum.as_chunks_mut::<4>().0.iter_mut().zip(gradient.as_chunks::<4>().0) {
-        *sum = [0, 1, 2, 3].map(|part| sum[part] + gradient[part]);
+    for (sum, gradient) in
+        sum.as_chunks_mut::<LANES>().0.iter_mut().zip(gradient.as_chunks::<LANES>().0)
+    {
+        *sum = [0, 1, 2, 3].map(|lane| sum[lane] + gradient[lane]);
     }
-}
-
-/// How much each cut raises |summed errors|² / (summed curvature + ridge).
-#[inline(always)]
-fn gains(left: &[[f32; CUTS]], total: &[f32]) -> [f32; CUTS] {
-    let (mut on_left, mut on_right, mut together) = ([0.0; CUTS], [0.0; CUTS], 0.0);
-    for (left, total) in left.iter().zip(total).skip(1) {
-        together += total * total;
-        for cut in 0..CUTS {
-            on_left[cut] += left[cut] * left[cut];
-            on_right[cut] += (total - left[cut]) * (total - left[cut]);
-        }
-    }
-    let mut gains = [0.0; CUTS];
-    for cut in 0..CUTS {
-        gains[cut] = on_left[cut] / (left[0][cut] + RIDGE)
-            + on_right[cut] / (total[0] - left[0][cut] + RIDGE)
-            - together / (total[0] + RIDGE);
-    }
-    gains
 }
 
 /// The path with one more test, less those that it implies, in an order that equal rules share.

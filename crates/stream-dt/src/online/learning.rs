@@ -1,46 +1,10 @@
-//! Feeds rows and tables to a stream algorithm, which sees only encoded cells.
+//! Feeds rows and tables to a stream algorithm.
 
-use core_data::{Classification, Error, Field, Note, Probabilities, Row, Schema, Table, Training};
+use core_data::{Classification, Error, Field, Note, Row, Table, Training};
 use serde::{Deserialize, Serialize};
 
-use super::{Learned, MAX_CLASSES, Vocabulary};
-use crate::Evaluation;
-
-/// An answer by class code.
-pub(crate) struct Verdict {
-    pub class: usize,
-    /// For the classes that the algorithm has learned.
-    pub probabilities: Probabilities,
-}
-
-/// A stream algorithm. Classes are numbered in order of arrival.
-pub(crate) trait Engine: Clone {
-    fn answer(&self, cells: &[f64]) -> Option<Verdict>;
-
-    fn learn(&mut self, cells: &[f64], class: usize);
-
-    /// Answers a row, then learns it.
-    fn step(&mut self, cells: &[f64], class: usize) -> Option<Verdict> {
-        let verdict = self.answer(cells);
-        self.learn(cells, class);
-        verdict
-    }
-
-    /// The algorithm as it was before the labels that would still be on their way, if they are late.
-    fn past(&self) -> Option<&Self> {
-        None
-    }
-
-    /// The same settings, with nothing learned.
-    fn restarted(&self, schema: &Schema) -> Self;
-
-    fn rows(&self) -> u64;
-
-    fn rule_count(&self) -> usize;
-
-    /// Checks what was loaded, and rebuilds what is derived from it.
-    fn restore(&mut self, vocabulary: &Vocabulary) -> Result<(), Error>;
-}
+use super::engine::{Engine, Verdict};
+use super::{Evaluation, Learned, MAX_CLASSES, Vocabulary};
 
 /// The whole state of a stream model.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,5 +1,7 @@
 //! What the two stream models share: learning row by row, as new classes and categories arrive.
 
+mod engine;
+mod evaluation;
 mod learning;
 mod vocabulary;
 
@@ -9,10 +11,12 @@ use core_data::text::count;
 use core_data::{Classification, Row, Table, Update};
 use serde::Serialize;
 
-pub(crate) use learning::{Engine, Learning, Verdict};
+pub(crate) use engine::{Engine, Verdict};
+pub use evaluation::{Evaluation, Period};
+pub(crate) use learning::Learning;
 pub(crate) use vocabulary::{MAX_CLASSES, Vocabulary, kinds};
 
-use crate::{Error, Evaluation};
+use crate::Error;
 
 /// The explanation of a model that has nothing to say yet.
 pub(crate) const NO_ANSWER: &str = "no answer, since no label has been seen";

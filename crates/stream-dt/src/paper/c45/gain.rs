@@ -5,7 +5,7 @@ use std::f64::consts::LOG2_E;
 use super::tree::{Case, SLACK, Training};
 
 /// No cut lies between closer numbers. It shrinks with a column whose numbers are all below 1.
-const LEAST_GAP: f64 = 1e-5;
+const MIN_GAP: f64 = 1e-5;
 
 /// A row with a known number, in a list sorted by that number.
 #[derive(Clone, Copy)]
@@ -102,7 +102,7 @@ impl Scorer<'_> {
         log: impl Fn(W) -> f64,
     ) -> Option<Candidate> {
         let size = distinct.first()?.abs().max(distinct.last()?.abs());
-        let least_gap = LEAST_GAP * size.min(1.0);
+        let min_gap = MIN_GAP * size.min(1.0);
         let number = |entry: Ranked| distinct[entry.rank as usize];
         let class_of = |entry: &Ranked| self.training.classes[entry.row as usize] as usize;
         let mut tallies = vec![Tally::<W>::default(); self.classes.len()];
@@ -133,7 +133,7 @@ impl Scorer<'_> {
             tally.logs = logs;
 
             let right = known - left;
-            let is_cut = (number(pair[0]) + least_gap < number(pair[1]))
+            let is_cut = (number(pair[0]) + min_gap < number(pair[1]))
                 & (left.into() > least_side)
                 & (right.into() > least_side);
             cuts += u32::from(is_cut);

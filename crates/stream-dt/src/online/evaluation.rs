@@ -7,7 +7,8 @@ use core_data::metrics::{Confusion, skill};
 use core_data::text::count;
 use serde::Serialize;
 
-use crate::online::{Engine, Vocabulary};
+use super::engine::Engine;
+use super::vocabulary::Vocabulary;
 
 /// When there are this many periods, neighbours are joined.
 const MAX_PERIODS: usize = 128;
