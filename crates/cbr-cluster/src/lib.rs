@@ -1,3 +1,20 @@
+// The modules. Each uses only those below it.
+//
+//   learner      the learner
+//   model        the fitted model
+//   explanation  why a query got its answer
+//   base         the cases with their distance and index: fitting, searching and editing them
+//   paper        the paper's retrieval, from k-means clusters
+//   boxes        the default index: nested bounding boxes, searched exactly
+//   scan         comparing a query with sixteen cases or boxes at once
+//   weights      learning the attributes' weights
+//   space        cases as points, and the distance between them
+//   reuse        from the neighbours' solutions to an answer
+//   query        asking for cases, and what comes back
+//   cases        the solved cases, in the user's own values
+//   settings     the choices that a user can make
+//   error        this crate's error
+
 #![doc = include_str!("../README.md")]
 
 mod base;
@@ -13,7 +30,7 @@ mod reuse;
 mod scan;
 mod settings;
 mod space;
-mod tuning;
+mod weights;
 
 pub use base::Retained;
 pub use cases::Case;

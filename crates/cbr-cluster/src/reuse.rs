@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::Votes;
 
 /// Keeps the vote of a case at distance 0 finite.
-const LEAST_DISTANCE: f64 = 1e-9;
+const MIN_DISTANCE: f64 = 1e-9;
 
 /// One neighbour's say in an answer.
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +23,7 @@ impl Votes {
     /// The vote at `distance`, where the vote at `nearest` is 1.
     #[inline]
     pub(crate) fn at(self, distance: f64, nearest: f64) -> f64 {
-        let closeness = || (nearest + LEAST_DISTANCE) / (distance + LEAST_DISTANCE);
+        let closeness = || (nearest + MIN_DISTANCE) / (distance + MIN_DISTANCE);
         match self {
             Self::Equal => 1.0,
             Self::Inverse => closeness(),

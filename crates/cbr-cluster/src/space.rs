@@ -27,7 +27,7 @@ pub(crate) struct Measure {
 }
 
 impl Measure {
-    const PLAIN: Self = Self { median: 0.0, deviation: 1.0, spread: 1.0, weight: 1.0 };
+    pub(crate) const PLAIN: Self = Self { median: 0.0, deviation: 1.0, spread: 1.0, weight: 1.0 };
 
     /// Each column's measure, with weight 1; or 0 for a constant number.
     pub(crate) fn of_columns(schema: &Schema, cases: &Cases, scaling: Scaling) -> Vec<Self> {

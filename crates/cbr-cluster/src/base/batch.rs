@@ -7,7 +7,7 @@ use super::{CaseBase, Index, Scratch};
 use crate::boxes::CACHED_COORDINATES;
 use crate::scan::Probe;
 
-const FEWEST_ROWS_PER_TASK: usize = 64;
+const MIN_ROWS_PER_TASK: usize = 64;
 
 impl CaseBase {
     /// Answers each row of an aligned table from its cells, in parallel. In a large index, rows that
@@ -29,7 +29,7 @@ impl CaseBase {
         let mut order: Vec<(u32, usize)> = routes.into_iter().zip(0..).collect();
         order.par_sort_unstable_by_key(|&(route, _)| route);
         let buffers = || (Scratch::default(), vec![0.0; width]);
-        let tasks = order.into_par_iter().with_min_len(FEWEST_ROWS_PER_TASK);
+        let tasks = order.into_par_iter().with_min_len(MIN_ROWS_PER_TASK);
         let answers = tasks.map_init(buffers, |(scratch, cells), (_, row)| {
             rows.copy_row(row, cells);
             (row, answer(scratch, cells))

@@ -6,7 +6,7 @@ use core_data::text::{count, quoted};
 use core_data::{Cell, Column, Error as DataError, Kind, Note, Place, Row, Table, text};
 use serde::Serialize;
 
-use super::{CaseBase, MOST_CASES, check_labels};
+use super::{CaseBase, MAX_CASES, check_labels};
 use crate::scan::Probe;
 use crate::{Error, Weights};
 
@@ -44,7 +44,7 @@ impl CaseBase {
             rows.columns().iter().map(|column| (column.field(), 0)),
             (solutions.field(), 0),
         )?;
-        DataError::check_limit("cases", self.cases().count() + rows.row_count(), MOST_CASES)?;
+        DataError::check_limit("cases", self.cases().count() + rows.row_count(), MAX_CASES)?;
         (self.state.schema, self.state.target) = (rows.schema(), solutions.field().clone());
         let (first_id, skipped) = (self.state.next_id, solutions.missing_count());
         let mut cells = vec![0.0; rows.columns().len()];
@@ -98,7 +98,7 @@ impl CaseBase {
         let unseen: Vec<(usize, &str)> = row.unseen().filter(is_new).collect();
         let fields = self.state.schema.fields();
         check_labels(unseen.iter().map(|&(column, _)| (&fields[column], 1)), (self.target(), 0))?;
-        DataError::check_limit("cases", self.cases().count() + 1, MOST_CASES)?;
+        DataError::check_limit("cases", self.cases().count() + 1, MAX_CASES)?;
         let solution = self.admit_solution(solution)?;
         for (column, label) in unseen {
             cells[column] = self.state.schema.intern(column, label).into();

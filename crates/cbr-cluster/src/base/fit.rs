@@ -3,11 +3,13 @@
 use core_data::numeric::random::sub_seed;
 use core_data::{Error, Kind, Progress, Table, Training};
 
-use super::{CaseBase, Index, MOST_CASES, State};
+use super::leave_one_out::choose_reuse;
+use super::{CaseBase, Index, MAX_CASES, State};
 use crate::cases::Cases;
 use crate::settings::Settings;
 use crate::space::{Cloud, Measure, Ruler, Space, override_weights};
-use crate::{Retrieval, Votes, Weights, paper, tuning};
+use crate::weights::learn_weights;
+use crate::{Retrieval, Votes, Weights, paper};
 
 /// The shares of a fit's progress at which the weights and the index are done.
 const WEIGHED: f64 = 0.4;
@@ -21,7 +23,7 @@ impl CaseBase {
         progress: Progress<'_>,
     ) -> Result<Self, Error> {
         settings.check()?;
-        Error::check_limit("cases", table.row_count(), MOST_CASES)?;
+        Error::check_limit("cases", table.row_count(), MAX_CASES)?;
         let Training { inputs, target, notes } = match kind {
             Kind::Category => Training::classes(table, target)?,
             Kind::Number => Training::numbers(table, target)?,
@@ -64,7 +66,7 @@ impl CaseBase {
         let mut base = Self { state, space, ruler, index };
         let rest = |done| progress(INDEXED + done * (1.0 - INDEXED));
         (base.state.neighbours, base.state.votes) =
-            tuning::choose_reuse(&base, (neighbours, votes), sub_seed(seed, 2), &rest)?;
+            choose_reuse(&base, (neighbours, votes), sub_seed(seed, 2), &rest)?;
         progress(1.0)?;
         Ok(base)
     }
@@ -100,13 +102,8 @@ impl State {
                 let space = Space::new(schema, &standard);
                 let ruler = space.ruler(settings.distance, |column| standard[column].weight);
                 let solutions = (self.cases.solutions(), self.target.kind());
-                let weights = tuning::learn_weights(
-                    cloud,
-                    &ruler,
-                    solutions,
-                    sub_seed(settings.seed, 0),
-                    progress,
-                )?;
+                let weights =
+                    learn_weights(cloud, &ruler, solutions, sub_seed(settings.seed, 0), progress)?;
                 for (column, weight) in space.columns().zip(weights) {
                     measures[column].reweigh(weight, settings.distance);
                 }

@@ -5,6 +5,7 @@ mod batch;
 mod edit;
 mod fit;
 mod index;
+mod leave_one_out;
 
 use core_data::{Error, Field, Kind, Note, Schema, limits};
 use serde::{Deserialize, Serialize};
@@ -21,7 +22,7 @@ use crate::space::{Measure, Ruler, Space};
 use crate::{Query, Votes, settings, space};
 
 /// The most cases in a model.
-const MOST_CASES: usize = 1_000_000_000;
+const MAX_CASES: usize = 1_000_000_000;
 
 #[derive(Clone, Debug)]
 pub(crate) struct CaseBase {
@@ -65,7 +66,7 @@ impl State {
         let has_clusters = !self.centroids.is_empty() || !self.settings.retrieval.needs_clusters();
         Error::check_invariant(has_clusters, "clusters to search")?;
         self.centroids.iter().try_for_each(|centroid| centroid.check(width))?;
-        Error::check_limit("cases", self.cases.count(), MOST_CASES)?;
+        Error::check_limit("cases", self.cases.count(), MAX_CASES)?;
         check_labels(self.schema.fields().iter().map(|field| (field, 0)), (&self.target, 0))?;
         self.cases.check(&self.schema, &self.target, self.next_id)
     }

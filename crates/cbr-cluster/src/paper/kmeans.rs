@@ -11,7 +11,7 @@ use crate::boxes::{BoxTree, Trail};
 use crate::scan::{Hit, Probe};
 use crate::space::{Cloud, FARTHEST, Ruler};
 
-const MOST_ROUNDS: usize = 500;
+const MAX_ROUNDS: usize = 500;
 
 /// A cluster as it was fitted. Its members are the cases to which its centroid is nearest.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,8 +51,8 @@ pub(super) fn lloyd(
     progress: Progress<'_>,
 ) -> Result<Vec<Centroid>, Error> {
     let mut homes = assign(cloud, ruler, &centroids);
-    for round in 0..MOST_ROUNDS {
-        progress(round as f64 / MOST_ROUNDS as f64)?;
+    for round in 0..MAX_ROUNDS {
+        progress(round as f64 / MAX_ROUNDS as f64)?;
         let clusters = members(&homes, centroids.len()).into_iter().filter(|rows| !rows.is_empty());
         centroids = clusters.map(|rows| centroid_of(cloud, ruler.numbers, &rows)).collect();
         let earlier = std::mem::replace(&mut homes, assign(cloud, ruler, &centroids));

@@ -5,8 +5,8 @@ use std::f64::consts::LN_2;
 use core_data::MISSING;
 use core_data::numeric::ln;
 
-use super::sampling::Candidates;
 use super::data::{Attribute, Codes};
+use super::sampling::Candidates;
 use super::sweep::{Best, Cut, Group, Histogram};
 use crate::place_tree::test::{ANY_VALUE, Measure, Test};
 

@@ -48,7 +48,12 @@ fn prune(grown: &mut [GrowingNode], max_leaves: usize) {
     }
 }
 
-pub(super) fn finish(mut grown: Vec<GrowingNode>, rows: &[u32], data: &Data<'_>, plan: &Plan) -> Tree {
+pub(super) fn finish(
+    mut grown: Vec<GrowingNode>,
+    rows: &[u32],
+    data: &Data<'_>,
+    plan: &Plan,
+) -> Tree {
     if let Some(max_leaves) = plan.kept_leaves {
         prune(&mut grown, max_leaves);
     }

@@ -40,7 +40,12 @@ use super::tree::Tree;
 use crate::located::class_counts;
 
 /// Grows a tree on rows that are in order of class.
-pub(super) fn tree(data: &Data<'_>, rows: Vec<u32>, plan: &Plan, progress: Progress<'_>) -> Result<Tree, Error> {
+pub(super) fn tree(
+    data: &Data<'_>,
+    rows: Vec<u32>,
+    plan: &Plan,
+    progress: Progress<'_>,
+) -> Result<Tree, Error> {
     let mut grower = Grower::new(data, rows, plan);
     while grower.leaves() < plan.grown_leaves
         && let Some(OpenLeaf { node: Reverse(node), .. }) = grower.open.pop()
@@ -96,7 +101,8 @@ impl<'a> Grower<'a> {
 
     /// Adds a leaf of the rows in `range`, and gives its impurity.
     fn add_leaf(&mut self, range: Range<usize>) -> f64 {
-        let counts = class_counts(&self.rows[range.clone()], self.data.classes, self.data.class_count);
+        let counts =
+            class_counts(&self.rows[range.clone()], self.data.classes, self.data.class_count);
         let impurity = self.data.impurity(&counts);
         if impurity > self.plan.min_impurity {
             let node = Reverse(self.nodes.len());
@@ -108,13 +114,15 @@ impl<'a> Grower<'a> {
 
     /// Adds a leaf's two children, if any test parts its rows.
     fn split(&mut self, node: usize) -> Option<Split> {
-        let GrowingNode { range: Range { start, end }, ref counts, impurity, .. } = self.nodes[node];
+        let GrowingNode { range: Range { start, end }, ref counts, impurity, .. } =
+            self.nodes[node];
         let rows = &mut self.rows[start..end];
         let Best { cost, choice, .. } = self
             .search
             .best(&Group::new(self.data, rows, counts, self.plan.min_rows), self.subsets.as_mut());
         let mut test = choice?;
-        let Partition { passed, margin } = self.partitioner.partition(self.data, rows, &mut test)?;
+        let Partition { passed, margin } =
+            self.partitioner.partition(self.data, rows, &mut test)?;
         let children = self.nodes.len();
         let passed_impurity = self.add_leaf(start..start + passed);
         let failed_impurity = self.add_leaf(start + passed..end);

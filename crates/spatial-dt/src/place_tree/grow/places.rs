@@ -7,9 +7,9 @@ use core_data::numeric::{dot, ln};
 use core_data::vectorised;
 use smallvec::SmallVec;
 
-use super::sweep::{Best, Group, Trials};
 use super::numbers::{centre, rounded};
 use super::sampling::Candidates;
+use super::sweep::{Best, Group, Trials};
 use crate::map::{Bounds, Point, offset};
 use crate::place_tree::test::{DIRECTIONS, Measure, Place, Shape, Test};
 

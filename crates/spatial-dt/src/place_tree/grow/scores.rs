@@ -6,9 +6,9 @@ use core_data::numeric::{Cholesky, dot};
 use core_data::vectorised;
 use smallvec::SmallVec;
 
-use super::sweep::{Best, Group, Trials};
 use super::numbers::{centre, rounded};
 use super::sampling::{Candidates, spaced};
+use super::sweep::{Best, Group, Trials};
 use crate::place_tree::test::{Measure, Term, Test};
 
 const MOST_TERMS: usize = 4;

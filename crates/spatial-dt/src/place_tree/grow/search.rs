@@ -37,7 +37,8 @@ impl Subsets {
         Self { attributes: Candidates::All, places: Candidates::All, scores: Candidates::All };
 
     pub(super) fn new(seed: u64) -> Self {
-        let subset = |part, share| Candidates::Subset { share, random: seeded(sub_seed(seed, part)) };
+        let subset =
+            |part, share| Candidates::Subset { share, random: seeded(sub_seed(seed, part)) };
         Self {
             attributes: subset(0, ATTRIBUTE_SHARE),
             places: subset(1, PLACE_SHARE),
@@ -51,7 +52,9 @@ impl Search {
     pub(super) fn best(&mut self, group: &Group<'_>, subsets: Option<&mut Subsets>) -> Best<Test> {
         let in_subsets = subsets.map(|subsets| self.best_among(group, subsets));
         let mut all = Subsets::ALL;
-        in_subsets.filter(|best| best.choice.is_some()).unwrap_or_else(|| self.best_among(group, &mut all))
+        in_subsets
+            .filter(|best| best.choice.is_some())
+            .unwrap_or_else(|| self.best_among(group, &mut all))
     }
 
     fn best_among(&mut self, group: &Group<'_>, subsets: &mut Subsets) -> Best<Test> {

@@ -3,6 +3,12 @@
 //!
 //! An anchor case picks each reference case with a probability that falls exponentially with the
 //! sum of terms between them. The weights move so that the cases picked have the anchor's solution.
+//!
+//! ```text
+//! pick(reference) ∝ exp(−Σ weight · term)
+//! expected        = Σ pick(reference) · outcome(reference)
+//! loss(anchor)    = −ln(expected + CLASS_FLOOR) for a class, ½ (solution − expected)² for a number
+//! ```
 
 use core_data::numeric::{Adam, LANES, Lanes, Points, exp, exp_f32, random};
 use core_data::scaling::Summary;
@@ -22,7 +28,7 @@ const FIRST_RATE: f64 = 0.1;
 const SHRINKAGE: f64 = 5.0;
 /// The cost of a number's weight, up to 1. It drives useless columns towards 0, where they no longer
 /// keep the boxes from pruning. Categories pay none: a sample understates the worth of rare ones.
-const RENT: f64 = 0.002;
+const L1_PENALTY: f64 = 0.002;
 /// Limits the pull of an anchor that has no case of its class near.
 const CLASS_FLOOR: f32 = 0.05;
 /// How fast the running mean of the squared error follows, and the least that it counts as.
@@ -74,15 +80,7 @@ pub(crate) fn learn_weights(
         // The loss of a regression is half the log of its mean squared error. Like that of a
         // classification it is then a likelihood, and stands up to the shrinkage when errors are small.
         let gain = if target == Kind::Number { 1.0 / (mean_square + ERROR_FLOOR) } else { 1.0 };
-        let mean_log = logs.iter().sum::<f64>() / width as f64;
-        let gradient = |axis: usize| {
-            let slope =
-                slopes.iter().map(|slopes| f64::from(slopes[axis])).sum::<f64>() / ANCHORS as f64;
-            let rent = if axis < ruler.numbers { RENT * exp(logs[axis]).min(1.0) } else { 0.0 };
-            rent + gain * f64::from(weights[axis]) * slope
-                + SHRINKAGE / cases as f64 * (logs[axis] - mean_log)
-        };
-        let gradient: Vec<f64> = (0..width).map(gradient).collect();
+        let gradient = pass.gradient(&logs, &slopes, gain, cases);
         adam.step(&mut logs, &gradient, FIRST_RATE * (1.0 - step as f64 / STEPS as f64));
     }
     Ok(logs.into_iter().map(exp).collect())
@@ -114,6 +112,22 @@ struct Pass<'a> {
 }
 
 impl Pass<'_> {
+    /// The gradient in the log weights: `gain` times that of the anchors' mean loss, with those of
+    /// the penalty and the shrinkage.
+    fn gradient(&self, logs: &[f64], slopes: &[Vec<f32>], gain: f64, cases: usize) -> Vec<f64> {
+        let mean_log = logs.iter().sum::<f64>() / logs.len() as f64;
+        let gradient = |axis: usize| {
+            let slope = slopes.iter().map(|slopes| f64::from(slopes[axis])).sum::<f64>()
+                / slopes.len() as f64;
+            let is_number = axis < self.ruler.numbers;
+            let penalty = if is_number { L1_PENALTY * exp(logs[axis]).min(1.0) } else { 0.0 };
+            penalty
+                + gain * f64::from(self.weights[axis]) * slope
+                + SHRINKAGE / cases as f64 * (logs[axis] - mean_log)
+        };
+        (0..logs.len()).map(gradient).collect()
+    }
+
     /// One anchor's error if it has a number, and the slope of its loss in each weight. `picks` is scratch.
     #[inline(always)]
     fn slopes(
@@ -206,5 +220,96 @@ impl Pass<'_> {
     #[inline(always)]
     fn outcome(&self, other: f32, own: f32) -> f32 {
         if self.target == Kind::Number { other } else { f32::from(other == own) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use core_data::numeric::ln;
+    use core_data::{Field, Schema};
+
+    use super::*;
+    use crate::space::{Measure, Space};
+
+    /// Two full blocks of references, and part of a third.
+    const CASES: usize = 2 * LANES + 5;
+    const GAIN: f64 = 1.7;
+
+    /// What the weights minimise, straight from its definition, with every case as an anchor.
+    fn objective(
+        cloud: &Cloud,
+        ruler: &Ruler,
+        solutions: &[f32],
+        target: Kind,
+        logs: &[f64],
+    ) -> f64 {
+        let loss = |anchor: usize| {
+            let (mut total, mut expected) = (0.0, 0.0);
+            for other in (0..CASES).filter(|&other| other != anchor) {
+                let term = |axis: usize| {
+                    ruler.term(axis, cloud.point(anchor)[axis], cloud.point(other)[axis])
+                };
+                let pick =
+                    exp(-(0..logs.len()).map(|axis| exp(logs[axis]) * term(axis)).sum::<f64>());
+                total += pick;
+                expected += pick
+                    * match target {
+                        Kind::Number => f64::from(solutions[other]),
+                        Kind::Category => f64::from(solutions[other] == solutions[anchor]),
+                    };
+            }
+            match target {
+                Kind::Number => 0.5 * (f64::from(solutions[anchor]) - expected / total).powi(2),
+                Kind::Category => -ln(expected / total + f64::from(CLASS_FLOOR)),
+            }
+        };
+        let size = |&log: &f64| if log < 0.0 { exp(log) } else { 1.0 + log };
+        let penalty = L1_PENALTY * logs[..ruler.numbers].iter().map(size).sum::<f64>();
+        let mean = logs.iter().sum::<f64>() / logs.len() as f64;
+        let shrinkage = 0.5 * SHRINKAGE * logs.iter().map(|log| (log - mean).powi(2)).sum::<f64>();
+        (GAIN * (0..CASES).map(loss).sum::<f64>() + shrinkage) / CASES as f64 + penalty
+    }
+
+    #[test]
+    fn the_gradient_matches_finite_differences() {
+        let fields =
+            [Field::number("x"), Field::number("y"), Field::category("z", ["a", "b", "c"])];
+        let space = Space::new(&Schema::new(fields).unwrap(), &[Measure::PLAIN; 3]);
+        let mut random = random::seeded(0);
+        let mut cloud = Cloud::with_capacity(3, CASES);
+        for slot in 0..CASES as u32 {
+            let [x, y] = [(); 2].map(|()| random.random_range(-2.0..2.0));
+            cloud.push(slot, [x, y, (slot % 3) as f32]);
+        }
+        let logs = [0.4, -0.9, -0.2];
+        let weights = logs.map(|log: f64| exp(log) as f32);
+        for distance in [Distance::Manhattan, Distance::Euclidean] {
+            for target in [Kind::Number, Kind::Category] {
+                let ruler = &space.ruler(distance, |_| 1.0);
+                let solution = |row: usize| {
+                    let number = cloud.point(row)[0] + cloud.point(row)[2];
+                    if target == Kind::Number { number } else { f32::from(number > 1.0) }
+                };
+                let solutions: Vec<f32> = (0..CASES).map(solution).collect();
+                let references = &References::draw(&cloud, solution, &mut random);
+                let pass = Pass { references, ruler, weights: &weights, target };
+                let slopes = |row| pass.slopes(row, cloud.point(row), solution(row), &mut vec![]).1;
+                let slopes: Vec<_> = (0..CASES).map(slopes).collect();
+                for (axis, found) in
+                    pass.gradient(&logs, &slopes, GAIN, CASES).into_iter().enumerate()
+                {
+                    let moved = |step: f64| {
+                        let mut logs = logs;
+                        logs[axis] += step;
+                        objective(&cloud, ruler, &solutions, target, &logs)
+                    };
+                    let expected = (moved(1e-5) - moved(-1e-5)) / 2e-5;
+                    assert!(
+                        (found - expected).abs() < 1e-5,
+                        "{distance:?}, {target:?}, axis {axis}: {found} is not {expected}"
+                    );
+                }
+            }
+        }
     }
 }

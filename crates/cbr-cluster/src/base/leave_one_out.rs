@@ -6,21 +6,21 @@ use core_data::{Classification, Error, Field, Kind, Progress};
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
+use super::{CaseBase, Scratch};
 use crate::Votes;
-use crate::base::{CaseBase, Scratch};
 use crate::reuse::{Ballot, Reuse};
 
 const COUNTS: [usize; 8] = [1, 3, 5, 7, 11, 15, 21, 31];
 const VOTES: [Votes; 3] = [Votes::InverseSquare, Votes::Inverse, Votes::Equal];
 /// Where errors are rare, fewer trials than this choose by luck.
-const MOST_TRIALS: usize = 20_000;
+const MAX_TRIALS: usize = 20_000;
 const ROUND: usize = 250;
 /// No further round starts once the searches have computed this many terms. It is reached where
 /// there are many cases and the boxes prune few.
-const MOST_TERMS: usize = 1_500_000_000;
+const MAX_TERMS: usize = 1_500_000_000;
 
 /// The best count and votes, where not given. A tie goes to fewer neighbours, then steeper votes.
-pub(crate) fn choose_reuse(
+pub(super) fn choose_reuse(
     base: &CaseBase,
     (count, votes): (Option<usize>, Option<Votes>),
     seed: u64,
@@ -49,17 +49,17 @@ pub(crate) fn choose_reuse(
         (cost, errors)
     };
     let mut random = random::seeded(seed);
-    let mut slots = random::sample(cases.count(), MOST_TRIALS, &mut random);
+    let mut slots = random::sample(cases.count(), MAX_TRIALS, &mut random);
     slots.shuffle(&mut random);
     let (mut errors, mut terms) = (vec![Residuals::default(); choices.len()], 0);
     for (round, slots) in slots.chunks(ROUND).enumerate() {
-        progress((round * ROUND) as f64 / MOST_TRIALS as f64)?;
+        progress((round * ROUND) as f64 / MAX_TRIALS as f64)?;
         let trials: Vec<_> = slots.par_iter().map_init(Scratch::default, trial).collect();
         for (cost, found) in trials {
             terms += cost * base.ruler().weights.len();
             errors.iter_mut().zip(found).for_each(|(errors, error)| errors.add(error, 0.0));
         }
-        if terms > MOST_TERMS {
+        if terms > MAX_TERMS {
             break;
         }
     }
