@@ -1,6 +1,16 @@
 //! The project's automation: [`reproduce`] runs the papers' experiments, and [`mod@bench`] times the crates.
 
+// The modules. Each uses only those below it.
+//
+//   bench      the crates beside their peers, on the experiments' tables and protocols
+//   reproduce  the papers' experiments, and the check of their figures against the baselines
+//   dataset    a table's file and its special columns
+//   timing     measuring and printing times
+//   paths      where things lie in the repository
+//   terminal   tables for the terminal
+
 pub mod bench;
+pub mod dataset;
 pub mod paths;
 pub mod reproduce;
 mod terminal;

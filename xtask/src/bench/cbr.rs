@@ -16,7 +16,7 @@ const TABLES: [&str; 5] = [
 ];
 const APPROXIMATE: [&str; 2] = ["faiss-ivf", "hnswlib"];
 /// A target of more distinct numbers than this is a regression.
-const MOST_CLASSES: usize = 20;
+const MAX_CLASSES: usize = 20;
 const REPEATS: usize = 15;
 
 pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
@@ -30,7 +30,7 @@ pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
     for dataset in Dataset::or_committed(tables, &TABLES) {
         let ([target], table) = (dataset.columns(["TARGET"])?, Table::read(&dataset.path)?);
         let column = table.column(target)?;
-        if column.as_numbers().is_some() && column.to_categories().labels().len() > MOST_CLASSES {
+        if column.as_numbers().is_some() && column.to_categories().labels().len() > MAX_CLASSES {
             measure(Cbr::regressor(target), &dataset, &table, &mut comparisons)?;
         } else {
             measure(Cbr::classifier(target), &dataset, &table, &mut comparisons)?;

@@ -7,7 +7,6 @@
 mod bn;
 mod cbr;
 mod comparison;
-mod dataset;
 mod granular;
 mod read;
 mod script;
@@ -20,8 +19,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 pub use self::comparison::{Comparison, Measurement};
-pub use self::dataset::Dataset;
 pub use self::script::{PeerResult, Script};
+use crate::dataset::Dataset;
 use crate::{paths, timing};
 
 /// A crate's name, and the function that compares it with its peers. The function runs on one

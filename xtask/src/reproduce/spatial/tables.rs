@@ -9,7 +9,7 @@ use spatial_dt::{
 };
 
 use super::{TREES, tally};
-use crate::bench::Dataset;
+use crate::dataset::Dataset;
 use crate::reproduce::{Cell, Findings};
 
 pub(crate) const TABLES: [&str; 2] =

@@ -5,7 +5,7 @@ use glassbox_report::Chart;
 use rayon::prelude::*;
 use stream_dt::{Evaluation, Online, Period, Sdt, Stream, Table};
 
-use crate::bench::Dataset;
+use crate::dataset::Dataset;
 use crate::reproduce::{Cell, Findings};
 
 pub(crate) const STREAMS: [&str; 8] = [

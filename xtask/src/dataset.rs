@@ -1,4 +1,4 @@
-//! A table to benchmark on.
+//! A table to benchmark or experiment on.
 
 use std::fs;
 use std::path::PathBuf;
