@@ -6,7 +6,7 @@ use core_data::{Error, Field, Message, Note, Remedy, Table, Training};
 use crate::map::{Frame, Point};
 
 /// The most classes in a target.
-pub(crate) const MOST_CLASSES: usize = 256;
+pub(crate) const MAX_CLASSES: usize = 256;
 
 /// The two columns that locate a row. Degrees are declared, never guessed.
 #[derive(Clone, Debug, PartialEq)]
@@ -100,7 +100,7 @@ impl Located {
         let table = [east, north].into_iter().try_fold(table.clone(), revive)?;
         let mut training = Training::classes(&table, target)?;
         let what = format_args!("classes in column {}", quoted(target));
-        Error::check_limit(what, training.target.labels().len(), MOST_CLASSES)?;
+        Error::check_limit(what, training.target.labels().len(), MAX_CLASSES)?;
         let names = || training.inputs.columns().iter().map(|column| column.name());
         if let Some(empty) = [east, north].into_iter().find(|own| names().all(|name| name != *own))
         {

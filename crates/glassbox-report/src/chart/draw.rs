@@ -15,7 +15,7 @@ use crate::text::{shorten, widest};
 const SCATTER_BUDGET: usize = 12_000;
 /// The corners that all the other layers share.
 const PATH_BUDGET: usize = 8_000;
-const MOST_MARKED_POINTS: usize = 30;
+const MAX_MARKED_POINTS: usize = 30;
 
 /// The two axes, and the size in pixels of the area between them.
 struct Plot {
@@ -233,7 +233,7 @@ impl Plot {
         html! {
             (styled(marks, &path, colour))
             @if let Marks::Line(points) = marks {
-                @if points.len() <= MOST_MARKED_POINTS {
+                @if points.len() <= MAX_MARKED_POINTS {
                     @let placed = points.iter().map(|point| self.place(point)).filter(is_drawable);
                     (dots(&placed.map(dot).collect::<String>(), colour, 6.0))
                 }

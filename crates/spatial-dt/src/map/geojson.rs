@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use super::{Point, Shapes};
 use crate::Error;
 
-const MOST_BYTES: usize = 1 << 30;
+const MAX_BYTES: usize = 1 << 30;
 
 /// The top of a file. Features stay text until their turn, which bounds the memory.
 #[derive(Deserialize)]
@@ -79,10 +79,10 @@ fn place(path: &Path) -> Place {
 fn read(path: &Path) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     let failed = |cause| core_data::Error::Io { path: path.display().to_string(), cause };
-    let check = |size| core_data::Error::check_limit("bytes in a GeoJSON file", size, MOST_BYTES);
+    let check = |size| core_data::Error::check_limit("bytes in a GeoJSON file", size, MAX_BYTES);
     let file = File::open(path).map_err(failed)?;
     check(file.metadata().map_err(failed)?.len() as usize)?;
-    file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(failed)?;
+    file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(failed)?;
     check(bytes.len())?;
     Ok(bytes)
 }

@@ -7,7 +7,7 @@ use super::{Bounds, Frame, Point, Shapes, dot, offset, squared_distance};
 
 const LEAF: usize = 8;
 /// The most segments in a layer, once long ones are divided.
-const MOST_SEGMENTS: usize = 5_000_000;
+const MAX_SEGMENTS: usize = 5_000_000;
 /// Lines that are straight in degrees curve in the plane, so they are followed in such steps.
 const LONGEST_DEGREES: f64 = 0.05;
 
@@ -43,7 +43,7 @@ fn follow(path: &[Point], frame: &Frame, earlier: usize) -> Result<Vec<Point>, E
             );
         }
         points.push(frame.project(to));
-        Error::check_limit("segments in a layer", earlier + points.len() - 1, MOST_SEGMENTS)?;
+        Error::check_limit("segments in a layer", earlier + points.len() - 1, MAX_SEGMENTS)?;
     }
     Ok(points)
 }

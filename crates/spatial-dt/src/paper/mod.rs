@@ -15,7 +15,7 @@ use crate::map::{Bounds, offset};
 use crate::{Coordinates, Error};
 
 /// The Euclidean criterion measures every pair of rows.
-const MOST_EUCLIDEAN_ROWS: usize = 50_000;
+const MAX_EUCLIDEAN_ROWS: usize = 50_000;
 /// Gains that differ by less are tied.
 const TIE: f64 = 1e-12;
 
@@ -78,7 +78,7 @@ impl Id3 {
         let mut located = Located::new(table, &self.target, &self.coordinates)?;
         if self.criterion == Criterion::Euclidean {
             let what = "rows for the Euclidean criterion";
-            core_data::Error::check_limit(what, located.points.len(), MOST_EUCLIDEAN_ROWS)?;
+            core_data::Error::check_limit(what, located.points.len(), MAX_EUCLIDEAN_ROWS)?;
         }
         let bounds = Bounds::around(located.points.iter().copied());
         for point in &mut located.points {

@@ -31,7 +31,7 @@ use crate::map::Bounds;
 use crate::{Coordinates, Error, Shapes};
 
 const FOREST_TREES: usize = 100;
-const MOST_LEAVES: usize = 1024;
+const MAX_LEAVES: usize = 1024;
 
 /// What answers a row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -124,7 +124,7 @@ impl Spatial {
     fn check(&self) -> Result<(), core_data::Error> {
         use core_data::Error;
         Error::check_parameter(
-            (1..=MOST_LEAVES).contains(&self.leaves),
+            (1..=MAX_LEAVES).contains(&self.leaves),
             "leaves",
             self.leaves,
             "from 1 to 1024",

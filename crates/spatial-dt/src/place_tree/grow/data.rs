@@ -11,7 +11,7 @@ use crate::map::{Frame, Point};
 use crate::place_tree::test::{Site, tamed};
 
 /// The most edges between a number's bins. The bin above them and the one for gaps make 256.
-const MOST_EDGES: usize = 254;
+const MAX_EDGES: usize = 254;
 
 pub(in crate::place_tree) struct Data<'a> {
     pub(in crate::place_tree) frame: Frame,
@@ -138,8 +138,8 @@ fn sorted_sample(numbers: &[f64]) -> Vec<f64> {
 fn edges(sample: &[f64]) -> Vec<f64> {
     let mut edges = sample.to_vec();
     edges.dedup();
-    if edges.len() >= MOST_EDGES {
-        edges = (1..MOST_EDGES).map(|step| sample[step * sample.len() / MOST_EDGES]).collect();
+    if edges.len() >= MAX_EDGES {
+        edges = (1..MAX_EDGES).map(|step| sample[step * sample.len() / MAX_EDGES]).collect();
         edges.dedup();
     }
     // Rare values below all of the sample get a bin too, as those above it do.

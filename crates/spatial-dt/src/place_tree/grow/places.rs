@@ -14,7 +14,7 @@ use crate::map::{Bounds, Point, offset};
 use crate::place_tree::test::{DIRECTIONS, Measure, Place, Shape, Test};
 
 /// A class needs this many rows to have a shape.
-const FEWEST_ROWS: usize = 3;
+const MIN_ROWS: usize = 3;
 /// A centre is rounded to about this share of the spread about it.
 const PRECISION: f64 = 0.01;
 
@@ -50,7 +50,7 @@ impl PlaceSearch {
         let side = |way| Proposal { shape: Shape::Side(way), centre: [0.0; 2], spread: 1.0 };
         let mut proposals: SmallVec<[Proposal; 16]> = (0..DIRECTIONS).map(side).collect();
         for run in
-            group.leading.iter().map(|&run| &group.runs[run]).filter(|run| run.len() >= FEWEST_ROWS)
+            group.leading.iter().map(|&run| &group.runs[run]).filter(|run| run.len() >= MIN_ROWS)
         {
             proposals.extend(self.shapes_about(run.clone()));
         }

@@ -11,18 +11,18 @@ use super::sampling::{Candidates, spaced};
 use super::sweep::{Best, Group, Trials};
 use crate::place_tree::test::{Measure, Term, Test};
 
-const MOST_TERMS: usize = 4;
-const FEWEST_ROWS: usize = 40;
-const FEWEST_CLASS_ROWS: usize = 10;
+const MAX_TERMS: usize = 4;
+const MIN_ROWS: usize = 40;
+const MIN_CLASS_ROWS: usize = 10;
 /// The regression reads at most this many of a node's rows.
 const SAMPLE: usize = 2048;
 /// What the diagonal of the Gram matrix is multiplied by.
 const RIDGE: f64 = 1.01;
 /// A term must explain this many rows' worth of the residual.
-const LEAST_IMPROVEMENT: f64 = 4.0;
+const MIN_IMPROVEMENT: f64 = 4.0;
 
 /// Summands and their weights.
-type Weights = SmallVec<[(usize, f64); MOST_TERMS]>;
+type Weights = SmallVec<[(usize, f64); MAX_TERMS]>;
 
 #[derive(Default)]
 pub(super) struct ScoreSearch {
@@ -40,12 +40,12 @@ pub(super) struct ScoreSearch {
 impl ScoreSearch {
     pub(super) fn run(&mut self, group: &Group<'_>, candidates: &mut Candidates) -> Best<Test> {
         let (summands, mut best) = (&group.data.summands, Best::new());
-        if group.rows.len() < FEWEST_ROWS || summands.len() < 2 {
+        if group.rows.len() < MIN_ROWS || summands.len() < 2 {
             return Best::new();
         }
         self.sample.clear();
         let runs = group.contrasts().iter().map(|&run| &group.runs[run]);
-        for run in runs.filter(|run| run.len() >= FEWEST_CLASS_ROWS && candidates.tries()) {
+        for run in runs.filter(|run| run.len() >= MIN_CLASS_ROWS && candidates.tries()) {
             if self.sample.is_empty() {
                 self.gather(group);
             }
@@ -107,13 +107,13 @@ impl ScoreSearch {
                 (0..left.len()).filter(is_open).map(|at| (at, left[at] * left[at] / squares[at]));
             let best = improvements.reduce(|best, next| if next.1 > best.1 { next } else { best });
             let Some((next, improvement)) =
-                best.filter(|best| best.1 > LEAST_IMPROVEMENT * residual / rows)
+                best.filter(|best| best.1 > MIN_IMPROVEMENT * residual / rows)
             else {
                 break;
             };
             chosen.push(next);
             residual -= improvement;
-            if chosen.len() == MOST_TERMS {
+            if chosen.len() == MAX_TERMS {
                 break;
             }
             if self.gram[next].is_empty() {
@@ -135,7 +135,7 @@ impl ScoreSearch {
     }
 
     fn solve(&self, chosen: &[usize], products: &[f64]) -> Option<Weights> {
-        let mut lower = [0.0; MOST_TERMS * MOST_TERMS];
+        let mut lower = [0.0; MAX_TERMS * MAX_TERMS];
         for (row, &summand) in chosen.iter().enumerate() {
             let entries = &mut lower[row * chosen.len()..];
             entries
