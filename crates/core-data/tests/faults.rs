@@ -16,9 +16,9 @@ fn bad_cells_are_named() {
     assert_fault("a,b\n\"x\r\ny\",2\r\nz,inf\n", ", line 4, column `b`", "infinite");
     assert_fault("a,b\n1,2\n3,1e999\n", ", line 3, column `b`", "infinite");
     assert_fault("a;b\n1,5;2\n2,5;2\n3.5;4\n", ", line 4, column `a`", "another decimal mark");
-    assert_fault("a;b\n1,234;2\n", ", line 2, column `a`", "--decimal");
-    assert_fault("a;b\n1.234;2\n", ", line 2, column `a`", "--decimal");
-    assert_fault("a,b\n01/02/2024,2\n", ", line 2, column `a`", "--dates");
+    assert_fault("a;b\n1,234;2\n", ", line 2, column `a`", ".decimal(");
+    assert_fault("a;b\n1.234;2\n", ", line 2, column `a`", ".decimal(");
+    assert_fault("a,b\n01/02/2024,2\n", ", line 2, column `a`", ".dates(");
     assert_fault(
         "a,b\n31/01/2024,2\n30/01/2024,2\n01/31/2024,2\n",
         ", line 4, column `a`",
@@ -26,8 +26,8 @@ fn bad_cells_are_named() {
     );
     assert_fault("a,b\n12 kg,2\n7 kg,3\n1.5 kg,3\n", ", line 2, column `a`", "the unit `kg`");
     assert_fault("a,b\n$12,2\n$7,3\n$1.5,3\n", ", line 2, column `a`", "the unit `$`");
-    assert_fault("a,b\nLyon,2\nlyon,3\n", ", line 3, column `a`", "--spellings");
-    assert_fault(b"a,b\nx,2\nZo\xeb,3\n", ", line 3", "--encoding");
+    assert_fault("a,b\nLyon,2\nlyon,3\n", ", line 3, column `a`", ".spellings(");
+    assert_fault(b"a,b\nx,2\nZo\xeb,3\n", ", line 3", ".encoding(");
     assert_fault(b"a\0,\0b\0\n\0", ", line 1", "utf-16le");
 }
 
@@ -77,5 +77,5 @@ fn input_past_a_limit_is_refused() {
 #[test]
 fn a_fit_names_the_line_of_a_class_that_means_a_gap() {
     let error = Training::classes(&read("a,y\n1,yes\n\n2,NA\n"), "y").unwrap_err().to_string();
-    assert!(error.starts_with("t.csv, line 4, column `y`") && error.contains("--missing NA"));
+    assert!(error.starts_with("t.csv, line 4, column `y`") && error.contains(".missing(\"NA\")"));
 }

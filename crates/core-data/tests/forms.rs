@@ -156,7 +156,7 @@ fn identifiers_row_numbers_and_dates_are_left_out_of_long_files() {
     );
     assert_eq!(reasons(told.clone(), 48), [None, None, None, empty, None]);
     assert_eq!(reasons(told.include(["id", "n", "DAY"]), 50), [None, None, None, empty, None]);
-    assert!(read_with(&Reader::new().include(["day"]), text(50)).unwrap_err().contains("--dates"));
+    assert!(read_with(&Reader::new().include(["day"]), text(50)).unwrap_err().contains(".dates("));
 }
 
 #[test]

@@ -1,8 +1,7 @@
 //! The header of a dense ARFF file. Its rows are split as any other file's are.
 
-use super::layout::{Layout, Start};
 use super::place;
-use super::records::{Dialect, Records};
+use super::records::{Dialect, Records, Rest};
 use crate::table::labels::tidy;
 use crate::text::quoted;
 use crate::{Error, Field};
@@ -13,7 +12,15 @@ pub(super) fn is_arff(text: &str) -> bool {
     first.is_some_and(|line| after(line, "@relation").is_some())
 }
 
-pub(super) fn start(file: &str, text: &str, is_last: bool) -> Result<Start, Error> {
+pub(super) struct Header {
+    pub(super) names: Vec<String>,
+    pub(super) declared: Vec<Option<Field>>,
+    /// Where the rows begin.
+    pub(super) end: Rest,
+}
+
+/// `None` if the text ends before the header does.
+pub(super) fn header(file: &str, text: &str) -> Result<Option<Header>, Error> {
     let (mut names, mut declared) = (Vec::new(), Vec::new());
     let (mut offset, mut line) = (0, 0);
     while let Some(length) = text[offset..].find(['\n', '\r']) {
@@ -26,17 +33,7 @@ pub(super) fn start(file: &str, text: &str, is_last: bool) -> Result<Start, Erro
             names.push(name);
             declared.push(field);
         } else if after(statement, "@data").is_some() {
-            let (records, mut rest) =
-                Records::split(&text[offset..], line + 1, Dialect::Arff, is_last);
-            if records.len() > 0 && records.cell(0, 0).starts_with('{') {
-                let problem = "sparse ARFF cannot be read; save the file as dense ARFF or CSV";
-                return Err(place(file, records.line(0)).error(problem));
-            }
-            rest.offset += offset;
-            let (file, dialect) = (file.to_owned(), Dialect::Arff);
-            let layout =
-                Layout { file, dialect, header_line: None, names, declared, notes: vec![] };
-            return Ok(Some((layout, records, rest)));
+            return Ok(Some(Header { names, declared, end: Rest { offset, line: line + 1 } }));
         } else if !(statement.is_empty()
             || statement.starts_with('%')
             || after(statement, "@relation").is_some())

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::place;
 use super::records::{Dialect, Records, Rest};
 use super::source::Bytes;
-use crate::{Error, limits};
+use crate::{Error, Message, Remedy, limits};
 
 /// The first block, from which formats are decided.
 const PREFIX_BYTES: usize = 1 << 20;
@@ -149,10 +149,12 @@ impl<'a> Blocks<'a> {
         }
         if is_broken {
             let lines = text.replace("\r\n", "\n").matches(['\n', '\r']).count();
-            return Some(place(&self.name, self.line + lines as u64).error(
-                "these bytes are not UTF-8; name the file's encoding, as in `--encoding \
-                 windows-1252` or `--encoding euc-kr`",
-            ));
+            let problem =
+                Message::from("these bytes are not UTF-8; name the file's encoding, as in ")
+                    + Remedy::text("encoding", "windows-1252")
+                    + " or "
+                    + Remedy::text("encoding", "euc-kr");
+            return Some(place(&self.name, self.line + lines as u64).error(problem));
         }
         (text.len() > limits::RECORD_BYTES).then(|| {
             here.error(format_args!(

@@ -10,7 +10,7 @@ use super::spellings::Speller;
 use super::{Reader, place, screening};
 use crate::table::names;
 use crate::table::origin::{Lines, Origin};
-use crate::{Column, Error, Field, Labels, LeftOut, Table, limits};
+use crate::{Column, Error, Field, Labels, LeftOut, Remedy, Table, limits};
 
 pub(super) struct Builder {
     layout: Layout,
@@ -52,7 +52,7 @@ impl Builder {
 
     /// Faults are left for `append` to find again, in the order of their lines.
     fn learn_kinds(&mut self, first: &Records) {
-        let is_short = first.is_last && first.len() < screening::FEWEST_ROWS;
+        let is_short = first.is_last && first.len() < screening::MIN_ROWS;
         let conventions = &self.conventions;
         let learn = |column: &mut ColumnReader| {
             column.learn_kind(first, conventions).ok()?;
@@ -128,10 +128,12 @@ impl Builder {
         self.rows += good;
         fault.map_or(Ok(()), |(_, error)| Err(error))?;
         let text_bytes = self.columns.iter().map(|column| column.text_bytes).sum();
-        Error::check_limit(
-            "bytes of distinct text (`--ignore` identifiers)",
-            text_bytes,
-            limits::TEXT_BYTES,
+        Error::check_limit("bytes of distinct text", text_bytes, limits::TEXT_BYTES).map_err(
+            |error| {
+                here().error(
+                    error.message() + "; leave identifiers unread with " + Remedy::option("ignore"),
+                )
+            },
         )
     }
 
@@ -161,7 +163,9 @@ impl Builder {
         }
         let origin = Origin::file(self.layout.file.clone(), lines);
         let table = Table::of_checked(columns, rows, origin, self.layout.notes.clone());
-        let Some((row, column, problem)) = doubts.into_iter().min() else { return (table, None) };
+        let Some((row, column, problem)) = doubts.into_iter().min_by_key(|doubt| doubt.0) else {
+            return (table, None);
+        };
         let error = table.error_at(row, table.columns()[column].name(), problem);
         (table.take_checked(&(0..row).collect::<Vec<_>>()), Some(error))
     }

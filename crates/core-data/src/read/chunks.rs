@@ -11,7 +11,7 @@ use crate::{Error, Table};
 pub struct Chunks {
     blocks: Blocks<'static>,
     builder: Builder,
-    fewest_rows: usize,
+    min_rows: usize,
     first: Option<Records>,
     /// What ends the run, once the rows before it are handed over.
     fault: Option<Error>,
@@ -19,8 +19,8 @@ pub struct Chunks {
 }
 
 impl Chunks {
-    pub(super) fn new((blocks, builder, first): Started<'static>, fewest_rows: usize) -> Self {
-        Self { blocks, builder, fewest_rows, first: Some(first), fault: None, has_ended: false }
+    pub(super) fn new((blocks, builder, first): Started<'static>, min_rows: usize) -> Self {
+        Self { blocks, builder, min_rows, first: Some(first), fault: None, has_ended: false }
     }
 }
 
@@ -28,7 +28,7 @@ impl Iterator for Chunks {
     type Item = Result<Table, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        while !self.has_ended && self.builder.row_count() < self.fewest_rows.max(1) {
+        while !self.has_ended && self.builder.row_count() < self.min_rows.max(1) {
             match self.first.take().map(Ok).or_else(|| self.blocks.next()) {
                 Some(records) => self.fault = records.and_then(|r| self.builder.append(&r)).err(),
                 None => self.has_ended = true,

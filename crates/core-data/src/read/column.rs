@@ -3,18 +3,19 @@
 use std::collections::TryReserveError;
 
 use super::dates::{self, DateOrder};
-use super::format::{self, Evidence, Fault, Filled, Format};
-use super::layout::is_value;
+use super::format::{self, Evidence, Fault, Filled, Format, is_value};
 use super::numbers::{self, DecimalMark};
 use super::plain_numbers;
-use super::records::{Records, before_last};
+use super::recent::{RecentCells, ShortCell};
+use super::records::Records;
 use crate::table::labels::{is_missing_label, tidy};
 use crate::text::{self, quoted};
-use crate::{Column, Field, Kind, Labels, LeftOut, MISSING, limits};
+use crate::{Column, Field, Kind, Labels, LeftOut, MISSING, Message, Remedy, limits};
 
 /// A label's entries in its list and its map, with the room that they grow into.
 const BYTES_PER_LABEL: usize = 100;
-const RECENT_CELLS: usize = 256;
+/// So many cells that hardly repeat show a column of identifiers.
+const MIN_IDENTIFIERS: usize = 256;
 
 /// What holds for every column of a file.
 pub(super) struct Conventions {
@@ -138,23 +139,24 @@ impl ColumnReader {
                     Format::Number(DecimalMark::Point)
                 }
                 (Evidence::Ambiguous((record, cell)), _) => {
-                    let remedy = "pass `--decimal point` or `--decimal comma`";
-                    let cell = quoted(cell);
-                    return Err((
-                        record,
-                        format!("{cell} may have a decimal mark or a thousands mark; {remedy}"),
-                    ));
+                    let problem = about(cell, "may have a decimal mark or a thousands mark; pass ")
+                        + Remedy::choice("decimal", "point")
+                        + " or "
+                        + Remedy::choice("decimal", "comma");
+                    return Err((record, problem));
                 }
             },
             Format::Date(None) => match (format::date_order(cells), conventions.dates) {
                 (Evidence::None, order) => Format::Date(order),
                 (Evidence::For(order), _) | (_, Some(order)) => Format::Date(Some(order)),
                 (Evidence::Ambiguous((record, cell)), _) => {
-                    let remedy = "pass `--dates day-first` or `--dates month-first`";
-                    return Err((
-                        record,
-                        format!("day and month cannot be told apart in {}; {remedy}", quoted(cell)),
-                    ));
+                    let problem =
+                        format!("day and month cannot be told apart in {}; pass ", quoted(cell));
+                    let problem = Message::from(problem)
+                        + Remedy::choice("dates", "day-first")
+                        + " or "
+                        + Remedy::choice("dates", "month-first");
+                    return Err((record, problem));
                 }
             },
             settled => settled,
@@ -232,36 +234,45 @@ impl ColumnReader {
         self.value(cell).map_err(|problem| (record, problem))
     }
 
-    fn value(&self, cell: &str) -> Result<f64, String> {
+    fn value(&self, cell: &str) -> Result<f64, Message> {
         let mark = match self.format {
             Format::Date(order) => {
                 let date = dates::parse(cell, order.unwrap_or(DateOrder::DayFirst));
-                let remedy = "correct it, or pass `--missing` or `--ignore`";
                 return date.ok_or_else(|| {
-                    format!("{} is not a date in this column's format; {remedy}", quoted(cell))
+                    about(cell, "is not a date in this column's format; correct it, or pass ")
+                        + Remedy::option("missing")
+                        + " or "
+                        + Remedy::option("ignore")
                 });
             }
             Format::Number(mark) => mark,
             _ => DecimalMark::Point,
         };
-        let problem = match numbers::parse(cell, mark) {
+        let or_gap = |problem| {
+            about(cell, problem)
+                + "; correct it, or pass "
+                + Remedy::option("missing")
+                + " if it marks a gap"
+        };
+        Err(match numbers::parse(cell, mark) {
             Some(_) if !self.is_declared && numbers::is_code(cell) => {
-                "is a code among numbers; pass `--categorical` if the column holds codes"
+                about(cell, "is a code among numbers; pass ")
+                    + Remedy::option("categorical")
+                    + " if the column holds codes"
             }
             Some(number) if number.is_finite() => return Ok(number),
-            Some(_) => "is infinite; correct it, or pass `--missing` if it marks a gap",
+            Some(_) => or_gap("is infinite"),
             None if numbers::is_number(cell) => {
-                "has another decimal mark than the rest of the column; correct it"
+                about(cell, "has another decimal mark than the rest of the column; correct it")
             }
-            None if self.is_declared => {
-                "is not a number; correct it, or pass `--missing` if it marks a gap"
-            }
+            None if self.is_declared => or_gap("is not a number"),
             None => {
-                "is not a number, unlike the rest of the column; correct it, or pass `--missing` if \
-                 it marks a gap, or `--categorical` if the column holds categories"
+                or_gap("is not a number, unlike the rest of the column")
+                    + ", or "
+                    + Remedy::option("categorical")
+                    + " if the column holds categories"
             }
-        };
-        Err(format!("{} {problem}", quoted(cell)))
+        })
     }
 
     fn append_text(
@@ -274,28 +285,22 @@ impl ColumnReader {
             self.labels = self.listed.clone();
         }
         // Identifiers will go on being new, so their table is made large once.
-        if self.codes.len() > RECENT_CELLS && 10 * self.labels.len() > 9 * self.codes.len() {
+        if self.codes.len() > MIN_IDENTIFIERS && 10 * self.labels.len() > 9 * self.codes.len() {
             self.labels.reserve(self.codes.capacity().min(limits::TEXT_BYTES / BYTES_PER_LABEL));
         }
-        // Most columns repeat a few short cells, which are told apart without hashing their text.
-        let mut recent = [([0; 3], usize::MAX, MISSING); RECENT_CELLS];
+        let mut recent = RecentCells::new();
         for (record, tail) in records.tails(self.position, 0..count).enumerate() {
-            let (length, words) = (tail.cell_length, tail.words());
-            let key = [16, 8, 0].map(|after| !before_last((length as u64).saturating_sub(after)));
-            let key = [0, 1, 2].map(|at| key[at] & words[at]);
-            let mixed = (key[0] ^ key[1].rotate_left(29) ^ key[2].swap_bytes())
-                .wrapping_mul(0x9E37_79B9_7F4A_7C15);
-            let slot = &mut recent[(mixed >> (64 - RECENT_CELLS.ilog2())) as usize];
-            if (slot.0, slot.1) != (key, length) || length > size_of_val(&key) {
-                let code = self.code(records.raw(record, self.position), conventions);
-                *slot = (key, length, code.map_err(|problem| (record, problem))?);
-            }
-            self.codes.push(slot.2);
+            let mut look_up = || self.code(records.raw(record, self.position), conventions);
+            let code = match ShortCell::new(tail) {
+                Some(cell) => recent.code(cell, look_up),
+                None => look_up(),
+            };
+            self.codes.push(code.map_err(|problem| (record, problem))?);
         }
         Ok(())
     }
 
-    fn code(&mut self, cell: &str, conventions: &Conventions) -> Result<u32, String> {
+    fn code(&mut self, cell: &str, conventions: &Conventions) -> Result<u32, Message> {
         match &*tidy(text::unguarded(cell.trim())) {
             label if is_missing_label(label) || conventions.is_missing(label) => Ok(MISSING),
             label if self.listed.is_empty() => {
@@ -305,10 +310,7 @@ impl ColumnReader {
                 Ok(code)
             }
             label => self.listed.find(label).ok_or_else(|| {
-                format!(
-                    "{} is not among the labels that the header lists; add it there",
-                    quoted(label)
-                )
+                about(label, "is not among the labels that the header lists; add it there")
             }),
         }
     }
@@ -338,6 +340,10 @@ impl ColumnReader {
     pub(super) fn row_count(&self) -> usize {
         self.numbers.len().max(self.codes.len())
     }
+}
+
+fn about(cell: &str, problem: &str) -> Message {
+    format!("{} {problem}", quoted(cell)).into()
 }
 
 /// A cell as a program writes it.

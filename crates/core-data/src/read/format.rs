@@ -5,6 +5,7 @@ use foldhash::HashSet;
 use super::dates::{self, DateOrder};
 use super::numbers::{self, DecimalMark};
 use crate::text::quoted;
+use crate::{Message, Remedy};
 
 /// How to read a column's cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,10 +23,15 @@ pub(super) enum Format {
 /// A cell that is not missing, with its record.
 pub(super) type Filled<'a> = (usize, &'a str);
 /// A record, and what is wrong in it.
-pub(super) type Fault = (usize, String);
+pub(super) type Fault = (usize, Message);
 
 /// The cells that decide a kind. Spread over the block, they are plenty to tell the majority.
 pub(super) const DECIDING_CELLS: usize = 1000;
+
+/// Whether a trimmed cell is a number or a date.
+pub(super) fn is_value(cell: &str) -> bool {
+    numbers::is_number(cell) || dates::parse_any(cell).is_some()
+}
 
 /// What kind of value the cells hold. A column of numbers with a few words among them is numbers,
 /// so that each word is an error.
@@ -44,12 +50,12 @@ pub(super) fn kind(cells: &[Filled<'_>]) -> Result<Format, Fault> {
         let (record, cell) =
             *cells.iter().find(|(_, cell)| cell.contains(unit)).unwrap_or(&cells[0]);
         let (cell, unit) = (quoted(cell), quoted(unit));
+        let problem = format!(
+            "{cell} is a number with the unit {unit}; remove the unit from the cells, or pass "
+        );
         return Err((
             record,
-            format!(
-                "{cell} is a number with the unit {unit}; remove the unit from the cells, or pass \
-             `--categorical` if they are categories"
-            ),
+            Message::from(problem) + Remedy::option("categorical") + " if they are categories",
         ));
     } else {
         Format::Text

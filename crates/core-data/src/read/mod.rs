@@ -1,8 +1,8 @@
 //! Reading people's files.
 //!
 //! Bytes become text (`source`), text becomes blocks of records (`records`, `blocks`), the first
-//! block shows the layout (`layout`, `arff`) and each column's format (`format`), and `builder`
-//! turns records into tables.
+//! block shows the layout (`layout`, from `separator` and `header`, or from `arff`) and each
+//! column's format (`format`), and `builder` turns records into tables.
 
 mod arff;
 mod blocks;
@@ -11,11 +11,14 @@ mod chunks;
 mod column;
 mod dates;
 mod format;
+mod header;
 mod layout;
 mod numbers;
 mod plain_numbers;
+mod recent;
 mod records;
 mod screening;
+mod separator;
 mod source;
 mod spellings;
 #[cfg(feature = "xlsx")]
@@ -46,8 +49,7 @@ impl Table {
 /// Reads CSV, TSV and dense ARFF, plain or gzipped, and xlsx with the feature of that name.
 ///
 /// It finds the separator, the header, and each column's kind and format. What is broken or
-/// ambiguous is an error that names the line, the column and the remedy. A remedy such as
-/// `--missing` is the setter of that name here.
+/// ambiguous is an error that names the line, the column and the remedy.
 ///
 /// ```
 /// let file = "Sales by town\n\ntown;price\nLyon;1.234,5\nNice;-\n";

@@ -347,3 +347,61 @@ fn unescape(letter: char) -> char {
         other => other,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use csv::{QuoteStyle, ReaderBuilder, Terminator, WriterBuilder};
+    use proptest::prelude::*;
+    use proptest::sample::select;
+
+    use super::*;
+
+    /// The records of a text that arrives in two blocks.
+    fn ours(text: &str, separator: u8, cut: usize) -> Vec<Vec<String>> {
+        let dialect = Dialect::Csv(separator);
+        let (first, rest) =
+            Records::split(&text[..text.floor_char_boundary(cut)], 1, dialect, false);
+        let (second, end) = Records::split(&text[rest.offset..], rest.line, dialect, true);
+        assert_eq!(rest.offset + end.offset, text.len());
+        let cells = |block: &Records, record| {
+            (0..block.width(record)).map(|column| block.raw(record, column).to_owned()).collect()
+        };
+        let blocks = [&first, &second].into_iter();
+        blocks.flat_map(|block| (0..block.len()).map(move |record| cells(block, record))).collect()
+    }
+
+    /// The records as the `csv` crate splits them, without the blank ones.
+    fn oracle(text: &str, separator: u8) -> Vec<Vec<String>> {
+        let mut reader = ReaderBuilder::new();
+        reader.has_headers(false).flexible(true).delimiter(separator);
+        let records = reader.from_reader(text.as_bytes()).into_records().map(Result::unwrap);
+        let filled = records.filter(|record| !record.as_slice().trim().is_empty());
+        filled.map(|record| record.iter().map(str::to_owned).collect()).collect()
+    }
+
+    proptest! {
+        #[test]
+        fn it_splits_whatever_the_csv_crate_writes_as_that_crate_does(
+            rows in prop::collection::vec(prop::collection::vec("[ab1é,;\t\"' \r\n]{0,9}", 1..6), 0..20),
+            separator in select(&b",;\t"[..]),
+            quoting in select(&[QuoteStyle::Necessary, QuoteStyle::Always][..]),
+            line_end in select(&[Terminator::CRLF, Terminator::Any(b'\n'), Terminator::Any(b'\r')][..]),
+            cut in 0..300usize,
+        ) {
+            let mut writer = WriterBuilder::new();
+            writer.flexible(true).delimiter(separator).quote_style(quoting).terminator(line_end);
+            let mut writer = writer.from_writer(Vec::new());
+            rows.iter().for_each(|row| writer.write_record(row).unwrap());
+            let text = String::from_utf8(writer.into_inner().unwrap()).unwrap();
+            prop_assert_eq!(ours(&text, separator, cut), oracle(&text, separator));
+        }
+
+        #[test]
+        fn it_splits_typed_text_with_stray_quotes_as_the_csv_crate_does(
+            text in "([ ,\r\n]|[a1é]\"?){0,150}",
+            cut in 0..200usize,
+        ) {
+            prop_assert_eq!(ours(&text, b',', cut), oracle(&text, b','));
+        }
+    }
+}

@@ -2,15 +2,15 @@
 
 use super::column::ColumnReader;
 use super::dates::{self, DateOrder};
-use super::format::{self, Evidence, Filled, Format};
-use super::layout::{Layout, is_value};
+use super::format::{self, Evidence, Filled, Format, is_value};
+use super::layout::Layout;
 use super::records::Records;
 use super::{numbers, place};
 use crate::text::{count, quoted};
 use crate::{Column, Error, LeftOut, Values};
 
 /// In a shorter file, columns that look like identifiers may well be real.
-pub(super) const FEWEST_ROWS: usize = 50;
+pub(super) const MIN_ROWS: usize = 50;
 
 /// Refuses a first row that has words over numbers, and no number: units, or a second header.
 pub(super) fn check_first_row(
@@ -91,11 +91,11 @@ pub(super) fn are_clear_dates(cells: &[Filled<'_>], given: Option<DateOrder>) ->
 /// Whether a column holds identifiers or row numbers.
 pub(super) fn reason_to_leave_out(column: &Column) -> Option<LeftOut> {
     match column.values() {
-        _ if column.row_count() < FEWEST_ROWS => None,
+        _ if column.row_count() < MIN_ROWS => None,
         Values::Numbers(numbers) => are_consecutive(numbers).then_some(LeftOut::RowNumber),
         Values::Codes(codes) => {
             let (distinct, known) = (column.labels().len(), codes.len() - column.missing_count());
-            (2 * known >= FEWEST_ROWS && 10 * distinct > 9 * known).then_some(LeftOut::Identifier)
+            (2 * known >= MIN_ROWS && 10 * distinct > 9 * known).then_some(LeftOut::Identifier)
         }
     }
 }

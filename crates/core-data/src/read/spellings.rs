@@ -5,7 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::format::Fault;
 use crate::text::quoted;
-use crate::{Column, Field, Label, Labels, MISSING, limits};
+use crate::{Column, Field, Label, Labels, MISSING, Message, Remedy, limits};
 
 /// What to do with two spellings in one column that differ only in letter case, width or a final
 /// period. They may be one category (`Lyon`, `lyon`) or two (`AA`, `aa`).
@@ -42,13 +42,12 @@ impl Speller {
             if first != *label && self.choice.is_none() {
                 let row = codes.iter().position(|&own| own == code).unwrap_or(codes.len());
                 let (label, first) = (quoted(label), quoted(&first));
-                return Err((
-                    row,
-                    format!(
-                        "{label} and {first} may be one category or two; pass `--spellings merge` or \
-                     `--spellings keep`"
-                    ),
-                ));
+                let problem =
+                    Message::from(format!("{label} and {first} may be one category or two; pass "))
+                        + Remedy::choice("spellings", "merge")
+                        + " or "
+                        + Remedy::choice("spellings", "keep");
+                return Err((row, problem));
             }
             settled.push(first);
         }

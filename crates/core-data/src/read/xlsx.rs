@@ -7,7 +7,7 @@ use calamine::{DataRef, Reader as _, SheetType, SheetVisible, Xlsx};
 
 use super::place;
 use crate::text::{self, quoted};
-use crate::{Error, Note, limits};
+use crate::{Error, Message, Note, Remedy, limits};
 
 type Book<'a> = Xlsx<Cursor<&'a [u8]>>;
 
@@ -43,9 +43,10 @@ pub(super) fn sheet_as_csv(
     for sheet in &sheets {
         let rows = rows(name, &mut book, sheet)?;
         if !rows.is_empty() {
-            let remark =
-                format!("read sheet {} of {listed}; `--sheet` picks another", quoted(sheet));
-            return Ok((join(&rows)?, (sheets.len() > 1).then_some(Note::remark(remark))));
+            let remark = Message::from(format!("read sheet {} of {listed}; ", quoted(sheet)))
+                + Remedy::option("sheet")
+                + " picks another";
+            return Ok((join(&rows)?, (sheets.len() > 1).then_some(Note::Remark(remark))));
         }
     }
     Ok((String::new(), None))
