@@ -16,6 +16,7 @@
 //   error        this crate's error
 
 #![doc = include_str!("../README.md")]
+#![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 
 mod base;
 mod boxes;

@@ -1,8 +1,6 @@
 //! Statistical tests.
 
-use statrs::distribution::{ContinuousCDF, StudentsT};
-
-use crate::numeric::normal_cdf;
+use crate::numeric::{exp, ln, normal_cdf};
 use crate::scaling::Summary;
 
 /// A test's statistic and its p-value.
@@ -40,10 +38,11 @@ pub fn paired_t(first: &[f64], second: &[f64]) -> Outcome {
     let summary = Summary::of(&differences(first, second).collect::<Vec<_>>());
     let freedom = summary.count as f64 - 1.0;
     let statistic = summary.mean / summary.deviation * freedom.sqrt();
-    match StudentsT::new(0.0, 1.0, freedom) {
-        Ok(t) if !statistic.is_nan() => Outcome { statistic, p: 2.0 * t.sf(statistic.abs()) },
-        _ => Outcome { statistic: 0.0, p: 1.0 },
+    if freedom < 1.0 || statistic.is_nan() {
+        return Outcome { statistic: 0.0, p: 1.0 };
     }
+    let p = incomplete_beta(freedom / (freedom + statistic * statistic), freedom / 2.0, 0.5);
+    Outcome { statistic, p }
 }
 
 /// Holm's adjusted p-values, in the order given. Rejecting those at or below a level keeps the
@@ -64,6 +63,23 @@ fn differences(first: &[f64], second: &[f64]) -> impl Iterator<Item = f64> {
 
 fn upper_tail(excess: f64, variance: f64) -> f64 {
     if variance > 0.0 { normal_cdf(-excess / variance.sqrt()) } else { 1.0 }
+}
+
+/// The regularised incomplete beta function, by its hypergeometric series:
+/// `xᵃ (1 - x)ᵇ / (a B(a, b)) · (1 + (a + b) / (a + 1) · x + …)`.
+fn incomplete_beta(x: f64, a: f64, b: f64) -> f64 {
+    let series = |x: f64, a: f64, b: f64| {
+        let ln_beta = libm::lgamma(a) + libm::lgamma(b) - libm::lgamma(a + b);
+        let (mut term, mut sum, mut index) = (1.0, 0.0, 0.0);
+        while term > f64::EPSILON * sum {
+            sum += term;
+            term *= (a + b + index) / (a + 1.0 + index) * x;
+            index += 1.0;
+        }
+        exp(a * ln(x) + b * ln(1.0 - x) - ln_beta) / a * sum
+    };
+    // The terms fall from the start on one side of this point, and symmetry serves the other.
+    if x < (a + 1.0) / (a + b + 2.0) { series(x, a, b) } else { 1.0 - series(1.0 - x, b, a) }
 }
 
 fn rising_order(values: &[f64]) -> Vec<usize> {
@@ -107,6 +123,17 @@ mod tests {
     fn paired_t_matches_the_closed_form_for_two_degrees_of_freedom() {
         let t = 12f64.sqrt();
         assert_outcome(paired_t(&[1.0, 2.0, 3.0], &[0.0; 3]), t, 1.0 - t / 14f64.sqrt());
+    }
+
+    #[test]
+    fn the_incomplete_beta_function_matches_statrs() {
+        for a in [0.5, 1.0, 4.5, 60.0, 5000.0] {
+            for x in [0.0, 0.01, 0.5, 0.9, 0.999, 0.9999, 1.0] {
+                let expected = statrs::function::beta::beta_reg(a, 0.5, x);
+                let found = incomplete_beta(x, a, 0.5);
+                assert!((found - expected).abs() <= 1e-8 * expected, "{a}, {x}: {found}");
+            }
+        }
     }
 
     #[test]

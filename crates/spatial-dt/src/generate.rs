@@ -4,9 +4,9 @@
 //! numbers here are reconstructed.
 
 use core_data::numeric::random::{self, Random};
+use core_data::numeric::standard_normal;
 use core_data::{Column, Table};
 use rand::RngExt;
-use rand_distr::StandardNormal;
 
 use crate::map::{Point, dot};
 
@@ -36,8 +36,7 @@ impl Layout {
             (Self::Spread, false) => (20.0, 20.0, 0.0),
             (Self::Spread, true) => (25.0, 5.0, 135.0),
         };
-        let step =
-            [length, width].map(|deviation| deviation * random.sample::<f64, _>(StandardNormal));
+        let step = [length, width].map(|deviation| deviation * standard_normal(random));
         let ([cos, sin], centre) = (direction(degrees), if slides { 65.0 } else { 35.0 });
         [centre + dot(step, [cos, -sin]), centre + dot(step, [sin, cos])]
     }
@@ -76,7 +75,7 @@ pub fn landslides(layout: Layout, rows: usize, seed: u64) -> Table {
         let level = |(&slides, &[x, y]): (&bool, &Point)| {
             let latent = if slides { class_pull } else { -class_pull }
                 + place_pull * dot([x - 50.0, y - 50.0], towards) / 25.0
-                + random.sample::<f64, _>(StandardNormal);
+                + standard_normal(&mut random);
             cuts.partition_point(|&cut| cut < latent) as u32
         };
         Column::coded(

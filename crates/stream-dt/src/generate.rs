@@ -1,9 +1,9 @@
 //! Seeded streams whose concept drifts. Each is a table whose last column, `class`, is `a` or `b`.
 
 use core_data::numeric::random::{Random, seeded};
+use core_data::numeric::standard_normal;
 use core_data::{Column, Table};
 use rand::RngExt;
-use rand_distr::StandardNormal;
 
 /// How the class of a [`drifting_wave`] shows in its columns. The paper does not give its formula.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +39,7 @@ pub fn drifting_wave(rows: usize, wave: Wave, seed: u64) -> Table {
             Wave::FullHeight => f64::from(is_b) * height(column, peak),
         };
         let cells: [f64; 10] =
-            std::array::from_fn(|column| signal(column) + random.sample::<f64, _>(StandardNormal));
+            std::array::from_fn(|column| signal(column) + standard_normal(random));
         let sum: f64 = cells.iter().enumerate().map(|(column, x)| x * height(column, peak)).sum();
         (cells, if wave == Wave::WeightedSum { sum > 0.0 } else { is_b })
     })

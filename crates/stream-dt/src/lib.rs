@@ -8,6 +8,7 @@
 //   error      this crate's error
 
 #![doc = include_str!("../README.md")]
+#![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 
 mod adaptive;
 mod condition;

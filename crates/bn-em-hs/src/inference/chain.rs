@@ -8,9 +8,8 @@ use std::f64::consts::TAU;
 
 use core_data::numeric::fearless_simd::{Simd, SimdBase, f32x16};
 use core_data::numeric::random::Random;
-use core_data::numeric::{exp, exp_f32, ln, ln_f32, vectorised};
+use core_data::numeric::{exp, exp_f32, ln, ln_f32, standard_normal, vectorised};
 use rand::RngExt;
-use rand_distr::StandardNormal;
 
 use crate::network::{LANES, Lanes, Quadratics};
 
@@ -100,7 +99,7 @@ impl Chain {
         let block = stage.weights.iter().position(|block| is_reached(block[lane])).unwrap_or(0);
         let form = &self.links[level].forms[block * (level + 3) + 1..];
         let sloped: f32 = form[1..].iter().zip(earlier).map(|(terms, x)| terms[lane] * x).sum();
-        (random.sample::<f32, _>(StandardNormal) - form[0][lane] - sloped) / form[level + 1][lane]
+        (standard_normal(random) as f32 - form[0][lane] - sloped) / form[level + 1][lane]
     }
 
     /// Sets the last of `values`; the others have been set. Returns its log-density given them.

@@ -89,19 +89,7 @@ impl Component {
             }
             Cholesky::new(&matrix, size)
         });
-        let Some(factor) = factor else { return vec![f64::NAN; triangle(size)] };
-        let mut inverse = vec![0.0; triangle(size)];
-        for (row, lower) in factor.lower().chunks(size.max(1)).enumerate() {
-            let (above, line) = inverse.split_at_mut(triangle(row));
-            line[row] = 1.0;
-            for (earlier, entry) in lower[..row].iter().enumerate() {
-                let known = &above[triangle(earlier)..triangle(earlier + 1)];
-                line.iter_mut().zip(known).for_each(|(cell, known)| *cell -= entry * known);
-            }
-            let shrink = 1.0 / lower[row];
-            line[..=row].iter_mut().for_each(|cell| *cell *= shrink);
-        }
-        inverse
+        factor.map_or_else(|| vec![f64::NAN; triangle(size)], |factor| factor.whitener())
     }
 
     /// The log of the weighted density at the mean, and the whitening forms.

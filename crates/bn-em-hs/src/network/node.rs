@@ -1,9 +1,8 @@
 //! One variable given its parents. A row holds standardised numbers and category codes, with
 //! NaN for a missing cell.
 
-use core_data::numeric::ln;
+use core_data::numeric::{ln, standard_normal};
 use rand::RngExt;
-use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -202,5 +201,5 @@ pub(crate) fn draw(outcomes: &[Normal], random: &mut Random) -> f64 {
         left >= 0.0
     });
     let outcome = outcomes[passed.count().min(outcomes.len() - 1)];
-    outcome.mean + outcome.sd * random.sample::<f64, _>(StandardNormal)
+    outcome.mean + outcome.sd * standard_normal(random)
 }

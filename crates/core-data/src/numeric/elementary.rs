@@ -51,7 +51,7 @@ macro_rules! elementary {
         pub fn $ln(x: $float) -> $float {
             const FRACTION_BITS: u32 = <$float>::MANTISSA_DIGITS - 1;
             const WHOLE: $float = (1u64 << FRACTION_BITS) as $float;
-            const LEAST_MANTISSA: $bits = ((SQRT_2 / 2.0) as $float).to_bits();
+            const MIN_MANTISSA: $bits = ((SQRT_2 / 2.0) as $float).to_bits();
             // ln m = 2 atanh((m - 1) / (m + 1)), a series in the odd powers.
             const ATANH: [$float; $ln_terms] = {
                 let (mut terms, mut at) = ([0.0; $ln_terms], 0);
@@ -61,11 +61,10 @@ macro_rules! elementary {
                 }
                 terms
             };
-            let bits = x.to_bits().wrapping_add(<$float>::to_bits(1.0) - LEAST_MANTISSA);
+            let bits = x.to_bits().wrapping_add(<$float>::to_bits(1.0) - MIN_MANTISSA);
             let biased = <$float>::from_bits(bits >> FRACTION_BITS | WHOLE.to_bits());
             let exponent = biased - (WHOLE + (<$float>::MAX_EXP - 1) as $float);
-            let mantissa =
-                <$float>::from_bits((bits & ((1 << FRACTION_BITS) - 1)) + LEAST_MANTISSA);
+            let mantissa = <$float>::from_bits((bits & ((1 << FRACTION_BITS) - 1)) + MIN_MANTISSA);
             let ratio = (mantissa - 1.0) / (mantissa + 1.0);
             let series = ratio * (2.0 + ratio * ratio * polynomial!(ratio * ratio, ATANH));
             let result = exponent * LN_2_HIGH as $float + (series + exponent * LN_2_LOW as $float);
@@ -78,17 +77,6 @@ macro_rules! elementary {
 
 elementary!(f64, u64, exp, ln, 708.0, 14, 10);
 elementary!(f32, u32, exp_f32, ln_f32, 87.0, 8, 4);
-
-/// The standard normal distribution function.
-#[inline]
-pub fn normal_cdf(z: f64) -> f64 {
-    0.5 * libm::erfc(-z / SQRT_2)
-}
-
-/// The inverse of [`normal_cdf`].
-pub fn normal_quantile(probability: f64) -> f64 {
-    -SQRT_2 * statrs::function::erf::erfc_inv(2.0 * probability)
-}
 
 #[cfg(test)]
 mod tests {
@@ -120,6 +108,5 @@ mod tests {
         assert_eq!([0.0, -1e9, -infinity, 1e9].map(exp), [1.0, 0.0, 0.0, infinity]);
         assert_eq!([1.0, 0.0, infinity].map(ln), [0.0, -infinity, infinity]);
         assert!(exp(f64::NAN).is_nan() && ln(f64::NAN).is_nan() && ln(-1.0).is_nan());
-        assert!((normal_quantile(normal_cdf(-1.3)) + 1.3).abs() < 1e-9);
     }
 }

@@ -1,6 +1,13 @@
-//! Symmetric linear systems. Matrices are square slices, row after row.
+//! Symmetric linear systems, solved by nalgebra. Matrices are square slices, row after row.
+//!
+//! Only nalgebra's Cholesky factor and triangular solves are used. They need nothing but the four
+//! operations and `sqrt`, which round alike everywhere. Its products of matrices do not: once any
+//! crate in a program turns on its `std` feature, they go to matrixmultiply, which fuses
+//! multiply-adds where the processor can. Its SVD calls the platform's `hypot`.
 
-use super::{Real, ln, vectorised};
+use nalgebra::{DMatrix, DVectorViewMut, Dyn};
+
+use super::{Real, ln};
 
 /// The dot product, summed in an order that suits every vector width.
 #[inline(always)]
@@ -27,67 +34,50 @@ pub fn dot<T: Real>(first: &[T], second: &[T]) -> T {
 }
 
 /// The lower-triangular factor of a positive-definite matrix.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Cholesky {
-    lower: Vec<f64>,
-    size: usize,
-}
+#[derive(Clone, Debug)]
+pub struct Cholesky(nalgebra::Cholesky<f64, Dyn>);
 
 impl Cholesky {
     /// Factors a matrix, of which only the lower triangle is read: `None` unless it is finite and
     /// positive definite.
     pub fn new(matrix: &[f64], size: usize) -> Option<Self> {
-        let mut lower = vec![0.0; size * size];
-        vectorised!(factor(matrix, size, &mut lower)).then_some(Self { lower, size })
+        let factor = Self(DMatrix::from_row_slice(size, size, &matrix[..size * size]).cholesky()?);
+        let is_finite = factor.pivots().all(f64::is_finite);
+        is_finite.then_some(factor)
     }
 
-    /// The factor, with zeros above the diagonal.
-    #[inline]
-    pub fn lower(&self) -> &[f64] {
-        &self.lower
+    fn pivots(&self) -> impl Iterator<Item = f64> {
+        let lower = self.0.l_dirty();
+        (0..lower.nrows()).map(|at| lower[(at, at)])
     }
 
     /// The logarithm of the matrix's determinant.
     pub fn ln_determinant(&self) -> f64 {
-        2.0 * self.lower.iter().step_by(self.size + 1).map(|&pivot| ln(pivot)).sum::<f64>()
+        2.0 * self.pivots().map(ln).sum::<f64>()
     }
 
     /// Multiplies `vector` by the factor's inverse, which whitens it if the matrix is a covariance.
-    #[inline]
     pub fn whiten(&self, vector: &mut [f64]) {
-        for at in 0..self.size {
-            let row = &self.lower[at * self.size..][..=at];
-            vector[at] = (vector[at] - dot(&row[..at], vector)) / row[at];
+        self.0.l_dirty().solve_lower_triangular_unchecked_mut(&mut DVectorViewMut::from(vector));
+    }
+
+    /// The factor's inverse: its lower triangle, row after row.
+    pub fn whitener(&self) -> Vec<f64> {
+        let lower = self.0.l_dirty();
+        let size = lower.nrows();
+        let mut inverse = DMatrix::identity(size, size);
+        lower.solve_lower_triangular_unchecked_mut(&mut inverse);
+        let mut triangle = Vec::with_capacity(size * (size + 1) / 2);
+        for row in 0..size {
+            triangle.extend((0..=row).map(|column| inverse[(row, column)]));
         }
+        triangle
     }
 
     /// Multiplies `vector` by the matrix's inverse.
     pub fn solve(&self, vector: &mut [f64]) {
-        self.whiten(vector);
-        for at in (0..self.size).rev() {
-            let row = &self.lower[at * self.size..][..=at];
-            vector[at] /= row[at];
-            let solved = vector[at];
-            vector[..at].iter_mut().zip(row).for_each(|(value, entry)| *value -= entry * solved);
-        }
+        self.0.solve_mut(&mut DVectorViewMut::from(vector));
     }
-}
-
-#[inline(always)]
-fn factor(matrix: &[f64], size: usize, lower: &mut [f64]) -> bool {
-    for at in 0..size {
-        let (above, row) = lower.split_at_mut(at * size);
-        for (column, earlier) in above.chunks_exact(size).enumerate() {
-            row[column] =
-                (matrix[at * size + column] - dot(&row[..column], earlier)) / earlier[column];
-        }
-        let pivot = matrix[at * size + at] - dot(&row[..at], row);
-        if !(pivot > 0.0 && pivot.is_finite()) {
-            return false;
-        }
-        row[at] = pivot.sqrt();
-    }
-    true
 }
 
 /// The least-squares coefficients from the normal equations: the inputs' whole Gram matrix, and
@@ -125,7 +115,19 @@ mod tests {
         let mut solved: Vec<f64> = matrix.chunks(size).map(|row| dot(row, &truth)).collect();
         Cholesky::new(&matrix, size).unwrap().solve(&mut solved);
         assert!(solved.iter().zip(truth).all(|(solved, truth)| (solved - truth).abs() < 1e-10));
-        assert_eq!(Cholesky::new(&[1.0, 2.0, 2.0, 1.0], 2), None);
+        for corner in [1.0, 4.0, f64::NAN, f64::INFINITY] {
+            assert!(Cholesky::new(&[1.0, 2.0, 2.0, corner], 2).is_none(), "{corner}");
+        }
+    }
+
+    #[test]
+    fn a_factor_matches_a_hand_calculation() {
+        // The factor's rows are (2, 0) and (1, 4).
+        let factor = Cholesky::new(&[4.0, f64::NAN, 2.0, 17.0], 2).unwrap();
+        let mut vector = [2.0, 9.0];
+        factor.whiten(&mut vector);
+        assert_eq!((vector, factor.whitener()), ([1.0, 2.0], vec![0.5, -0.125, 0.25]));
+        assert!((factor.ln_determinant() - ln(64.0)).abs() < 1e-14);
     }
 
     #[test]
