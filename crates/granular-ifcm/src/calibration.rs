@@ -33,11 +33,11 @@ pub(crate) struct Calibration {
 }
 
 impl Calibration {
-    /// Fits a model by `fit`, on at most `most_rows` rows, and scores rows that it did not see.
+    /// Fits a model by `fit`, on at most `max_rows` rows, and scores rows that it did not see.
     pub(crate) fn around<M: Estimator>(
         fit: impl Fn(&Table, &[f64], u64) -> Result<M, Error> + Sync,
         (inputs, targets): (&Table, &[f64]),
-        most_rows: usize,
+        max_rows: usize,
         coverage: f64,
         seed: u64,
         progress: Progress<'_>,
@@ -46,8 +46,8 @@ impl Calibration {
         DataError::check_rows(format_args!("a coverage of {coverage}"), rows, needed.max(2))?;
         let mut folds = folds(rows, needed, seed)?;
         for (fold, part) in folds.iter_mut().zip(1..) {
-            if fold.train.len() > most_rows {
-                let kept = sample(fold.train.len(), most_rows, &mut seeded(sub_seed(seed, part)));
+            if fold.train.len() > max_rows {
+                let kept = sample(fold.train.len(), max_rows, &mut seeded(sub_seed(seed, part)));
                 fold.train = kept.iter().map(|&at| fold.train[at]).collect();
             }
         }

@@ -5,7 +5,7 @@ use core_data::{Column, DataError, Field, Kind, Note, Schema, Table, Training};
 use serde::{Deserialize, Serialize};
 
 /// Larger numbers would overflow once intervals are built around them.
-const LARGEST: f64 = 1e250;
+const MAX_MAGNITUDE: f64 = 1e250;
 
 /// What every model keeps of its training table.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -60,12 +60,12 @@ impl Domain {
 pub(crate) fn summarise(table: &Table, column: &Column) -> Result<Summary, DataError> {
     let numbers = column.as_numbers().unwrap_or_default();
     let summary = Summary::of(numbers);
-    if summary.max.max(-summary.min) <= LARGEST {
+    if summary.max.max(-summary.min) <= MAX_MAGNITUDE {
         return Ok(summary);
     }
-    let row = numbers.iter().position(|number| number.abs() > LARGEST).unwrap_or(0);
+    let row = numbers.iter().position(|number| number.abs() > MAX_MAGNITUDE).unwrap_or(0);
     let problem =
-        format!("{:e} is too large to learn from; the limit is {LARGEST:e}", numbers[row]);
+        format!("{:e} is too large to learn from; the limit is {MAX_MAGNITUDE:e}", numbers[row]);
     Err(table.error_at(row, column.name(), problem))
 }
 

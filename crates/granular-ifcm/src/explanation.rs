@@ -11,7 +11,7 @@ use crate::Interval;
 use crate::interval::number_beside;
 
 const PRINTED_TERMS: usize = 10;
-const LEAST_PRINTED_WEIGHT: f64 = 0.01;
+const MIN_PRINTED_WEIGHT: f64 = 0.01;
 
 /// The parts of a prediction: the baseline, the terms and the rules add up to it.
 ///
@@ -89,7 +89,7 @@ pub(crate) fn signed(value: f64) -> String {
 
 impl Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_strong = |rule: &Firing| rule.weight >= LEAST_PRINTED_WEIGHT;
+        let is_strong = |rule: &Firing| rule.weight >= MIN_PRINTED_WEIGHT;
         let (terms, rules) = if f.alternate() {
             (self.terms.len(), self.rules.len())
         } else {

@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use crate::domain::category_counts;
 
 /// The most categories of one column that get a feature each.
-pub(crate) const MOST_INDICATORS: usize = 24;
+pub(crate) const MAX_INDICATORS: usize = 24;
 /// In a column with more categories than that, a rarer one gets none.
-const LEAST_SHARE: f64 = 0.01;
+const MIN_SHARE: f64 = 0.01;
 
 /// A column of numbers, or one category of a column as 0 or 1.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -63,10 +63,10 @@ impl Feature {
         let share = |code: usize| counts[code] as f64 / rows as f64;
         let mut codes: Vec<usize> =
             (0..counts.len()).filter(|&code| (1..rows).contains(&counts[code])).collect();
-        if codes.len() > MOST_INDICATORS {
-            codes.retain(|&code| share(code) >= LEAST_SHARE);
+        if codes.len() > MAX_INDICATORS {
+            codes.retain(|&code| share(code) >= MIN_SHARE);
             codes.sort_by_key(|&code| Reverse(counts[code]));
-            codes.truncate(MOST_INDICATORS);
+            codes.truncate(MAX_INDICATORS);
         }
         let indicator = |code: usize| Self {
             column: at,

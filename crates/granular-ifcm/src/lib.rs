@@ -1,3 +1,14 @@
+// The modules, each of which uses only those above it:
+//
+//   error, interval    this crate's error; a prediction with its bounds
+//   domain, feature    what training saw of each column; columns as numbers to measure distances in
+//   explanation        why a row got its interval
+//   calibration        stretching intervals until they cover unseen rows
+//   partition          dividing a range into granules
+//   fuzzy              fuzzy c-means (`Fcm`), on its own and inside the two models
+//   paper              the paper's models (`Ifcm`)
+//   rules              the default model (`Granular`)
+
 #![doc = include_str!("../README.md")]
 #![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 

@@ -6,7 +6,7 @@ use rand::RngExt;
 
 const SAMPLED_ROWS: usize = 2000;
 const POWER_STEPS: usize = 30;
-const LEAST: f64 = 1.01;
+const MIN_FUZZIFIER: f64 = 1.01;
 
 /// The usual 2, or less where that would draw every centre to the mean.
 ///
@@ -35,7 +35,7 @@ pub(super) fn choose(
     match top.1 {
         eigenvalue if eigenvalue > 0.0 && eigenvalue < 1.0 / 3.0 => {
             let fuzzifier = 1.0 + eigenvalue / (1.0 - 2.0 * eigenvalue);
-            ((fuzzifier * 100.0).round() / 100.0).max(LEAST)
+            ((fuzzifier * 100.0).round() / 100.0).max(MIN_FUZZIFIER)
         }
         _ => 2.0,
     }

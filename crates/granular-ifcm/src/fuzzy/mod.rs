@@ -18,8 +18,8 @@ pub use self::model::{FcmModel, Validity};
 const MAX_CLUSTERS: usize = 1000;
 /// Beyond this, memberships to the fuzzifier underflow.
 const MAX_FUZZIFIER: f64 = 10.0;
-const FEWEST_BLOCKS_PER_TASK: usize = 32;
-const MOST_TASKS: usize = 64;
+const MIN_BLOCKS_PER_TASK: usize = 32;
+const MAX_TASKS: usize = 64;
 const PILOTS: usize = 6;
 const PILOT_ROUNDS: usize = 15;
 const PILOT_ROWS_PER_CLUSTER: usize = 256;
@@ -97,7 +97,7 @@ impl Members {
     fn round(&self, centres: &mut [Vec<f64>]) -> f64 {
         let Self { points, weights, fuzzifier } = self;
         let blocks = points.block_count();
-        let size = blocks.div_ceil(MOST_TASKS).max(FEWEST_BLOCKS_PER_TASK);
+        let size = blocks.div_ceil(MAX_TASKS).max(MIN_BLOCKS_PER_TASK);
         let task = |task: usize| {
             let blocks = task * size..blocks.min((task + 1) * size);
             vectorised!(simd => kernel::sums(simd, points, weights, centres, *fuzzifier, blocks))

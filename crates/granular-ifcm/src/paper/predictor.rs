@@ -15,9 +15,9 @@ use crate::fuzzy::{affinities, check_fuzzifier, products};
 use crate::interval::Estimate;
 
 /// Scaled inputs are cut off here, so that nothing overflows.
-const FARTHEST: f64 = 1e30;
+const MAX_SCALED_TARGET: f64 = 1e30;
 /// A triangle at the end of the range has no reach on one side, which no stretch could widen.
-const LEAST_REACH: f64 = 1e-9;
+const MIN_REACH: f64 = 1e-9;
 
 /// Everything is in scaled units: each input and the target less its mean, over its range.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -40,7 +40,7 @@ impl Rule {
     /// Its mode, and its reach below and above.
     pub(super) fn output(&self) -> [f64; 3] {
         let Granule { lower, mode, upper } = self.granule;
-        [mode, (mode - lower).max(LEAST_REACH), (upper - mode).max(LEAST_REACH)]
+        [mode, (mode - lower).max(MIN_REACH), (upper - mode).max(MIN_REACH)]
     }
 }
 
@@ -84,7 +84,11 @@ impl Predictor {
     /// A row's scaled features.
     pub(super) fn point(&self, cells: &[f64]) -> SmallVec<[f64; 64]> {
         let scaled = |feature: &Feature| feature.scale.apply(feature.value(cells[feature.column]));
-        self.state.features.iter().map(|f| scaled(f).clamp(-FARTHEST, FARTHEST)).collect()
+        self.state
+            .features
+            .iter()
+            .map(|f| scaled(f).clamp(-MAX_SCALED_TARGET, MAX_SCALED_TARGET))
+            .collect()
     }
 
     /// Visits each block of rules with its affinities to a point.

@@ -6,9 +6,9 @@ use rayon::prelude::*;
 
 use super::curve::{Curve, split};
 
-const MOST_STEPS: usize = 25;
+const MAX_STEPS: usize = 25;
 /// The search ends once a step removes less than this share of the squared error that is left.
-const LEAST_GAIN: f64 = 3e-4;
+const MIN_GAIN: f64 = 3e-4;
 
 /// What a curve pays for the squares of its steps from knot to knot, and of its values.
 #[derive(Clone, Copy)]
@@ -22,6 +22,15 @@ pub(super) struct Penalty {
 pub(super) struct Place {
     at: u32,
     fraction: f32,
+}
+
+impl Place {
+    /// The place at a `position` along the curve whose values begin at `start`.
+    #[inline(always)]
+    pub(super) fn new(start: usize, position: f32) -> Self {
+        let (at, fraction) = split(position);
+        Self { at: (start + at) as u32, fraction }
+    }
 }
 
 /// The sum of the curves at a row's places.
@@ -66,8 +75,7 @@ impl Design {
                     let column = &inputs.columns()[curve.column];
                     for (places, row) in places.chunks_exact_mut(width).zip(chunk * ROWS_AT_ONCE..)
                     {
-                        let (at, fraction) = split(curve.position(column.encoded(row)));
-                        places[index] = Place { at: (start + at) as u32, fraction };
+                        places[index] = Place::new(*start, curve.position(column.encoded(row)));
                     }
                 }
             },
@@ -101,7 +109,7 @@ impl Design {
         let mut error: f64 = targets.iter().map(|&target| f64::from(target * target)).sum();
         let mut downhill = self.transposed(size, |row| targets[row]);
         let (mut values, mut direction, mut previous) = (vec![0.0; size], vec![0.0; size], 1.0);
-        for _ in 0..MOST_STEPS {
+        for _ in 0..MAX_STEPS {
             // Each curve's own exact solution, as if the others stood still, guides the step.
             let guide = own.solve(&downhill);
             let promise = dot(&downhill, &guide);
@@ -117,7 +125,7 @@ impl Design {
             values.iter_mut().zip(&direction).for_each(|(value, part)| *value += step * part);
             downhill.iter_mut().zip(change).for_each(|(slope, part)| *slope -= step * part);
             error -= step * promise;
-            if step * promise < LEAST_GAIN * error {
+            if step * promise < MIN_GAIN * error {
                 break;
             }
         }
@@ -201,5 +209,79 @@ impl Tridiagonal {
             solved[at] = next;
         }
         solved
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use core_data::Column;
+    use core_data::numeric::Cholesky;
+    use core_data::numeric::random::seeded;
+    use rand::RngExt;
+
+    use super::*;
+
+    #[test]
+    fn conjugate_gradients_reach_the_solution_of_the_normal_equations() {
+        let (rows, mut random) = (300, seeded(5));
+        let first: Vec<f64> = (0..rows).map(|_| random.random()).collect();
+        // Columns that go together keep one curve's own solution from being the answer.
+        let second: Vec<f64> =
+            first.iter().map(|x| 0.6 * x + 0.4 * random.random::<f64>()).collect();
+        let codes: Vec<u32> =
+            first.iter().map(|x| (2.0 * x + random.random::<f64>()) as u32).collect();
+        let target =
+            |row: usize| (6.0 * first[row]).sin() - 2.0 * second[row] + f64::from(codes[row] == 1);
+        let targets: Vec<f32> = (0..rows).map(|row| target(row) as f32).collect();
+        let kinds = Column::coded("kind", ["a", "b", "c"], codes).unwrap();
+        let numbers = |column| Curve::of_numbers(column, vec![0.0, 0.2, 0.5, 0.7, 1.0], 0.5);
+        let curves = [numbers(0), numbers(1), Curve::of_categories(2, &kinds)];
+        let columns = [Column::numbers("first", first), Column::numbers("second", second), kinds];
+        let design = Design::new(&Table::new(columns).unwrap(), &curves);
+        let smooth = Penalty { steps: 2.0, values: 0.01 };
+        let penalties = [smooth, smooth, Penalty { steps: 0.0, values: 3.0 }];
+
+        // Each row, and each term of the penalty, is one weighted equation in the 15 values.
+        let size = design.size(3);
+        let unit = |at: usize| (0..size).map(|other| f32::from(other == at)).collect::<Vec<_>>();
+        let mut equations: Vec<(f64, Vec<f32>, f32)> = Vec::new();
+        for (row, &target) in targets.iter().enumerate() {
+            equations.push((
+                1.0,
+                (0..size).map(|at| read(design.row(row), &unit(at))).collect(),
+                target,
+            ));
+        }
+        for at in 0..size {
+            let penalty = penalties[(at / 5).min(2)];
+            equations.push((penalty.values, unit(at), 0.0));
+            if at % 5 > 0 {
+                let mut step = unit(at);
+                step[at - 1] = -1.0;
+                equations.push((penalty.steps, step, 0.0));
+            }
+        }
+        let (mut gram, mut exact) = (vec![0.0; size * size], vec![0.0; size]);
+        for (weight, terms, target) in &equations {
+            for (at, cell) in gram.iter_mut().enumerate() {
+                *cell += weight * f64::from(terms[at / size] * terms[at % size]);
+            }
+            exact
+                .iter_mut()
+                .zip(terms)
+                .for_each(|(sum, term)| *sum += weight * f64::from(term * target));
+        }
+        Cholesky::new(&gram, size).unwrap().solve(&mut exact);
+
+        let cost = |values: &[f32]| -> f64 {
+            let error = |terms: &[f32], target: f32| f64::from(dot(terms, values) - target);
+            equations
+                .iter()
+                .map(|(weight, terms, target)| weight * error(terms, *target).powi(2))
+                .sum()
+        };
+        let least = cost(&exact.iter().map(|&value| value as f32).collect::<Vec<_>>());
+        let found = cost(&design.solve(&targets, &penalties));
+        assert!((0.9999..1.005).contains(&(found / least)), "{found} against {least}");
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 pub(super) const RULES: usize = 16;
 /// A rule this far behind the strongest, in logarithms, does not fire at all.
-const FAINTEST: f32 = -25.0;
+const MIN_LOG_STRENGTH: f32 = -25.0;
 
 /// One number for each rule.
 pub(super) type PerRule = [f32; RULES];
@@ -25,13 +25,31 @@ pub(super) struct Rule {
     pub(super) slopes: Vec<f32>,
 }
 
-/// The parameters of up to [`RULES`] rules, or their gradient.
+/// The parameters of up to [`RULES`] rules, or their gradient. Each list has an entry for each
+/// feature.
 #[derive(Clone, Debug)]
 pub(super) struct Bank {
-    /// The log weights, the offsets, and the log reaches below and above.
-    pub(super) heads: [PerRule; 4],
-    /// For each feature: the centres, the sharpnesses and the slopes.
-    pub(super) features: Vec<[PerRule; 3]>,
+    pub(super) log_weights: PerRule,
+    pub(super) offsets: PerRule,
+    pub(super) log_below: PerRule,
+    pub(super) log_above: PerRule,
+    pub(super) centres: Vec<PerRule>,
+    pub(super) sharpnesses: Vec<PerRule>,
+    pub(super) slopes: Vec<PerRule>,
+}
+
+/// How far each rule's interval reaches.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Reaches {
+    pub(super) below: PerRule,
+    pub(super) above: PerRule,
+}
+
+/// What each rule makes of one row, before the rules are weighed against each other.
+pub(super) struct Judged<S: Simd> {
+    /// The greatest is 0.
+    pub(super) log_strengths: f32x16<S>,
+    pub(super) outputs: f32x16<S>,
 }
 
 /// What each rule makes of one row.
@@ -44,53 +62,66 @@ pub(super) struct Fired<S: Simd> {
 
 impl Bank {
     pub(super) fn of(rules: &[Rule], features: usize) -> Self {
-        let vacant = [[-1e30; RULES], [0.0; RULES], [0.0; RULES], [0.0; RULES]];
-        let mut bank = Self { heads: vacant, features: vec![[[0.0; RULES]; 3]; features] };
-        for (lane, rule) in rules.iter().enumerate() {
-            let heads = [rule.log_weight, rule.offset, rule.log_reach[0], rule.log_reach[1]];
-            bank.heads.iter_mut().zip(heads).for_each(|(all, own)| all[lane] = own);
-            for (at, [centres, sharpnesses, slopes]) in bank.features.iter_mut().enumerate() {
-                (centres[lane], sharpnesses[lane], slopes[lane]) =
-                    (rule.centre[at], rule.sharpness[at], rule.slopes[at]);
-            }
+        /// The log weight of a lane without a rule.
+        const NEVER: f32 = -1e30;
+        let across = |vacant: f32, number: &dyn Fn(&Rule) -> f32| -> PerRule {
+            std::array::from_fn(|lane| rules.get(lane).map_or(vacant, number))
+        };
+        let by_feature = |numbers: fn(&Rule) -> &[f32]| {
+            (0..features).map(|at| across(0.0, &|rule| numbers(rule)[at])).collect()
+        };
+        Self {
+            log_weights: across(NEVER, &|rule| rule.log_weight),
+            offsets: across(0.0, &|rule| rule.offset),
+            log_below: across(0.0, &|rule| rule.log_reach[0]),
+            log_above: across(0.0, &|rule| rule.log_reach[1]),
+            centres: by_feature(|rule| &rule.centre),
+            sharpnesses: by_feature(|rule| &rule.sharpness),
+            slopes: by_feature(|rule| &rule.slopes),
         }
-        bank
     }
 
     pub(super) fn rule(&self, lane: usize) -> Rule {
-        let [log_weight, offset, below, above] = self.heads.map(|all| all[lane]);
-        let [centre, sharpness, slopes] =
-            [0, 1, 2].map(|part| self.features.iter().map(|all| all[part][lane]).collect());
-        Rule { log_weight, offset, log_reach: [below, above], centre, sharpness, slopes }
+        let own = |numbers: &[PerRule]| numbers.iter().map(|all| all[lane]).collect();
+        Rule {
+            log_weight: self.log_weights[lane],
+            offset: self.offsets[lane],
+            log_reach: [self.log_below[lane], self.log_above[lane]],
+            centre: own(&self.centres),
+            sharpness: own(&self.sharpnesses),
+            slopes: own(&self.slopes),
+        }
     }
 
-    /// Each rule's reach below and above.
     #[inline(always)]
-    pub(super) fn reaches(&self) -> [PerRule; 2] {
-        let mut reaches = [self.heads[2], self.heads[3]];
-        for reach in reaches.as_flattened_mut() {
-            *reach = exp_f32(*reach);
+    pub(super) fn reaches(&self) -> Reaches {
+        let mut reaches = Reaches { below: self.log_below, above: self.log_above };
+        for lane in 0..RULES {
+            reaches.below[lane] = exp_f32(reaches.below[lane]);
+            reaches.above[lane] = exp_f32(reaches.above[lane]);
         }
         reaches
     }
 
-    /// Each rule's logarithmic strength and its output, for the features `value(index)`.
+    /// Tries the rules on the row whose features are `value(index)`.
     #[inline(always)]
-    pub(super) fn judge<S: Simd>(&self, simd: S, value: impl Fn(usize) -> f32) -> [f32x16<S>; 2] {
-        let (mut strengths, mut outputs) = (load(simd, &self.heads[0]), load(simd, &self.heads[1]));
-        for (at, [centres, sharpnesses, slopes]) in self.features.iter().enumerate() {
+    pub(super) fn judge<S: Simd>(&self, simd: S, value: impl Fn(usize) -> f32) -> Judged<S> {
+        let mut log_strengths = load(simd, &self.log_weights);
+        let mut outputs = load(simd, &self.offsets);
+        let by_feature = self.centres.iter().zip(&self.sharpnesses).zip(&self.slopes);
+        for (at, ((centres, sharpnesses), slopes)) in by_feature.enumerate() {
             let value = f32x16::splat(simd, value(at));
             let distances = (value - load(simd, centres)) * load(simd, sharpnesses);
-            strengths -= distances * distances;
+            log_strengths -= distances * distances;
             outputs += value * load(simd, slopes);
         }
-        [strengths - strengths.reduce_max(), outputs]
+        Judged { log_strengths: log_strengths - log_strengths.reduce_max(), outputs }
     }
 
     #[inline(always)]
     pub(super) fn fire<S: Simd>(&self, simd: S, value: impl Fn(usize) -> f32) -> Fired<S> {
-        let [strengths, outputs] = self.judge(simd, value);
-        let mut strengths = strengths.to_array();
+        let Judged { log_strengths, outputs } = self.judge(simd, value);
+        let mut strengths = log_strengths.to_array();
         exponentiate(&mut strengths);
         Fired::new(load(simd, &strengths), outputs)
     }
@@ -114,7 +145,7 @@ impl<S: Simd> Fired<S> {
 pub(super) fn exponentiate(strengths: &mut [f32]) {
     for strength in strengths {
         let plain = exp_f32(*strength);
-        *strength = if *strength < FAINTEST { 0.0 } else { plain };
+        *strength = if *strength < MIN_LOG_STRENGTH { 0.0 } else { plain };
     }
 }
 
@@ -141,7 +172,7 @@ mod tests {
         };
         let bank = Bank::of(&[rule(3.0, 1.0, 1.0, 0.0, 0.0), rule(1.0, -1.0, 3.0, 2.0, 4.0)], 1);
         let found = vectorised!(simd => {
-            let (fired, [below, above]) = (bank.fire(simd, |_| 1.0), bank.reaches());
+            let (fired, Reaches { below, above }) = (bank.fire(simd, |_| 1.0), bank.reaches());
             let [below, above] = [below, above].map(|reach| fired.blend(load(simd, &reach)));
             [fired.weights[0], 0.5 + fired.blend(fired.outputs), below, above]
         });

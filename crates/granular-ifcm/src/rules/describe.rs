@@ -9,7 +9,7 @@ use core_data::text::{count, number, significant};
 use serde::Serialize;
 
 use super::GranularModel;
-use super::bank::Rule;
+use super::bank::{Reaches, Rule};
 use super::curve::Curve;
 use crate::explanation::signed;
 use crate::feature::Feature;
@@ -172,8 +172,8 @@ impl GranularModel {
             adds -= slope * (scale.offset - from);
             slopes.push(Slope { column, category, slope, from });
         }
-        let [below, above] =
-            self.predictor.reaches.map(|all| f64::from(all[index]) * unit * self.stretch);
+        let Reaches { below, above } = self.predictor.reaches;
+        let [below, above] = [below, above].map(|all| f64::from(all[index]) * unit * self.stretch);
         FuzzyRule { conditions, weight: exp(log_weight), adds, slopes, below, above }
     }
 

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::additive::read;
 use super::bank::{Bank, RULES, Rule};
 use super::global::Global;
+use super::gradient::Parameters;
 use super::predictor::{Predictor, State, scaled};
 use super::screening::screen;
 use super::tuning::{Rows, tune};
@@ -24,7 +25,7 @@ const SEEDING: Alternation =
     Alternation { fuzzifier: 1.5, iterations: 20, ..Alternation::new(RULES / GRANULES) };
 const FIRST_LOG_REACH: f32 = 0.4;
 /// Scaled targets are cut off here. The loss sees only which side of its bounds a far one lies on.
-const FARTHEST: f64 = 1e6;
+const MAX_SCALED_TARGET: f64 = 1e6;
 
 /// Fits curves and rules. `spread` sets the intervals' unit if these targets happen to be constant.
 pub(super) fn fit(
@@ -54,7 +55,7 @@ pub(super) fn fit(
     let Global { mut curves, tuned, design, mut values } = global;
     values.iter_mut().for_each(|value| *value /= unit as f32);
     let net = |(row, &value): (usize, &f64)| {
-        target.apply(value).clamp(-FARTHEST, FARTHEST) as f32
+        target.apply(value).clamp(-MAX_SCALED_TARGET, MAX_SCALED_TARGET) as f32
             - read(&design.row(row)[tuned..], &values)
     };
     let targets: Vec<f32> = targets.iter().enumerate().map(net).collect();
@@ -65,8 +66,7 @@ pub(super) fn fit(
     let probes: Vec<&[f32]> = probes.iter().map(|row| &points[row * width..][..width]).collect();
     let rules = seed_rules(&probes, &residuals, random)?;
 
-    let mut bank = Bank::of(&rules, width);
-    let range = |feature: &Feature| (scaled(feature, feature.min), scaled(feature, feature.max));
+    let range = |feature: &Feature| scaled(feature, feature.min)..=scaled(feature, feature.max);
     let ranges: Vec<_> = features.iter().map(range).collect();
     let rows = Rows {
         features: &points,
@@ -75,10 +75,13 @@ pub(super) fn fit(
         curves: tuned,
         targets: &targets,
     };
-    tune(&mut bank, &mut values[..design.size(tuned)], &rows, random);
+    let tuned_values = values[..design.size(tuned)].to_vec();
+    let mut parameters = Parameters { rules: Bank::of(&rules, width), curves: tuned_values };
+    tune(&mut parameters, &rows, random);
+    values[..parameters.curves.len()].copy_from_slice(&parameters.curves);
 
     target.offset = target.invert(design.assign(&values, &mut curves));
-    let rules = tidy(&bank, rules.len(), &probes);
+    let rules = tidy(&parameters.rules, rules.len(), &probes);
     Ok(Predictor::new(State { target, curves, features, rules }))
 }
 

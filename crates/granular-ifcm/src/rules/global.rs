@@ -9,9 +9,9 @@ use rayon::prelude::*;
 use super::additive::{Design, Penalty, read};
 use super::curve::{Curve, knots};
 use crate::domain::category_counts;
-use crate::feature::{Feature, MOST_INDICATORS};
+use crate::feature::{Feature, MAX_INDICATORS};
 
-const MOST_PIECES: usize = 32;
+const MAX_PIECES: usize = 32;
 /// In rows: the weight of the belief that neighbouring knots, or all categories, are alike.
 const SMOOTHING: f64 = 10.0;
 const SMALL_RIDGE: f64 = 1e-3;
@@ -49,7 +49,7 @@ impl Global {
         let faint: Vec<Faint> = inputs.columns().par_iter().enumerate().filter_map(faint).collect();
         // A column of many categories can speak for itself. The others are too weak to, one by one.
         let (alone, pooled): (Vec<_>, Vec<_>) =
-            faint.into_iter().partition(|one| one.freedom > MOST_INDICATORS as f64);
+            faint.into_iter().partition(|one| one.freedom > MAX_INDICATORS as f64);
         let mut curves = first.curves.clone();
         let variance = Summary::of(&residuals).deviation * Summary::of(&residuals).deviation;
         for group in alone.chunks(1).chain([&pooled[..]]) {
@@ -82,7 +82,7 @@ impl Global {
 }
 
 fn has_many_categories(column: &Column) -> bool {
-    category_counts(column).iter().filter(|&&count| count > 0).count() > MOST_INDICATORS + 1
+    category_counts(column).iter().filter(|&&count| count > 0).count() > MAX_INDICATORS + 1
 }
 
 fn free_curve(feature: &Feature, inputs: &Table) -> (Curve, Penalty) {
@@ -100,7 +100,7 @@ fn free_curve(feature: &Feature, inputs: &Table) -> (Curve, Penalty) {
     let mut sorted = sorted_known(&values.collect::<Vec<_>>());
     let last = sorted.len() - 1;
     (sorted[0], sorted[last]) = (feature.min, feature.max);
-    let pieces = (numbers.len().isqrt() / 2).clamp(1, MOST_PIECES);
+    let pieces = (numbers.len().isqrt() / 2).clamp(1, MAX_PIECES);
     let curve = Curve::of_numbers(feature.column, knots(&sorted, pieces), feature.median);
     (curve, Penalty { steps: SMOOTHING, values: SMALL_RIDGE })
 }

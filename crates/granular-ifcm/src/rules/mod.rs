@@ -6,6 +6,7 @@ mod curve;
 mod describe;
 mod fitting;
 mod global;
+mod gradient;
 mod model;
 mod predictor;
 mod screening;
@@ -21,8 +22,8 @@ use crate::calibration::Calibration;
 use crate::domain::Domain;
 
 /// More rows than this would hardly improve 16 rules, so a sample is fitted on.
-const MOST_ROWS: usize = 256_000;
-const MOST_CELLS: usize = 50_000_000;
+const MAX_ROWS: usize = 256_000;
+const MAX_CELLS: usize = 50_000_000;
 
 /// Readable fuzzy rules with calibrated prediction intervals.
 ///
@@ -77,7 +78,7 @@ impl Learner for Granular {
         let (predictor, calibration) = Calibration::around(
             |inputs, targets, seed| fitting::fit(inputs, targets, spread, seed),
             (&training.inputs, targets),
-            MOST_ROWS.min(MOST_CELLS / training.inputs.columns().len().max(1)),
+            MAX_ROWS.min(MAX_CELLS / training.inputs.columns().len().max(1)),
             self.coverage,
             self.seed,
             progress,

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use core_data::{DataError, Field, Model, Note, Row, Schema, Stored, Table};
 use serde::{Deserialize, Serialize};
 
+use super::bank::PerRule;
 use super::predictor::{self, Predictor};
 use crate::calibration::{Calibration, Estimator};
 use crate::domain::Domain;
@@ -122,16 +123,14 @@ impl Model for GranularModel {
         });
         let [weights, adds] = self.predictor.firings(&cells);
         let firings = self.conditions().iter().enumerate().map(|(at, condition)| {
-            let reach = |side: usize| {
-                self.stretch * in_units(weights[at] * self.predictor.reaches[side][at])
-            };
+            let reach = |all: &PerRule| self.stretch * in_units(weights[at] * all[at]);
             Firing {
                 rule: at + 1,
                 condition: condition.clone(),
                 weight: weights[at].into(),
                 adds: in_units(adds[at]),
-                below: reach(0),
-                above: reach(1),
+                below: reach(&self.predictor.reaches.below),
+                above: reach(&self.predictor.reaches.above),
             }
         });
         let (name, interval) = (self.target_name(), self.answer(&cells));

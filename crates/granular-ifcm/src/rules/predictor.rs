@@ -6,7 +6,7 @@ use core_data::scaling::Scale;
 use core_data::{DataError, Schema};
 use serde::{Deserialize, Serialize};
 
-use super::bank::{Bank, Fired, PerRule, RULES, Rule, load};
+use super::bank::{Bank, Fired, PerRule, RULES, Reaches, Rule, load};
 use super::curve::Curve;
 use crate::calibration::Estimator;
 use crate::feature::Feature;
@@ -53,7 +53,7 @@ pub(super) fn scaled(feature: &Feature, value: f64) -> f32 {
 pub(super) struct Predictor {
     pub(super) state: State,
     bank: Bank,
-    pub(super) reaches: [PerRule; 2],
+    pub(super) reaches: Reaches,
 }
 
 impl Predictor {
@@ -96,8 +96,8 @@ impl Predictor {
         }
         Estimate {
             centre: target.invert(sum),
-            below: f64::from(fired.blend(load(simd, &self.reaches[0]))) * target.spread,
-            above: f64::from(fired.blend(load(simd, &self.reaches[1]))) * target.spread,
+            below: f64::from(fired.blend(load(simd, &self.reaches.below))) * target.spread,
+            above: f64::from(fired.blend(load(simd, &self.reaches.above))) * target.spread,
         }
     }
 }

@@ -12,11 +12,11 @@ use crate::feature::Feature;
 /// Up to this many features, or with this many rows for each, useless ones do little harm.
 const FEW_FEATURES: usize = 10;
 const AMPLE_ROWS_PER_FEATURE: usize = 300;
-const MOST_KEPT: usize = 64;
+const MAX_KEPT: usize = 64;
 /// The most that are kept for the spread, and again as partners.
-const MOST_INDIRECT: usize = 8;
-const MOST_ROWS: usize = 5000;
-const MOST_CELLS: usize = 5_000_000;
+const MAX_INDIRECT: usize = 8;
+const MAX_ROWS: usize = 5000;
+const MAX_CELLS: usize = 5_000_000;
 const PIECES: usize = 4;
 
 /// The features that say something of the target or of how far it strays, and those that change
@@ -29,16 +29,16 @@ pub(super) fn screen(
 ) -> Vec<Feature> {
     let count = features.len();
     if count <= FEW_FEATURES
-        || (count <= MOST_KEPT && targets.len() >= AMPLE_ROWS_PER_FEATURE * count)
+        || (count <= MAX_KEPT && targets.len() >= AMPLE_ROWS_PER_FEATURE * count)
     {
         return features.to_vec();
     }
-    let rows = sample(targets.len(), MOST_ROWS.min(MOST_CELLS / count), random);
+    let rows = sample(targets.len(), MAX_ROWS.min(MAX_CELLS / count), random);
     let bases: Vec<Basis> = features.par_iter().map(|one| Basis::of(one, inputs, &rows)).collect();
     let mut residuals: Vec<f32> = rows.iter().map(|&row| targets[row]).collect();
-    let mut kept = select(bases.clone(), &mut residuals, MOST_KEPT - 2 * MOST_INDIRECT);
+    let mut kept = select(bases.clone(), &mut residuals, MAX_KEPT - 2 * MAX_INDIRECT);
     let mut misses: Vec<f32> = residuals.iter().map(|residual| residual.abs()).collect();
-    kept.extend(select(bases, &mut misses, MOST_INDIRECT));
+    kept.extend(select(bases, &mut misses, MAX_INDIRECT));
     let values = |feature: &Feature| {
         let column = &inputs.columns()[feature.column];
         rows.iter().map(|&row| scaled(feature, feature.value(column.encoded(row)))).collect()
@@ -74,7 +74,7 @@ fn partners(values: &[Vec<f32>], kept: &[usize], residuals: &[f32]) -> Vec<usize
     let mut found: Vec<usize> =
         (0..values.len()).filter(|at| evidence[*at] > bound && !kept.contains(at)).collect();
     found.sort_by(|&a, &b| evidence[b].total_cmp(&evidence[a]));
-    found.truncate(MOST_INDIRECT);
+    found.truncate(MAX_INDIRECT);
     found
 }
 
