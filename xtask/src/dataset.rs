@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, ensure};
 
-use core_data::{Cell, Table};
+use core_data::{Table, Writer};
 
 use crate::paths;
 
@@ -50,16 +50,7 @@ impl Dataset {
     /// Writes the columns that are learned from, as the clean CSV that the peers read.
     pub fn write(&self, part: &str, table: &Table) -> Result<PathBuf> {
         let path = self.scratch(part)?;
-        let (table, mut file) = (table.learnable()?.0, csv::Writer::from_path(&path)?);
-        file.write_record(table.columns().iter().map(|column| column.name()))?;
-        for row in 0..table.row_count() {
-            file.write_record(table.columns().iter().map(|column| match column.cell(row) {
-                Cell::Missing => String::new(),
-                Cell::Number(number) => number.to_string(),
-                Cell::Label(label) => label.to_owned(),
-            }))?;
-        }
-        file.flush()?;
+        Writer::csv(std::fs::File::create(&path)?).write(&table.learnable()?.0)?;
         Ok(path)
     }
 }

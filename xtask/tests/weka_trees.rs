@@ -1,7 +1,8 @@
 //! C4.5 grows the trees that Weka's J48 grew on the same tables.
 
 use serde_json::Value;
-use stream_dt::{C45, Cell, Column, Learner, Model, Table};
+use stream_dt::metrics::Quality;
+use stream_dt::{C45, Cell, Column, Learner, Table};
 use xtask::paths::data;
 
 /// The table with each column's categories in Weka's order, which fixes the branches and ties.
@@ -38,10 +39,8 @@ fn every_tree_matches_line_for_line() {
             }
             assert_eq!(model.leaf_count(), weka["leaves"], "{name}, {kind}");
 
-            let (answers, truth) = (model.predict(&table).unwrap(), table.column(target).unwrap());
-            let correct =
-                answers.iter().enumerate().filter(|(row, a)| truth.cell(*row) == a.label().into());
-            assert_eq!(correct.count(), weka["training_correct"], "{name}, {kind}");
+            let correct = Quality::of(&model, &table).unwrap().confusion().correct();
+            assert_eq!(correct, weka["training_correct"], "{name}, {kind}");
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::marker::PhantomData;
 
-use core_data::{Classification, Learner, Progress, Table};
+use core_data::{Classification, Learner, Progress, Table, Target};
+use serde::{Deserialize, Serialize};
 
 use crate::base::CaseBase;
 use crate::settings::Settings;
@@ -14,11 +15,14 @@ use crate::{CbrModel, Distance, Error, Retrieval, Scaling, Solution, Votes, Weig
 /// neighbours and their votes are chosen by leave-one-out. [`paper`](Self::paper) gives the methods
 /// of Yoon-Joo Park, "A Case-Based Reasoning Method Improving Real-Time Computational
 /// Performances", *Information Systems Review* 16(1), 2014.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(bound = "", deny_unknown_fields)]
 #[must_use]
 pub struct Cbr<S = Classification> {
     target: String,
+    #[serde(flatten)]
     settings: Settings,
+    #[serde(skip)]
     solution: PhantomData<S>,
 }
 
@@ -101,6 +105,10 @@ impl<S> Cbr<S> {
 
 impl<S: Solution> Learner for Cbr<S> {
     type Model = CbrModel<S>;
+
+    fn target(&self) -> Option<Target<'_>> {
+        Some(Target { name: &self.target, task: S::TASK })
+    }
 
     fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<CbrModel<S>, Error> {
         let base = CaseBase::fit(table, (&self.target, S::TARGET), &self.settings, progress)?;

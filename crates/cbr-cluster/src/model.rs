@@ -5,11 +5,15 @@ use std::fmt::{self, Display};
 use std::marker::PhantomData;
 
 use core_data::text::{count, number};
-use core_data::{Cell, Classification, Field, Model, Note, Row, Schema, Stored, Table, Update};
+use core_data::{
+    Answers, Cell, Classes, Classification, Field, Model, Note, Row, Schema, Stored, Table, Task,
+    Update,
+};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::base::{CaseBase, Scratch, Search, State};
 use crate::explanation::write_table;
+use crate::reuse::Ballot;
 use crate::space::Ruler;
 use crate::{
     Case, Distance, Error, Explanation, Match, Neighbour, Query, Retained, Retrieval, Retrieved,
@@ -131,10 +135,21 @@ impl<S: Solution> CbrModel<S> {
         self.base.state().settings.retrieval
     }
 
+    /// The say of each of a row's neighbours.
     #[inline]
-    fn answer(&self, cells: &[f64], scratch: &mut Scratch) -> S {
+    fn ballots<'a>(&self, cells: &[f64], scratch: &'a mut Scratch) -> &'a [Ballot] {
         self.base.find(|column| cells[column], self.neighbours(), scratch);
-        S::reuse(self.base.target(), self.base.ballots(self.base.ruler(), self.votes(), scratch))
+        self.base.ballots(self.base.ruler(), self.votes(), scratch)
+    }
+
+    #[inline]
+    fn answer<A: Solution>(&self, cells: &[f64], scratch: &mut Scratch) -> A {
+        A::reuse(self.base.target(), self.ballots(cells, scratch))
+    }
+
+    fn answer_rows<A: Solution>(&self, rows: &Table) -> Vec<A> {
+        let nothing = rayon::iter::repeat_n((), rows.row_count());
+        self.base.map_rows(rows, nothing, |scratch, cells, ()| self.answer(cells, scratch))
     }
 
     fn retrieved(&self, search: Search, ruler: &Ruler, scratch: &mut Scratch) -> Retrieved<S> {
@@ -174,8 +189,21 @@ impl<S: Solution> Model for CbrModel<S> {
     }
 
     fn predict(&self, table: &Table) -> Result<Vec<S>, Error> {
+        Ok(self.answer_rows(&self.schema().align(table)?))
+    }
+
+    fn answers(&self, table: &Table) -> Result<Answers, Error> {
         let rows = self.schema().align(table)?;
-        Ok(self.base.map_rows(&rows, |scratch, cells| self.answer(cells, scratch)))
+        if S::TASK == Task::Regress {
+            return Ok(Answers::of_numbers(self.answer_rows(&rows)));
+        }
+        let classify = |scratch: &mut Scratch, cells: &[f64], shares: &mut [f64]| {
+            reuse::vote(self.ballots(cells, scratch), shares)
+        };
+        let classes = Classes::filled(self.base.target().labels(), rows.row_count(), |shares| {
+            self.base.map_rows(&rows, shares, classify)
+        });
+        Ok(classes.into())
     }
 
     fn predict_one(&self, row: &Row) -> Result<S, Error> {

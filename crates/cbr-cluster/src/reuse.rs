@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use core_data::{Classification, Field, Kind, Probabilities, text};
+use core_data::{Classification, Field, Kind, Probabilities, Task, text};
 use serde::Serialize;
 
 use crate::Votes;
@@ -37,6 +37,19 @@ pub(crate) fn total(ballots: &[Ballot]) -> f64 {
     ballots.iter().map(|ballot| ballot.vote).sum()
 }
 
+/// Fills each class's share of the votes, from zero, and gives the winner. A tied vote goes to the
+/// class of the nearest tied neighbour.
+#[inline]
+pub(crate) fn vote(ballots: &[Ballot], shares: &mut [f64]) -> u32 {
+    let class = |ballot: &Ballot| ballot.solution as u32 as usize;
+    ballots.iter().for_each(|ballot| shares[class(ballot)] += ballot.vote);
+    let stronger = |best: usize, next: usize| if shares[next] > shares[best] { next } else { best };
+    let winner = ballots.iter().map(class).reduce(stronger).unwrap_or(0);
+    let total = total(ballots);
+    shares.iter_mut().for_each(|share| *share /= total);
+    winner as u32
+}
+
 /// What a model answers with: a [`Classification`], or an `f64` for a regression.
 pub trait Solution: Reuse + Clone + Debug + PartialEq + Send + Sync + Serialize + 'static {}
 
@@ -49,6 +62,8 @@ pub trait Reuse {
     const KIND: &'static str;
     /// The kind of the target column.
     const TARGET: Kind;
+    /// The same, as a task.
+    const TASK: Task;
 
     /// The answer of one or more neighbours, given nearest first.
     fn reuse(target: &Field, ballots: &[Ballot]) -> Self;
@@ -60,20 +75,12 @@ pub trait Reuse {
 impl Reuse for Classification {
     const KIND: &'static str = "cbr";
     const TARGET: Kind = Kind::Category;
+    const TASK: Task = Task::Classify;
 
-    /// A tied vote goes to the class of the nearest tied neighbour.
     #[inline]
     fn reuse(target: &Field, ballots: &[Ballot]) -> Self {
         let mut probabilities = Probabilities::from_elem(0.0, target.labels().len());
-        let shares = &mut probabilities[..];
-        let class = |ballot: &Ballot| ballot.solution as u32 as usize;
-        ballots.iter().for_each(|ballot| shares[class(ballot)] += ballot.vote);
-        let stronger =
-            |best: usize, next: usize| if shares[next] > shares[best] { next } else { best };
-        let winner = ballots.iter().map(class).reduce(stronger).unwrap_or(0);
-        let total = total(ballots);
-        shares.iter_mut().for_each(|share| *share /= total);
-        Self::new(target.labels(), winner as u32, probabilities)
+        Self::new(target.labels(), vote(ballots, &mut probabilities), probabilities)
     }
 
     fn describe(&self) -> String {
@@ -84,6 +91,7 @@ impl Reuse for Classification {
 impl Reuse for f64 {
     const KIND: &'static str = "cbr/regression";
     const TARGET: Kind = Kind::Number;
+    const TASK: Task = Task::Regress;
 
     #[inline]
     fn reuse(_: &Field, ballots: &[Ballot]) -> Self {

@@ -118,6 +118,7 @@ impl Retrieval {
 
 /// A learner's parameters. The model keeps them for a refit.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Settings {
     pub(crate) neighbours: Option<usize>,
     pub(crate) votes: Option<Votes>,

@@ -1,7 +1,9 @@
 #![doc = include_str!("../README.md")]
 #![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 
+mod answers;
 mod classification;
+mod clustering;
 mod error;
 pub mod limits;
 mod message;
@@ -18,6 +20,8 @@ pub mod splits;
 mod table;
 pub mod text;
 mod training;
+pub mod validation;
+mod write;
 
 pub use classification::Probabilities;
 pub use error::{Error, Place};
@@ -32,13 +36,20 @@ pub use training::{Training, na_class};
 pub mod prelude {
     pub use ndarray;
 
+    pub use crate::answers::{Answers, Bounds, Classes};
     pub use crate::classification::Classification;
+    pub use crate::clustering::{ClusterExplanation, Contrast, Membership};
     pub use crate::error::Error as DataError;
     pub use crate::message::{Message, Remedy};
     pub use crate::model::{Learner, Model, Progress, Reply, Update};
     pub use crate::model_file::Stored;
     pub use crate::note::{LeftOut, Note};
     pub use crate::read::{Chunks, DateOrder, DecimalMark, Reader, Spellings};
-    pub use crate::table::{Cell, Column, Field, Kind, Label, Labels, Row, Schema, Table, Values};
-    pub use crate::{metrics, splits};
+    pub use crate::table::{
+        Cell, Column, Field, Kind, Label, Labels, Role, Row, Schema, Table, Values,
+    };
+    pub use crate::training::{Target, Task};
+    pub use crate::validation::CrossValidation;
+    pub use crate::write::Writer;
+    pub use crate::{metrics, splits, validation};
 }

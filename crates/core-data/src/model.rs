@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 
 use serde::Serialize;
 
-use crate::{Error, Field, Note, Row, Schema, Stored, Table};
+use crate::splits::Fold;
+use crate::{Answers, Error, Field, Note, Row, Schema, Stored, Table, Target};
 
 /// How a learner reports the share of its work that is done, from 0 to 1, on any thread. It passes
 /// on the error, which means that the work is cancelled.
@@ -33,6 +34,21 @@ impl Reply for ControlFlow<()> {
 pub trait Learner {
     /// What fitting gives.
     type Model: Model;
+
+    /// The column that it predicts, if it has one.
+    fn target(&self) -> Option<Target<'_>> {
+        None
+    }
+
+    /// For a learner of places: folds that each hold out whole parts of the map.
+    fn blocked_folds(
+        &self,
+        table: &Table,
+        folds: usize,
+    ) -> Result<Option<Vec<Fold>>, <Self::Model as Model>::Error> {
+        let _ = (table, folds);
+        Ok(None)
+    }
 
     /// The work behind [`fit`](Self::fit), which is the one to call.
     fn learn(
@@ -78,6 +94,10 @@ pub trait Model: Stored + Clone + Debug + Display + Send + Sync {
 
     /// Answers every row, in parallel. Columns and categories are matched by name.
     fn predict(&self, table: &Table) -> Result<Vec<Self::Answer>, Self::Error>;
+
+    /// The answers of [`predict`](Self::predict), by column: probabilities are one matrix, and
+    /// [`Answers::into_table`] makes a table of it all.
+    fn answers(&self, table: &Table) -> Result<Answers, Self::Error>;
 
     /// Answers one row made by `self.schema().row()`, exactly as [`predict`](Self::predict) would,
     /// on the calling thread.

@@ -37,7 +37,7 @@ pub fn split(rows: usize, is_tested: impl Fn(usize) -> bool) -> Fold {
     Fold { train, test }
 }
 
-fn check(rows: usize, folds: usize) -> Result<(), Error> {
+pub(crate) fn check(rows: usize, folds: usize) -> Result<(), Error> {
     Error::check_parameter((2..=1000).contains(&folds), "folds", folds, "from 2 to 1000")?;
     Error::check_rows(format_args!("{folds}-fold validation"), rows, folds)
 }

@@ -1,5 +1,9 @@
 //! What every fit does first: set the target apart, and leave out what cannot be learned from.
 
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
 use crate::text::quoted;
 use crate::{Cell, Column, Error, Field, LeftOut, Message, Note, Remedy, Table, limits};
 
@@ -8,6 +12,62 @@ use crate::{Cell, Column, Error, Field, LeftOut, Message, Note, Remedy, Table, l
 pub fn na_class() -> Message {
     let remedy = Remedy::text("missing", "NA");
     Message::from("`NA` cannot be a class; pass ") + remedy + " if it marks a gap, or rename it"
+}
+
+/// Whether a target holds classes or a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Task {
+    /// Classes.
+    Classify,
+    /// A number.
+    Regress,
+}
+
+impl Task {
+    /// What a column's cells suggest: text, or whole numbers with at most 20 values, are classes.
+    pub fn of(target: &Column) -> Self {
+        const MAX_NUMBERED_CLASSES: usize = 20;
+        let (numbers, mut distinct) = (target.as_numbers().unwrap_or_default(), BTreeSet::new());
+        let are_classes = numbers.iter().filter(|number| !number.is_nan()).all(|&number| {
+            distinct.insert((number + 0.0).to_bits());
+            number.fract() == 0.0 && distinct.len() <= MAX_NUMBERED_CLASSES
+        });
+        if are_classes { Self::Classify } else { Self::Regress }
+    }
+
+    /// The task that a column [suggests](Self::of), and a note if it could have been the other.
+    pub fn noted(target: &Column) -> (Self, Option<Note>) {
+        let task = Self::of(target);
+        let (taken, other) = match task {
+            Self::Classify => ("classes", "regress"),
+            Self::Regress => ("a number", "classify"),
+        };
+        let found = Message::from(format!("{} is taken as {taken}; ", quoted(target.name())));
+        let note = Note::remark(found + Remedy::choice("task", other) + " changes that");
+        (task, target.as_numbers().map(|_| note))
+    }
+}
+
+/// The column that a learner predicts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target<'a> {
+    /// Its name.
+    pub name: &'a str,
+    /// Whether it is taken as classes or as a number.
+    pub task: Task,
+}
+
+impl<'a> Target<'a> {
+    /// A column of classes.
+    pub fn classes(name: &'a str) -> Self {
+        Self { name, task: Task::Classify }
+    }
+
+    /// A column of numbers.
+    pub fn number(name: &'a str) -> Self {
+        Self { name, task: Task::Regress }
+    }
 }
 
 /// A table made ready to learn from.
@@ -39,11 +99,10 @@ impl Training {
     }
 
     fn new(table: &Table, mut target: Column) -> Result<Self, Error> {
-        let mut inputs = table.without([target.name()])?;
+        let mut inputs = table.without([target.name()])?.screened();
         let skipped = target.missing_count();
         if skipped > 0 {
-            let known = (0..table.row_count()).filter(|&row| !target.encoded(row).is_nan());
-            let rows: Vec<usize> = known.collect();
+            let rows = target.known_rows();
             (inputs, target) = (inputs.take_rows(&rows)?, target.take(&rows));
         }
         let purpose = format_args!("learning {}", quoted(target.name()));
@@ -69,7 +128,7 @@ impl Table {
     #[doc(hidden)]
     pub fn learnable(&self) -> Result<(Self, Vec<Note>), Error> {
         let (mut kept, mut notes) = (Vec::new(), Vec::new());
-        for column in self.columns() {
+        for column in self.screened().columns() {
             match column.left_out() {
                 Some(LeftOut::Ignored) => {}
                 Some(reason) => {

@@ -4,7 +4,9 @@ mod chunks;
 mod faults;
 mod forms;
 mod fuzz;
+mod metrics;
 mod tables;
+mod writing;
 
 use core_data::{Reader, Table};
 

@@ -59,3 +59,24 @@ fn training_skips_rows_without_a_target_and_empty_columns() {
     let left_out = Note::ColumnLeftOut { column: "none".into(), reason: LeftOut::Empty };
     assert_eq!(training.notes, [left_out, Note::RowsWithoutTarget(1)]);
 }
+
+#[test]
+fn labels_that_repeat_are_one_category() {
+    let column = Column::coded("size", ["s", "m", "s", "l"], [3, 2, 1, 0, u32::MAX]).unwrap();
+    assert_eq!(column, Column::categories("size", ["l", "s", "m", "s", ""]));
+    assert!(Column::coded("size", ["s", "s"], [2]).is_err());
+}
+
+#[test]
+fn tables_are_sliced_joined_and_stacked() {
+    let (whole, more) = (read("a,b\n1,x\n2,y\n3,x\n"), read("b,a\nz,4\nx,5\n"));
+    assert_eq!(whole.slice(1..3).unwrap(), read("a,b\n2,y\n3,x\n"));
+    assert!(whole.slice(2..4).is_err());
+    let [left, right] = ["a", "b"].map(|name| whole.select([name]).unwrap());
+    assert_eq!(left.join(&right).unwrap(), whole);
+    assert!(left.join(&whole).is_err() && left.join(&more.select(["b"]).unwrap()).is_err());
+    assert_eq!(whole.kept_beside(["b"], &right).unwrap(), read("b_given,b\nx,x\ny,y\nx,x\n"));
+    assert_eq!(left.to_array().unwrap(), array![[1.0], [2.0], [3.0]]);
+    assert!(whole.to_array().is_err());
+    assert_eq!(Table::concat(&[whole, more]).unwrap(), read("a,b\n1,x\n2,y\n3,x\n4,z\n5,x\n"));
+}

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use same_file::Handle;
 
-use crate::{Usage, terminal};
+use crate::settings::Usage;
+use crate::terminal;
 
 /// Refuses an output that is an input, under any name or link. `None` is standard input.
 pub(crate) fn refuse_overwriting(output: &Path, input: Option<&Path>) -> Result<()> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use core_data::{DateOrder, DecimalMark, Reader, Spellings, Table};
-use spatial_dt::Coordinates;
+use glassbox_models::spatial_dt::{self, Coordinates};
 
 use crate::terminal;
 
@@ -51,7 +51,7 @@ pub(crate) struct Format {
 /// Which columns to learn from, where no model says.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Columns")]
-pub(crate) struct Selection {
+struct Selection {
     /// Columns not to read
     #[arg(long, value_name = "COL", num_args = 1..)]
     ignore: Vec<String>,
@@ -61,6 +61,15 @@ pub(crate) struct Selection {
     /// Columns to learn from although they look like identifiers, row numbers or dates
     #[arg(long, value_name = "COL", num_args = 1..)]
     include: Vec<String>,
+}
+
+/// A table to learn from.
+#[derive(clap::Args)]
+pub(crate) struct Data {
+    #[command(flatten)]
+    pub(crate) input: Input,
+    #[command(flatten)]
+    selection: Selection,
 }
 
 /// Parses an option into a library's value, by name.
@@ -76,9 +85,11 @@ pub(crate) fn one_of<T: Clone + Send + Sync + 'static>(
     })
 }
 
-impl Selection {
-    pub(crate) fn apply(&self, reader: Reader) -> Reader {
-        reader.ignore(&self.ignore).categorical(&self.categorical).include(&self.include)
+impl Data {
+    /// A reader with the user's options.
+    pub(crate) fn reader(&self) -> Reader {
+        let Selection { ignore, categorical, include } = &self.selection;
+        self.input.reader().ignore(ignore).categorical(categorical).include(include)
     }
 }
 

@@ -1,16 +1,25 @@
 //! The `glassbox` command: arguments in, tables and reports out.
 //!
-//! Each verb is one code path in [`verbs`], over the two traits in [`methods`]. Nothing here learns.
+//! Whatever a program could want too is in `glassbox-models`.
 
-mod answers;
-mod features;
+// The modules. Each uses only those below it.
+//
+//   verbs      a module for each verb
+//   methods    each method's options
+//   follow     learning from a pipe: signals and saving
+//   input      the options for reading
+//   answering  the options that change a model's answers
+//   files      locks, and outputs that must not be written
+//   terminal   printing and progress bars
+//   wording    remedies as flags
+//   settings   the options of every verb
+
+mod answering;
 mod files;
+mod follow;
 mod input;
 mod methods;
-mod pictures;
-mod quality;
-mod rows;
-mod summary;
+mod settings;
 mod terminal;
 mod verbs;
 mod wording;
@@ -19,7 +28,10 @@ use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+use glassbox_models::Error;
+
+use crate::settings::{Settings, Usage};
 
 /// Five fast learners for tables, each of which can show why it answered as it did
 #[derive(Parser)]
@@ -40,33 +52,14 @@ struct Arguments {
     settings: Settings,
 }
 
-/// The options of every verb.
-#[derive(Clone, Copy, clap::Args)]
-#[command(next_help_heading = "General")]
-struct Settings {
-    /// Threads to use; results do not depend on it [default: one per core]
-    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
-    /// Seed of every random choice
-    #[arg(long, global = true, value_name = "N", default_value_t = 0)]
-    seed: u64,
-    /// Write JSON, or JSON Lines for rows
-    #[arg(long, global = true)]
-    json: bool,
-}
-
-/// A mistake in the arguments that shows only once the model or the data is known.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct Usage(String);
-
 fn main() -> ExitCode {
     match run(Arguments::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             let _ = writeln!(io::stderr(), "error: {}", wording::error(&error));
-            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+            let is_unsupported = matches!(error.downcast_ref(), Some(Error::Unsupported { .. }));
+            ExitCode::from(if is_unsupported || error.is::<Usage>() { 2 } else { 1 })
         }
     }
 }
@@ -75,7 +68,7 @@ fn run(Arguments { verb, settings }: Arguments) -> Result<()> {
     let threads = settings.threads.map_or(0, usize::from);
     // As a member of the pool, this thread starts small jobs without waking another.
     rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
-    verb.run(settings)
+    verb.run(settings, Arguments::command)
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

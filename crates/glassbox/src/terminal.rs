@@ -1,13 +1,15 @@
-//! Notes and progress bars, which go to standard error.
+//! Printing: results to standard output, and notes and progress bars to standard error.
 
-use std::borrow::Borrow;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
-use core_data::{Note, Progress};
+use anyhow::Result;
+use core_data::{Note, Writer};
+use glassbox_models::Summary;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::settings::Settings;
 use crate::wording;
 
 /// Work that ends sooner shows nothing.
@@ -17,8 +19,25 @@ pub(crate) fn note(note: impl Display) {
     let _ = writeln!(io::stderr(), "note: {note}");
 }
 
-pub(crate) fn notes(notes: impl IntoIterator<Item = impl Borrow<Note>>) {
-    notes.into_iter().for_each(|one| note(wording::note(one.borrow())));
+pub(crate) fn notes<'a>(notes: impl IntoIterator<Item = &'a Note>) {
+    wording::notes(notes).into_iter().for_each(note);
+}
+
+pub(crate) fn print(summary: &Summary, settings: Settings) -> Result<()> {
+    write(summary, io::stdout().lock(), settings)
+}
+
+/// Writes a summary, after its notes.
+pub(crate) fn write(summary: &Summary, mut to: impl Write, settings: Settings) -> Result<()> {
+    notes(summary.notes());
+    let json = || serde_json::to_string(summary.json());
+    let text = if settings.json { json()? } else { summary.worded(&wording::flag) };
+    Ok(writeln!(to, "{text}")?)
+}
+
+/// A writer of rows to standard output.
+pub(crate) fn rows(settings: Settings) -> Writer<io::Stdout> {
+    if settings.json { Writer::json_lines(io::stdout()) } else { Writer::csv(io::stdout()) }
 }
 
 /// Progress, drawn on a terminal only, and erased when dropped.
@@ -49,14 +68,14 @@ impl Meter {
 }
 
 /// Runs work that reports the share done.
-pub(crate) fn with_progress<T>(label: &'static str, work: impl FnOnce(Progress<'_>) -> T) -> T {
+pub(crate) fn with_progress<T>(
+    label: &'static str,
+    work: impl FnOnce(&(dyn Fn(f64) + Sync)) -> T,
+) -> T {
     const STEPS: f64 = 1000.0;
     let meter =
         Meter::new(ProgressBar::new(STEPS as u64).with_message(label), "{msg} {bar:40} {percent}%");
-    work(&|share| {
-        meter.reach((share * STEPS) as usize);
-        Ok(())
-    })
+    work(&|share| meter.reach((share * STEPS) as usize))
 }
 
 /// Runs work, and adds the seconds that it took to a total.

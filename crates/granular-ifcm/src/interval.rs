@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use core_data::text::number;
+use core_data::{Answers, Bounds};
 use serde::Serialize;
 
 /// A prediction and the range in which the value should fall: `lower <= prediction <= upper`.
@@ -29,6 +30,15 @@ impl Interval {
     /// The distance between the bounds.
     pub fn width(&self) -> f64 {
         self.upper - self.lower
+    }
+
+    pub(crate) fn by_column(all: &[Self], coverage: Option<f64>) -> Answers {
+        let each = |part: fn(&Self) -> f64| all.iter().map(part).collect();
+        let mut answers = Answers::of_numbers(each(|one| one.prediction));
+        let (lower, upper) = (each(|one| one.lower), each(|one| one.upper));
+        answers.bounds = Some(Bounds { lower, upper, coverage });
+        answers.extrapolated = Some(all.iter().map(|one| one.extrapolated).collect());
+        answers
     }
 }
 

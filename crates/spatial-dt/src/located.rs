@@ -2,6 +2,7 @@
 
 use core_data::text::{number, quoted};
 use core_data::{Error, Field, Message, Note, Remedy, Table, Training};
+use serde::{Deserialize, Serialize};
 
 use crate::map::{Frame, Point};
 
@@ -9,7 +10,7 @@ use crate::map::{Frame, Point};
 pub(crate) const MAX_CLASSES: usize = 256;
 
 /// The two columns that locate a row. Degrees are declared, never guessed.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Coordinates {
     names: [String; 2],
     are_degrees: bool,
@@ -97,7 +98,8 @@ impl Located {
         )?;
         // Coordinates are never left out, even where they look like row numbers.
         let revive = |table: Table, name| table.with(table.column_as(&Field::number(name))?);
-        let table = [east, north].into_iter().try_fold(table.clone(), revive)?;
+        let table =
+            [east, north].into_iter().try_fold(table.clone(), revive)?.include([east, north])?;
         let mut training = Training::classes(&table, target)?;
         let what = format_args!("classes in column {}", quoted(target));
         Error::check_limit(what, training.target.labels().len(), MAX_CLASSES)?;

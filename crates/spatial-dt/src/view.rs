@@ -113,7 +113,13 @@ pub(crate) fn total(counts: &[u32]) -> usize {
 
 /// The commonest class, with each class's share.
 pub(crate) fn majority(target: &Field, counts: &[u32]) -> Classification {
+    let mut shares = Probabilities::from_elem(0.0, counts.len());
+    Classification::new(target.labels(), share_out(counts, &mut shares) as u32, shares)
+}
+
+/// Fills each class's share, and gives the commonest.
+pub(crate) fn share_out(counts: &[u32], shares: &mut [f64]) -> usize {
     let rows = total(counts) as f64;
-    let shares: Probabilities = counts.iter().map(|&count| f64::from(count) / rows).collect();
-    Classification::new(target.labels(), argmax(counts) as u32, shares)
+    shares.iter_mut().zip(counts).for_each(|(share, &count)| *share = f64::from(count) / rows);
+    argmax(counts)
 }

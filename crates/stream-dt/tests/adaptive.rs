@@ -105,7 +105,7 @@ fn neither_an_outlier_nor_an_offset_silences_a_linear_term() {
 #[test]
 fn an_identifier_does_not_grow_the_model() {
     let ids = Column::categories("id", (0..30_000).map(|row| format!("id{row}")));
-    let table = generate::sea(30_000, 0).with(ids).unwrap();
+    let table = generate::sea(30_000, 0).with(ids).unwrap().include(["id"]).unwrap();
     let size = |end| {
         let model = Stream::new("class").fit(&rows(&table, 0..end)).unwrap();
         rmp_serde::from_slice::<stream_dt::StreamModel>(&bytes(&model)).unwrap();

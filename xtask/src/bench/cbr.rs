@@ -1,10 +1,11 @@
 //! `cbr-cluster` beside exact and approximate nearest-neighbour indexes, at equal work.
 
 use anyhow::Result;
-use cbr_cluster::{Cbr, Learner, Model, Table};
+use cbr_cluster::metrics::{Metric, Quality};
+use cbr_cluster::{Cbr, Learner, Model, Solution, Table};
 
 use super::{Comparison, Dataset, Measurement, PeerResult, Script};
-use crate::reproduce::cbr::default::{Scored, plain, quality, split};
+use crate::reproduce::cbr::default::{self, plain, split};
 use crate::timing::{best_of, on_threads};
 
 const TABLES: [&str; 5] = [
@@ -39,24 +40,25 @@ pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
     Ok(comparisons.into())
 }
 
-fn measure<S: Scored>(
+fn measure<S: Solution>(
     default: Cbr<S>,
     dataset: &Dataset,
     table: &Table,
     [exact, approximate, build, modes]: &mut [Comparison; 4],
 ) -> Result<()> {
     let ([target], (cases, queries)) = (dataset.columns(["TARGET"])?, split(table, 0)?);
-    let peers = run_peers(dataset, (&cases, &queries), S::QUALITY == f64::QUALITY)?;
+    let (metric, name) = default::measure(&default);
+    let peers = run_peers(dataset, (&cases, &queries), metric == Metric::Rmse)?;
     let learner = plain(default.clone(), &cases, target);
     let (model, build_seconds) = best_of(5, || learner.fit(&cases));
     let (model, tuned) = (model?, default.fit(&cases)?);
-    let score = quality(&model, &queries)?;
+    let score = Quality::of(&model, &queries)?.get(metric);
     let timed =
         |name, score, seconds| Measurement::new(name, score, seconds / queries.row_count() as f64);
     let batch = || best_of(REPEATS, || model.predict(&queries)).1;
     let ours = timed("ours", score, batch());
 
-    let field = S::QUALITY.to_lowercase();
+    let field = name.to_lowercase();
     for (comparison, is_approximate) in [(exact, false), (approximate, true)] {
         let peers =
             peers.iter().filter(|peer| APPROXIMATE.contains(&peer.name.as_str()) == is_approximate);
@@ -86,7 +88,7 @@ fn measure<S: Scored>(
         timed("two threads", score, on_threads(2, batch)),
         timed(
             "the default model",
-            quality(&tuned, &queries)?,
+            Quality::of(&tuned, &queries)?.get(metric),
             best_of(REPEATS, || tuned.predict(&queries)).1,
         ),
     ];

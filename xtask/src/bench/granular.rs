@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 use core_data::scaling::Summary;
+use granular_ifcm::metrics::{Metric, Quality};
 use granular_ifcm::{Column, Fcm, Granular, Learner, Model, Table};
 
 use super::{Comparison, Dataset, Measurement, PeerResult, Script};
 use crate::reproduce::Spread;
 use crate::reproduce::granular::TABLES;
-use crate::reproduce::granular::default::{Answered, COVERAGE, folds};
+use crate::reproduce::granular::default::{COVERAGE, folds};
 use crate::timing::best_of;
 
 const PEERS: [&str; 4] =
@@ -35,13 +36,13 @@ fn intervals(
     predicting: &mut Comparison,
 ) -> Result<()> {
     let [target] = dataset.columns(["TARGET"])?;
-    let (mut answered, mut times, mut results) = (Answered::default(), Vec::new(), Vec::new());
+    let (mut scored, mut times, mut results) = (Quality::default(), Vec::new(), Vec::new());
     for (train, test) in folds(table)? {
         let (model, fit_seconds) =
             best_of(1, || Granular::new(target).coverage(COVERAGE).fit(&train));
         let model = model?;
-        let (answers, predict_seconds) = best_of(1, || model.predict(&test));
-        answered.add(answers?, &test, target)?;
+        let (answers, predict_seconds) = best_of(1, || model.answers(&test));
+        scored.add(&test, model.target(), &answers?)?;
         times.push([fit_seconds, predict_seconds]);
         let script = Script::new("granular")
             .args(["intervals", "--peers"])
@@ -55,8 +56,8 @@ fn intervals(
         Ok(Spread::of(own.map(|result| result.number(field)).collect::<Result<Vec<_>>>()?).mean)
     };
     let tasks = [
-        (fitting, answered.intervals().interval_score(COVERAGE), ["interval_score", "fit_s"]),
-        (predicting, answered.rmse(), ["rmse", "predict_s"]),
+        (fitting, scored.get(Metric::IntervalScore), ["interval_score", "fit_s"]),
+        (predicting, scored.get(Metric::Rmse), ["rmse", "predict_s"]),
     ];
     for (at, (comparison, ours, [quality, seconds])) in tasks.into_iter().enumerate() {
         let peers = PEERS

@@ -1,6 +1,7 @@
 //! `stream-dt` beside MOA's Hoeffding tree and scikit-learn's entropy tree.
 
 use anyhow::Result;
+use stream_dt::metrics::{Metric, Quality};
 use stream_dt::{C45, Cell, Kind, Learner, Model, Online, Stream, Table};
 
 use super::{Comparison, Dataset, Measurement, Script};
@@ -58,9 +59,5 @@ fn tree(dataset: &Dataset) -> Result<Measurement> {
         table.columns().iter().filter(|c| c.field().kind() == Kind::Number || c.name() == target);
     let table = Table::new(kept.cloned())?;
     let (model, seconds) = best_of(3, || C45::new(target).fit(&table));
-    let classes = table.column(target)?.to_categories();
-    let answers = model?.predict(&table)?;
-    let correct =
-        answers.iter().enumerate().filter(|(row, a)| classes.cell(*row) == a.label().into());
-    Ok(Measurement::new("C45", correct.count() as f64 / answers.len() as f64, seconds))
+    Ok(Measurement::new("C45", Quality::of(&model?, &table)?.get(Metric::Accuracy), seconds))
 }

@@ -10,7 +10,9 @@ use std::fmt::{self, Display};
 use std::ops::Deref;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use core_data::{DataError, Field, Learner, Model, Note, Progress, Row, Schema, Stored, Table};
+use core_data::{
+    Answers, DataError, Field, Learner, Model, Note, Progress, Row, Schema, Stored, Table,
+};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -27,7 +29,8 @@ use crate::{Error, Structure, Surprises};
 /// A number's node is a Gaussian mixture over it and its numeric parents, conditioned on them, with
 /// a mixture for each combination of its discrete parents. A category's node is a table of chances.
 /// Each node learns from the rows in which it and its parents are known.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct BayesNet {
     structure: Structure,
@@ -150,6 +153,10 @@ impl Model for BayesNetModel {
 
     fn predict(&self, table: &Table) -> Result<Vec<f64>, Error> {
         self.state.network.log_densities(table)
+    }
+
+    fn answers(&self, table: &Table) -> Result<Answers, Error> {
+        self.predict(table).map(Answers::of_log_densities)
     }
 
     fn predict_one(&self, row: &Row) -> Result<f64, Error> {

@@ -1,10 +1,17 @@
 //! One Gaussian mixture over the number columns of a table.
 
+use std::fmt::{self, Display};
+
 use core_data::ndarray::Array2;
 use core_data::numeric::random::seeded;
 use core_data::numeric::{dot, ln};
 use core_data::scaling::Scale;
-use core_data::{DataError, Kind, Note, Schema, Stored, Table};
+use core_data::text::{count, number};
+use core_data::{
+    Answers, ClusterExplanation, Contrast, DataError, Field, Kind, Learner, Membership, Model,
+    Note, Progress, Row, Schema, Stored, Table,
+};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::sizing::best_fit;
@@ -28,7 +35,8 @@ const MAX_COMPONENTS: usize = 1000;
 /// assert!((memberships[[0, 0]] - memberships[[1, 0]]).abs() > 0.99);
 /// # Ok::<(), bn_em_hs::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct Gmm {
     components: Option<usize>,
@@ -71,6 +79,14 @@ impl Gmm {
 
     /// Checks the parameters, then learns.
     pub fn fit(&self, table: &Table) -> Result<GmmModel, Error> {
+        Learner::fit(self, table)
+    }
+}
+
+impl Learner for Gmm {
+    type Model = GmmModel;
+
+    fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<GmmModel, Error> {
         let Self { components, iterations, tolerance, seed } = *self;
         let asked = components.unwrap_or(1);
         let allowed = format_args!("from 1 to {MAX_COMPONENTS}");
@@ -94,10 +110,12 @@ impl Gmm {
         let sample = Sample::new(&data, &columns, &complete);
         let mut em = Em::new(&sample);
         (em.max_passes, em.tolerance) = (iterations, tolerance);
+        progress(0.1)?;
         let fit = match components {
             Some(components) => em.fit(components, &mut seeded(seed)),
             None => best_fit(&em, seed),
         };
+        progress(1.0)?;
         let found = fit.mixture.components.len();
         if found < asked {
             notes.push(Note::remark(format!(
@@ -184,35 +202,118 @@ impl GmmModel {
 
     /// The chance that each row (down) came from each component (across).
     pub fn memberships(&self, table: &Table) -> Result<Array2<f64>, Error> {
-        let rows = self.judge(table, |shares, _| shares)?;
-        let shape = (rows.len(), self.state.mixture.components.len());
-        Ok(Array2::from_shape_fn(shape, |(row, component)| rows[row][component]))
+        let (table, whole) = (self.state.schema.align(table)?, Whitened::all(&self.state.mixture));
+        let mut all = vec![0.0; table.row_count() * whole.len()];
+        table.map_rows_with(all.par_chunks_mut(whole.len()), Vec::new, |known, cells, shares| {
+            self.judge(&whole, cells, known, shares);
+        });
+        let shape = (table.row_count(), whole.len());
+        Ok(Array2::from_shape_vec(shape, all).expect("there is a membership for each cell"))
     }
 
     /// The log-density of each row, in the table's units.
     pub fn log_densities(&self, table: &Table) -> Result<Vec<f64>, Error> {
-        self.judge(table, |_, log_density| log_density)
+        let (table, whole) = (self.state.schema.align(table)?, Whitened::all(&self.state.mixture));
+        let buffers = || (Vec::new(), vec![0.0; whole.len()]);
+        Ok(table
+            .map_rows(buffers, |(known, shares), cells| self.judge(&whole, cells, known, shares)))
     }
 
-    fn judge<T: Send>(&self, table: &Table, keep: fn(Vec<f64>, f64) -> T) -> Result<Vec<T>, Error> {
+    /// Fills a row's memberships, and gives its log-density. `known` is scratch space.
+    fn judge(
+        &self,
+        whole: &[Whitened],
+        cells: &[f64],
+        known: &mut Vec<f64>,
+        shares: &mut [f64],
+    ) -> f64 {
+        let State { scales, mixture, .. } = &self.state;
+        known.clear();
+        let mut log_unit = 0.0;
+        for (scale, &cell) in scales.iter().zip(cells).filter(|(_, cell)| !cell.is_nan()) {
+            known.push(rows::standardise(*scale, cell));
+            log_unit += ln(scale.spread);
+        }
+        let marginal = (known.len() < cells.len()).then(|| {
+            let gaps = (0..cells.len()).rev().filter(|&column| cells[column].is_nan());
+            Whitened::all(&gaps.fold(mixture.clone(), |mixture, gap| mixture.without(gap)))
+        });
+        for (share, component) in shares.iter_mut().zip(marginal.as_deref().unwrap_or(whole)) {
+            *share = component.log_density(known);
+        }
+        normalise(shares) - log_unit
+    }
+}
+
+impl Model for GmmModel {
+    type Answer = Membership;
+    type Explanation = ClusterExplanation;
+    type Error = Error;
+
+    fn schema(&self) -> &Schema {
+        &self.state.schema
+    }
+
+    fn target(&self) -> Option<&Field> {
+        None
+    }
+
+    fn notes(&self) -> &[Note] {
+        &self.state.notes
+    }
+
+    fn predict(&self, table: &Table) -> Result<Vec<Membership>, Error> {
+        let all = self.memberships(table)?;
+        Ok(all.rows().into_iter().map(|row| Membership::new(row.iter().copied())).collect())
+    }
+
+    fn answers(&self, table: &Table) -> Result<Answers, Error> {
+        self.memberships(table).map(Answers::of_memberships)
+    }
+
+    fn predict_one(&self, row: &Row) -> Result<Membership, Error> {
+        let (cells, whole) = (self.state.schema.cells(row)?, Whitened::all(&self.state.mixture));
+        let mut shares = vec![0.0; whole.len()];
+        self.judge(&whole, &cells, &mut Vec::new(), &mut shares);
+        Ok(Membership::new(shares))
+    }
+
+    /// A cell's lead is the log of the ratio of its own densities under the two components.
+    fn explain_one(&self, row: &Row) -> Result<ClusterExplanation, Error> {
         let State { schema, scales, mixture, .. } = &self.state;
-        let whole = Whitened::all(mixture);
-        Ok(schema.align(table)?.map_rows(Vec::new, |known: &mut Vec<f64>, cells| {
-            known.clear();
-            let mut log_unit = 0.0;
-            for (scale, &cell) in scales.iter().zip(cells).filter(|(_, cell)| !cell.is_nan()) {
-                known.push(rows::standardise(*scale, cell));
-                log_unit += ln(scale.spread);
-            }
-            let marginal = (known.len() < cells.len()).then(|| {
-                let gaps = (0..cells.len()).rev().filter(|&column| cells[column].is_nan());
-                Whitened::all(&gaps.fold(mixture.clone(), |mixture, gap| mixture.without(gap)))
+        let (membership, cells) = (self.predict_one(row)?, schema.cells(row)?);
+        let pair = [membership.cluster(), membership.rival()].map(|at| &mixture.components[at]);
+        let diagonal = entries(scales.len()).enumerate().filter(|(_, (row, column))| row == column);
+        let contrast = |(entry, (axis, _)): (usize, (usize, usize))| {
+            let (value, scale) = (Some(cells[axis]).filter(|cell| !cell.is_nan())?, scales[axis]);
+            let [own, rival] = pair.map(|component| {
+                let gap = rows::standardise(scale, value) - component.mean[axis];
+                -0.5 * (gap * gap / component.covariance[entry] + ln(component.covariance[entry]))
             });
-            let components = marginal.as_ref().unwrap_or(&whole).iter();
-            let mut shares: Vec<f64> = components.map(|one| one.log_density(known)).collect();
-            let log_density = normalise(&mut shares) - log_unit;
-            keep(shares, log_density)
-        }))
+            let [centre, rival_centre] = pair.map(|component| scale.invert(component.mean[axis]));
+            let column = schema.fields()[axis].name().into();
+            Some(Contrast { column, value, centre, rival_centre, lead: own - rival })
+        };
+        Ok(ClusterExplanation::new(membership, diagonal.filter_map(contrast).collect()))
+    }
+}
+
+impl Display for GmmModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let clusters = self.clusters();
+        write!(f, "A Gaussian mixture of {}", count(clusters.len(), "component"))?;
+        for (Cluster { weight, mean, .. }, position) in clusters.iter().zip(1..) {
+            let parts = self.state.schema.fields().iter().zip(mean);
+            let parts: Vec<_> =
+                parts.map(|(field, &x)| format!("{} {}", field.name(), number(x))).collect();
+            write!(
+                f,
+                "\n{position:>3}. {:.1}% of rows, about {}",
+                100.0 * weight,
+                parts.join(", ")
+            )?;
+        }
+        Ok(())
     }
 }
 

@@ -11,8 +11,8 @@ use std::ops::Deref;
 use core_data::scaling::Scale;
 use core_data::text::{count, number, quoted};
 use core_data::{
-    DataError, Field, Kind, Learner, Model, Note, Place, Progress, Row, Schema, Stored, Table,
-    Update,
+    Answers, DataError, Field, Kind, Learner, Model, Note, Place, Progress, Row, Schema, Stored,
+    Table, Update,
 };
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -35,7 +35,8 @@ const MIN_ROWS_TO_ADAPT: usize = 10;
 /// and the search's settings are reconstructed. It takes numbers only. Departures: the first fit is
 /// by EM at every node, on standardised columns, and a graph that is not given is learned as
 /// [`BayesNet`](crate::BayesNet) learns it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct EmHs {
     structure: Structure,
@@ -143,6 +144,10 @@ impl Model for EmHsModel {
 
     fn predict(&self, table: &Table) -> Result<Vec<f64>, Error> {
         self.state.network.log_densities(table)
+    }
+
+    fn answers(&self, table: &Table) -> Result<Answers, Error> {
+        self.predict(table).map(Answers::of_log_densities)
     }
 
     fn predict_one(&self, row: &Row) -> Result<f64, Error> {

@@ -7,6 +7,7 @@ pub(crate) use score::fewest_rows;
 
 use core_data::text::quoted;
 use core_data::{DataError, Kind, Progress, Schema};
+use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::network::{Family, graph};
@@ -18,7 +19,8 @@ const PARENT_LIMIT: usize = 32;
 /// What is known of the graph beforehand. An edge is a parent's name and then its child's.
 ///
 /// A learned graph aims at density, not causation. A category never has a number as its parent.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct Structure {
     required: Vec<(String, String)>,

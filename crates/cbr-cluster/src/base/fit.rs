@@ -24,6 +24,9 @@ impl CaseBase {
     ) -> Result<Self, Error> {
         settings.check()?;
         Error::check_limit("cases", table.row_count(), MAX_CASES)?;
+        // A column that is given a weight is wanted, whatever it looks like.
+        let named = if let Weights::Given(named) = &settings.weights { &named[..] } else { &[] };
+        let table = &table.include(named.iter().map(|(name, _)| name))?;
         let Training { inputs, target, notes } = match kind {
             Kind::Category => Training::classes(table, target)?,
             Kind::Number => Training::numbers(table, target)?,

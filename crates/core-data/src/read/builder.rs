@@ -8,9 +8,9 @@ use super::layout::Layout;
 use super::records::{Dialect, Records};
 use super::spellings::Speller;
 use super::{Reader, place, screening};
-use crate::table::names;
 use crate::table::origin::{Lines, Origin};
-use crate::{Column, Error, Field, Labels, LeftOut, Remedy, Table, limits};
+use crate::table::{names, roles};
+use crate::{Column, Error, Field, Labels, LeftOut, Remedy, Role, Table, limits};
 
 pub(super) struct Builder {
     layout: Layout,
@@ -52,7 +52,7 @@ impl Builder {
 
     /// Faults are left for `append` to find again, in the order of their lines.
     fn learn_kinds(&mut self, first: &Records) {
-        let is_short = first.is_last && first.len() < screening::MIN_ROWS;
+        let is_short = first.is_last && first.len() < roles::MIN_ROWS;
         let conventions = &self.conventions;
         let learn = |column: &mut ColumnReader| {
             column.learn_kind(first, conventions).ok()?;
@@ -149,8 +149,7 @@ impl Builder {
         for (reader, speller) in self.columns.iter_mut().zip(&mut self.spellers) {
             let mut column = reader.take(rows);
             if is_first && !reader.is_wanted {
-                reader.left_out =
-                    reader.left_out.or_else(|| screening::reason_to_leave_out(&column));
+                reader.left_out = reader.left_out.or_else(|| roles::screen(&column).left_out());
             }
             if reader.left_out.is_none()
                 && let Err((row, problem)) = speller.settle(&mut column)
@@ -158,7 +157,7 @@ impl Builder {
             {
                 doubts.push((row, columns.len(), problem));
             }
-            column.left_out = reader.left_out;
+            column.role = Some(reader.left_out.map_or(Role::Input, Role::LeftOut));
             columns.push(column);
         }
         let origin = Origin::file(self.layout.file.clone(), lines);

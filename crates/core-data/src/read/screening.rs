@@ -1,4 +1,4 @@
-//! Rows that are not data, and columns that are not worth learning from.
+//! Rows that are not data.
 
 use super::column::ColumnReader;
 use super::dates::{self, DateOrder};
@@ -6,11 +6,8 @@ use super::format::{self, Evidence, Filled, Format, is_value};
 use super::layout::Layout;
 use super::records::Records;
 use super::{numbers, place};
+use crate::Error;
 use crate::text::{count, quoted};
-use crate::{Column, Error, LeftOut, Values};
-
-/// In a shorter file, columns that look like identifiers may well be real.
-pub(super) const MIN_ROWS: usize = 50;
 
 /// Refuses a first row that has words over numbers, and no number: units, or a second header.
 pub(super) fn check_first_row(
@@ -86,31 +83,4 @@ pub(super) fn are_clear_dates(cells: &[Filled<'_>], given: Option<DateOrder>) ->
     cells.iter().all(|(_, cell)| {
         dates::parse_iso(cell.as_bytes()).or_else(|| dates::parse(cell, order)).is_some()
     })
-}
-
-/// Whether a column holds identifiers or row numbers.
-pub(super) fn reason_to_leave_out(column: &Column) -> Option<LeftOut> {
-    match column.values() {
-        _ if column.row_count() < MIN_ROWS => None,
-        Values::Numbers(numbers) => are_consecutive(numbers).then_some(LeftOut::RowNumber),
-        Values::Codes(codes) => {
-            let (distinct, known) = (column.labels().len(), codes.len() - column.missing_count());
-            (2 * known >= MIN_ROWS && 10 * distinct > 9 * known).then_some(LeftOut::Identifier)
-        }
-    }
-}
-
-/// Whether the numbers, in any order, are unique consecutive integers.
-fn are_consecutive(numbers: &[f64]) -> bool {
-    // They all lie within a count of the first, which rules out most columns at once.
-    let count = numbers.len() as f64;
-    let mut seen = vec![false; 2 * numbers.len()];
-    let is_new = |&number: &f64| {
-        let offset = number - numbers[0];
-        number.fract() == 0.0
-            && offset.abs() < count
-            && !std::mem::replace(&mut seen[(offset + count) as usize], true)
-    };
-    numbers.iter().all(is_new)
-        && seen.iter().skip_while(|&&seen| !seen).take(numbers.len()).all(|&seen| seen)
 }

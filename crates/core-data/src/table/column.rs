@@ -3,15 +3,25 @@
 use std::sync::Arc;
 
 use super::labels::{is_missing_label, tidy};
-use super::{Cell, Field, Kind, Labels, MISSING};
-use crate::{Error, LeftOut, text};
+use super::{Cell, Field, Kind, Labels, MISSING, Role};
+use crate::{Error, LeftOut, Note, text};
 
 /// A named run of numbers or categories. Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Column {
     pub(crate) field: Field,
     data: Data,
-    pub(crate) left_out: Option<LeftOut>,
+    /// `None` until the user gives it one, or screening does.
+    pub(crate) role: Option<Role>,
+    pub(crate) notation: Notation,
+}
+
+/// What a column's labels stand for, in a format that has types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Notation {
+    Plain,
+    Boolean,
+    Json,
 }
 
 #[derive(Clone, Debug)]
@@ -49,28 +59,53 @@ impl Column {
         Self::of_codes(field, codes)
     }
 
+    /// A column of `true` and `false`, or of options of them. Models take it as two categories.
+    pub fn booleans(name: &str, values: impl IntoIterator<Item = impl Into<Option<bool>>>) -> Self {
+        let (mut field, mut known) = (Field::category(name, [""; 0]), [None; 2]);
+        let mut encode = |value: bool| {
+            *known[usize::from(value)].get_or_insert_with(|| field.intern(&value.to_string()))
+        };
+        let codes = values.into_iter().map(|value| value.into().map_or(MISSING, &mut encode));
+        let codes = codes.collect();
+        Self { notation: Notation::Boolean, ..Self::of_codes(field, codes) }
+    }
+
+    /// A column of JSON texts, which JSON Lines hold as the values that they spell.
+    #[doc(hidden)]
+    pub fn json(name: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut field = Field::category(name, [""; 0]);
+        let codes = texts.into_iter().map(|text| field.intern(text.as_ref())).collect();
+        Self { notation: Notation::Json, ..Self::of_codes(field, codes) }
+    }
+
     /// A column of categories in a declared order. Each code is a position in `labels`, or
-    /// `u32::MAX` for a missing cell.
+    /// `u32::MAX` for a missing cell. Labels that repeat are one category.
     pub fn coded(
         name: &str,
         labels: impl IntoIterator<Item = impl AsRef<str>>,
         codes: impl IntoIterator<Item = u32>,
     ) -> Result<Self, Error> {
-        let field = Field::category(name, labels);
-        let codes: Vec<u32> = codes.into_iter().collect();
-        let count = field.labels.len();
-        match codes.iter().find(|&&code| code != MISSING && code as usize >= count) {
-            Some(code) => Err(Error::parameter("code", code, format_args!("below {count}"))),
-            None => Ok(Self::of_codes(field, codes)),
-        }
+        let mut field = Field::category(name, [""; 0]);
+        let own: Vec<u32> = labels.into_iter().map(|label| field.intern(label.as_ref())).collect();
+        let recode = |code: u32| match own.get(code as usize) {
+            Some(&own) => Ok(own),
+            None if code == MISSING => Ok(MISSING),
+            None => Err(Error::parameter("code", code, format_args!("below {}", own.len()))),
+        };
+        Ok(Self::of_codes(field, codes.into_iter().map(recode).collect::<Result<_, _>>()?))
     }
 
     pub(crate) fn of_numbers(field: Field, numbers: Vec<f64>) -> Self {
-        Self { field, data: Data::Numbers(Arc::new(numbers)), left_out: None }
+        Self {
+            field,
+            data: Data::Numbers(Arc::new(numbers)),
+            role: None,
+            notation: Notation::Plain,
+        }
     }
 
     pub(crate) fn of_codes(field: Field, codes: Vec<u32>) -> Self {
-        Self { field, data: Data::Codes(Arc::new(codes)), left_out: None }
+        Self { field, data: Data::Codes(Arc::new(codes)), role: None, notation: Notation::Plain }
     }
 
     pub(crate) fn missing(field: Field, rows: usize) -> Self {
@@ -136,10 +171,25 @@ impl Column {
         }
     }
 
+    /// The rows whose cell is not missing.
+    pub(crate) fn known_rows(&self) -> Vec<usize> {
+        (0..self.row_count()).filter(|&row| !self.encoded(row).is_nan()).collect()
+    }
+
     /// Why learners will pass over it, if they will.
     pub fn left_out(&self) -> Option<LeftOut> {
         let is_empty = || (0..self.row_count()).all(|row| self.encoded(row).is_nan());
-        self.left_out.or_else(|| is_empty().then_some(LeftOut::Empty))
+        self.role.and_then(Role::left_out).or_else(|| is_empty().then_some(LeftOut::Empty))
+    }
+
+    /// A note on its role, unless it is an input.
+    pub fn note(&self) -> Option<Note> {
+        self.left_out().map(|reason| Note::ColumnLeftOut { column: self.name().into(), reason })
+    }
+
+    /// Whether it was made by [`booleans`](Self::booleans).
+    pub fn is_boolean(&self) -> bool {
+        self.notation == Notation::Boolean
     }
 
     /// The value in a row: missing if the row is past the end.
@@ -188,10 +238,10 @@ impl Column {
     pub(crate) fn conform(&self, field: &Field) -> Result<Self, (usize, String)> {
         let mut field = field.clone();
         match (&self.data, field.kind) {
-            (Data::Numbers(_), Kind::Number) => Ok(Self { field, left_out: None, ..self.clone() }),
+            (Data::Numbers(_), Kind::Number) => Ok(Self { field, role: None, ..self.clone() }),
             (Data::Numbers(_), Kind::Category) => self.to_categories().conform(&field),
             (Data::Codes(_), Kind::Category) if field.labels.extends(self.labels()) => {
-                Ok(Self { field, left_out: None, ..self.clone() })
+                Ok(Self { field, role: None, ..self.clone() })
             }
             (Data::Codes(codes), Kind::Category) => {
                 let known = field.labels.clone();
@@ -223,7 +273,12 @@ impl Column {
             Data::Numbers(all) => Data::Numbers(Arc::new(rows.iter().map(|&r| all[r]).collect())),
             Data::Codes(all) => Data::Codes(Arc::new(rows.iter().map(|&r| all[r]).collect())),
         };
-        Self { field: self.field.clone(), data, left_out: self.left_out }
+        Self { field: self.field.clone(), data, ..*self }
+    }
+
+    /// With the role and notation of another.
+    pub(crate) fn marked_as(self, other: &Self) -> Self {
+        Self { role: other.role, notation: other.notation, ..self }
     }
 }
 

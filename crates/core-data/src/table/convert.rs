@@ -1,8 +1,8 @@
-//! Tables from arrays and from a program's own structs.
+//! Tables to and from arrays, and from a program's own structs.
 
 use std::fmt;
 
-use ndarray::ArrayView2;
+use ndarray::{Array2, ArrayView2};
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -21,6 +21,17 @@ impl Table {
         Error::check_parameter(names.len() == array.ncols(), "names", given, needed)?;
         let columns = names.iter().zip(array.columns());
         Self::new(columns.map(|(name, values)| Column::numbers(name.as_ref(), values.to_vec())))
+    }
+
+    /// Its numbers, with rows down and columns across. NaN is missing. Every column must hold
+    /// numbers.
+    pub fn to_array(&self) -> Result<Array2<f64>, Error> {
+        let numbers = self.columns.iter().map(|column| {
+            let refusal = || self.place().column(column.name()).error("it does not hold numbers");
+            column.as_numbers().ok_or_else(refusal)
+        });
+        let columns = numbers.collect::<Result<Vec<_>, _>>()?;
+        Ok(Array2::from_shape_fn((self.rows, columns.len()), |(row, column)| columns[column][row]))
     }
 
     /// A table from structs or maps, a row each. Numbers become numbers; strings, booleans and
@@ -83,6 +94,14 @@ fn column(name: &str, values: &[Value]) -> Result<Column, Error> {
     };
     if let Some(numbers) = values.iter().map(number).collect::<Option<Vec<_>>>() {
         return Ok(Column::numbers(name, numbers));
+    }
+    let flag = |value: &Value| match value {
+        Value::Flag(flag) => Some(Some(*flag)),
+        Value::Missing => Some(None),
+        Value::Text(_) | Value::Number(_) => None,
+    };
+    if let Some(flags) = values.iter().map(flag).collect::<Option<Vec<_>>>() {
+        return Ok(Column::booleans(name, flags));
     }
     let labels = values.iter().enumerate().map(|(row, value)| match value {
         Value::Text(text) => Ok(text.as_str()),

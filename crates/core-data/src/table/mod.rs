@@ -1,24 +1,28 @@
 //! Tables of named number and category columns, and the schemas that models keep of them.
 
 mod column;
+mod combine;
 mod convert;
 pub(crate) mod field;
 pub(crate) mod labels;
 pub(crate) mod names;
 pub(crate) mod origin;
+pub(crate) mod roles;
 mod row;
 mod schema;
 
 use rayon::prelude::*;
 
+pub(crate) use column::Notation;
 pub use column::{Column, Values};
 pub use field::{Cell, Field, Kind, MISSING, UNSEEN, code_of};
 pub use labels::{Label, Labels};
 use origin::Origin;
+pub use roles::Role;
 pub use row::Row;
 pub use schema::Schema;
 
-use crate::{Error, Message, Note, Place};
+use crate::{Classes, Error, Message, Note, Place};
 
 /// Named columns of equal length, with missing values. It owns its columns and is cheap to clone.
 #[derive(Clone, Debug)]
@@ -33,11 +37,15 @@ impl Table {
     /// A table of columns with distinct names, equal lengths and no infinities.
     pub fn new(columns: impl IntoIterator<Item = Column>) -> Result<Self, Error> {
         let columns: Vec<Column> = columns.into_iter().collect();
-        names::check(columns.iter().map(Column::name), Place::default)?;
         let rows = columns.first().map_or(0, Column::row_count);
-        let table = Self::of_checked(columns, rows, Origin::default(), Vec::new());
+        let table = Self::of_equal_lengths(columns, rows)?;
         table.columns.iter().try_for_each(|column| table.check_column(column))?;
         Ok(table)
+    }
+
+    pub(crate) fn of_equal_lengths(columns: Vec<Column>, rows: usize) -> Result<Self, Error> {
+        names::check(columns.iter().map(Column::name), Place::default)?;
+        Ok(Self::of_checked(columns, rows, Origin::default(), Vec::new()))
     }
 
     pub(crate) fn of_checked(
@@ -188,14 +196,41 @@ impl Table {
         scratch: impl Fn() -> S + Send + Sync,
         answer: impl Fn(&mut S, &[f64]) -> T + Send + Sync,
     ) -> Vec<T> {
-        const FEWEST_ROWS_PER_TASK: usize = 64;
+        let nothing = rayon::iter::repeat_n((), self.rows);
+        self.map_rows_with(nothing, scratch, |scratch, cells, ()| answer(scratch, cells))
+    }
+
+    /// Like [`map_rows`](Self::map_rows), where each row also gets its own of the `extras`, such
+    /// as a place to write in.
+    #[doc(hidden)]
+    pub fn map_rows_with<E: Send, S, T: Send>(
+        &self,
+        extras: impl IndexedParallelIterator<Item = E>,
+        scratch: impl Fn() -> S + Send + Sync,
+        answer: impl Fn(&mut S, &[f64], E) -> T + Send + Sync,
+    ) -> Vec<T> {
+        const MIN_ROWS_PER_TASK: usize = 64;
         let buffers = || (scratch(), vec![0.0; self.columns.len()]);
-        let rows = (0..self.rows).into_par_iter().with_min_len(FEWEST_ROWS_PER_TASK);
-        rows.map_init(buffers, |(scratch, cells), row| {
+        let rows = extras.enumerate().with_min_len(MIN_ROWS_PER_TASK);
+        rows.map_init(buffers, |(scratch, cells), (row, extra)| {
             self.copy_row(row, cells);
-            answer(scratch, cells)
+            answer(scratch, cells, extra)
         })
         .collect()
+    }
+
+    /// Classifies every row from its cells. `answer` fills the row's probabilities, which start at
+    /// zero, and gives its class.
+    #[doc(hidden)]
+    pub fn classify_rows(
+        &self,
+        classes: &Labels,
+        answer: impl Fn(&[f64], &mut [f64]) -> Option<usize> + Send + Sync,
+    ) -> Classes {
+        let code = |(): &mut (), cells: &[f64], probabilities: &mut [f64]| {
+            answer(cells, probabilities).map_or(MISSING, |class| class as u32)
+        };
+        Classes::filled(classes, self.rows, |rows| self.map_rows_with(rows, || (), code))
     }
 }
 

@@ -1,72 +1,158 @@
-//! What the verbs need of a method and of a fitted model. Each crate has a module that provides it.
+//! `METHOD` on the command line. Each method's module words its learners' options, and makes a
+//! [`Spec`] of them.
 
-pub(crate) mod bn;
+mod bn;
 mod cbr;
-mod choice;
-mod fitted;
 mod granular;
 mod spatial;
 mod stream;
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
-use core_data::model_file::ModelFile;
-use core_data::{Progress, Table};
-use spatial_dt::Coordinates;
+use anyhow::{Context, Result};
+use core_data::{Reader, Table};
+use glassbox_models::spatial_dt::Coordinates;
+use glassbox_models::{AnyModel, Spec};
 
-pub(crate) use self::choice::Choice;
-use self::choice::Entry;
-pub(crate) use self::fitted::{AnswerOptions, Fitted};
-pub(crate) use self::stream::Following;
-use crate::Settings;
-use crate::summary::Summary;
-use crate::verbs::{fit, validate};
+pub(crate) use self::stream::Options as StreamOptions;
+use crate::input::Data;
 
-#[rustfmt::skip]
-const METHODS: &[Entry] = &[
-    cbr::ENTRY,
-    stream::ENTRY,
-    granular::ENTRY,
-    spatial::ENTRY,
-    bn::ENTRY,
+/// Each method's examples: what follows `glassbox fit METHOD`, without `-o`.
+const EXAMPLES: [(&str, &[&str]); 5] = [
+    ("cbr", cbr::EXAMPLES),
+    ("stream", stream::EXAMPLES),
+    ("granular", granular::EXAMPLES),
+    ("spatial", spatial::EXAMPLES),
+    ("bn", bn::EXAMPLES),
 ];
 
-/// A method's options for `fit` and `validate`. The doc comment of its type is its line in `--help`.
-pub(crate) trait Method: Sync {
-    /// The columns that the options name, such as the target. None of them is left out.
-    fn named_columns(&self) -> Vec<&str>;
+/// The arguments of a verb that takes a method.
+pub(crate) trait VerbArguments: clap::Args {
+    /// The verb, and how its examples end.
+    const EXAMPLE: [&str; 2];
+}
 
-    /// The columns that locate a row, if it needs any.
-    fn place(&self) -> Option<Coordinates> {
-        None
-    }
+/// A method, with a verb's arguments and its own options.
+#[derive(clap::Subcommand)]
+#[command(subcommand_value_name = "METHOD", subcommand_help_heading = "Methods", after_help = examples::<A>(None))]
+pub(crate) enum Choice<A: VerbArguments> {
+    /// Which past cases are like this one, and what happened?
+    #[command(after_help = examples::<A>(Some("cbr")))]
+    Cbr(Chosen<A, cbr::Options>),
+    /// A few readable rules that follow a drifting stream
+    #[command(after_help = examples::<A>(Some("stream")))]
+    Stream(Chosen<A, stream::Options>),
+    /// In what range will the value fall?
+    #[command(after_help = examples::<A>(Some("granular")))]
+    Granular(Chosen<A, granular::Options>),
+    /// What class is this place, and why?
+    #[command(after_help = examples::<A>(Some("spatial")))]
+    Spatial(Chosen<A, spatial::Options>),
+    /// A network over all columns: what is likely given what I see, and what changed?
+    #[command(after_help = examples::<A>(Some("bn")))]
+    Bn(Chosen<A, bn::Options>),
+}
 
-    /// Settles, once for all folds, whatever depends on the whole table.
-    fn prepare(&self, table: Table) -> Result<Table> {
-        Ok(table)
-    }
+#[derive(clap::Args)]
+pub(crate) struct Chosen<A: clap::Args, O: clap::Args> {
+    #[command(flatten)]
+    arguments: A,
+    #[command(flatten, next_help_heading = "Method")]
+    options: O,
+}
 
-    /// Learns from a table.
-    fn fit(&self, table: &Table, seed: u64, progress: Progress<'_>) -> Result<Box<dyn Fitted>>;
+/// A method's options.
+pub(crate) enum Method {
+    Cbr(cbr::Options),
+    Stream(stream::Options),
+    Granular(granular::Options),
+    Spatial(spatial::Options),
+    Bn(bn::Options),
+}
 
-    /// The whole of `glassbox fit`.
-    fn run_fit(&self, arguments: &fit::Arguments, settings: Settings) -> Result<()> {
-        fit::whole_table(self, arguments, settings)
-    }
-
-    /// The findings of `glassbox validate`.
-    fn validate(&self, arguments: &validate::Arguments, settings: Settings) -> Result<Summary> {
-        validate::random_folds(self, arguments, settings)
+impl<A: VerbArguments> Choice<A> {
+    pub(crate) fn split(self) -> (A, Method) {
+        match self {
+            Self::Cbr(chosen) => (chosen.arguments, Method::Cbr(chosen.options)),
+            Self::Stream(chosen) => (chosen.arguments, Method::Stream(chosen.options)),
+            Self::Granular(chosen) => (chosen.arguments, Method::Granular(chosen.options)),
+            Self::Spatial(chosen) => (chosen.arguments, Method::Spatial(chosen.options)),
+            Self::Bn(chosen) => (chosen.arguments, Method::Bn(chosen.options)),
+        }
     }
 }
 
-/// Opens a model file of any kind.
-pub(crate) fn load(path: &Path) -> Result<Box<dyn Fitted>> {
-    let file = ModelFile::open(path)?;
-    let mut kinds = METHODS.iter().flat_map(|method| method.kinds);
-    match kinds.find(|kind| kind.name == file.kind()) {
-        Some(kind) => (kind.load)(file),
-        None => bail!("{}: this release cannot open a `{}` model", path.display(), file.kind()),
+/// All the examples of one method, or the first of each.
+fn examples<A: VerbArguments>(method: Option<&str>) -> String {
+    let [verb, ending] = A::EXAMPLE;
+    let lines = EXAMPLES.iter().flat_map(|&(name, all)| {
+        let shown = method.map_or(&all[..1], |method| if method == name { all } else { &[] });
+        shown.iter().map(move |example| format!("\n  glassbox {verb} {name} {example}{ending}"))
+    });
+    format!("Examples:{}", lines.collect::<String>())
+}
+
+impl Method {
+    /// A reader that leaves out none of the columns that the options name.
+    pub(crate) fn reader(&self, data: &Data) -> Reader {
+        data.reader().include(match self {
+            Self::Cbr(options) => options.named_columns(),
+            Self::Stream(options) => vec![&*options.target],
+            Self::Granular(options) => vec![&*options.target],
+            Self::Spatial(options) => options.named_columns(),
+            Self::Bn(_) => Vec::new(),
+        })
+    }
+
+    /// The whole table, and the learner for it.
+    pub(crate) fn read(&self, data: &Data, seed: u64) -> Result<(Table, Spec)> {
+        let table = data.input.table_at(&self.reader(data), self.place())?;
+        let spec = self.spec(&table, seed)?;
+        Ok((table, spec))
+    }
+
+    /// The learner for a table, or for a stream that begins with it.
+    pub(crate) fn spec(&self, table: &Table, seed: u64) -> Result<Spec> {
+        match self {
+            Self::Cbr(options) => options.spec(table, seed),
+            Self::Stream(options) => Ok(options.spec()),
+            Self::Granular(options) => options.spec(seed),
+            Self::Spatial(options) => options.spec(seed),
+            Self::Bn(options) => options.spec(seed),
+        }
+    }
+
+    /// The files that the options name.
+    pub(crate) fn files(&self) -> Vec<&Path> {
+        match self {
+            Self::Spatial(options) => options.files(),
+            Self::Bn(options) => options.files(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The options of a method that learns row by row, if this is one. Options that would do
+    /// nothing are refused.
+    pub(crate) fn online(&self, is_fitting: bool) -> Result<Option<&StreamOptions>> {
+        let Self::Stream(options) = self else { return Ok(None) };
+        options.check(is_fitting)?;
+        Ok(options.is_online().then_some(options))
+    }
+
+    /// For such a method: a model that has learned nothing, and the rows in chunks.
+    pub(crate) fn start(
+        &self,
+        options: &StreamOptions,
+        data: &Data,
+    ) -> Result<(AnyModel, impl Iterator<Item = Result<Table>> + Send + use<>)> {
+        let reader = self.reader(data).categorical([&options.target]).keep(&options.following.keep);
+        let mut chunks = data.input.chunks(&reader)?;
+        let first = chunks.next().context("there are no rows to learn from")??;
+        let model = self.spec(&first, 0)?.start(&first)?.context("it cannot learn row by row")?;
+        Ok((model, [Ok(first)].into_iter().chain(chunks)))
+    }
+
+    fn place(&self) -> Option<Coordinates> {
+        if let Self::Spatial(options) = self { Some(options.coordinates()) } else { None }
     }
 }

@@ -2,84 +2,68 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use core_data::Note;
 use core_data::text::count;
-use core_data::{Note, Reader, Table};
+use glassbox_models::{AnyModel, Summary};
 
-use crate::Settings;
 use crate::files::{self, ModelLock};
-use crate::input::{Input, Selection};
-use crate::methods::{Fitted, Method};
-use crate::summary::Summary;
+use crate::input::Data;
+use crate::methods::{Method, VerbArguments};
+use crate::settings::Settings;
 use crate::terminal::{self, timed};
+use crate::wording;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// The model file to write
     #[arg(short, long, value_name = "MODEL")]
-    pub(crate) output: PathBuf,
+    output: PathBuf,
     #[command(flatten)]
-    pub(crate) data: Data,
+    data: Data,
 }
 
-/// A table to learn from.
-#[derive(clap::Args)]
-pub(crate) struct Data {
-    #[command(flatten)]
-    pub(crate) input: Input,
-    #[command(flatten)]
-    selection: Selection,
+impl VerbArguments for Arguments {
+    const EXAMPLE: [&str; 2] = ["fit", " -o my.model"];
 }
 
-impl Data {
-    pub(crate) fn reader(&self, method: &(impl Method + ?Sized)) -> Reader {
-        self.selection.apply(self.input.reader()).include(method.named_columns())
+pub(super) fn run((arguments, method): (Arguments, Method), settings: Settings) -> Result<()> {
+    let Arguments { output, data } = &arguments;
+    let mut inputs = method.files().into_iter().map(Some).chain([data.input.file()]);
+    inputs.try_for_each(|input| files::refuse_overwriting(output, input))?;
+    let _lock = ModelLock::acquire(output)?;
+
+    if let Some(options) = method.online(true)? {
+        let (mut model, chunks) = method.start(options, data)?;
+        terminal::notes(model.notes());
+        let followed = options.following.run(&mut model, chunks, Some(output), settings)?;
+        ensure!(followed.rows > 0, "no row has a `{}`, so nothing was learned", options.target);
+        let summary = arguments.summary(&model, followed.rows, followed.seconds);
+        return options.following.print(&summary, settings);
     }
-
-    pub(crate) fn table(&self, method: &(impl Method + ?Sized)) -> Result<Table> {
-        method.prepare(self.input.table_at(&self.reader(method), method.place())?)
-    }
-}
-
-pub(super) fn run(method: &dyn Method, arguments: &Arguments, settings: Settings) -> Result<()> {
-    files::refuse_overwriting(&arguments.output, arguments.data.input.file())?;
-    let _lock = ModelLock::acquire(&arguments.output)?;
-    method.run_fit(arguments, settings)
-}
-
-/// Fits a method that needs all its rows at once.
-pub(crate) fn whole_table(
-    method: &(impl Method + ?Sized),
-    arguments: &Arguments,
-    settings: Settings,
-) -> Result<()> {
-    let table = arguments.data.table(method)?;
-    let mut seconds = 0.0;
+    let ((table, spec), mut seconds) = (method.read(data, settings.seed)?, 0.0);
     let model = terminal::with_progress("fitting", |progress| {
-        timed(&mut seconds, || method.fit(&table, settings.seed, progress))
+        timed(&mut seconds, || spec.fit_with_progress(&table, progress))
     })?;
-    terminal::notes(model.fitting_notes());
-    model.save_to(&arguments.output)?;
+    terminal::notes(model.notes());
+    model.save(output)?;
     let skipped = |note: &Note| if let Note::RowsWithoutTarget(rows) = note { *rows } else { 0 };
-    let rows = table.row_count() - model.fitting_notes().iter().map(skipped).sum::<usize>();
-    summary(&*model, arguments, rows, seconds).print(settings)
+    let rows = table.row_count() - model.notes().iter().map(skipped).sum::<usize>();
+    terminal::print(&arguments.summary(&model, rows, seconds), settings)
 }
 
-/// What `fit` says once the model is saved.
-pub(crate) fn summary(
-    model: &dyn Fitted,
-    arguments: &Arguments,
-    rows: usize,
-    seconds: f64,
-) -> Summary {
-    let (kind, path, rows_learned) = (model.kind(), arguments.output.display(), count(rows, "row"));
-    Summary::default()
-        .text(format_args!(
-            "Learned a {kind} model from {rows_learned} in {seconds:.3} s, and saved it to {path}."
-        ))
-        .detail("kind", kind)
-        .detail("rows", rows)
-        .detail("fit_s", seconds)
-        .and(model.summary())
-        .detail("notes", model.fitting_notes().iter().map(crate::wording::note).collect::<Vec<_>>())
+impl Arguments {
+    /// What `fit` says once the model is saved.
+    fn summary(&self, model: &AnyModel, rows: usize, seconds: f64) -> Summary {
+        let (kind, path, rows_learned) = (model.kind(), self.output.display(), count(rows, "row"));
+        Summary::default()
+            .text(format_args!(
+                "Learned a {kind} model from {rows_learned} in {seconds:.3} s, and saved it to {path}."
+            ))
+            .detail("kind", kind)
+            .detail("rows", rows)
+            .detail("fit_s", seconds)
+            .and(model.summary())
+            .detail("notes", wording::notes(model.notes()))
+    }
 }

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use core_data::text::count;
+use glassbox_models::{AnyModel, Error};
 
 use crate::input::Input;
-use crate::methods::{self, bn};
-use crate::rows::RowWriter;
-use crate::{Settings, terminal};
+use crate::settings::Settings;
+use crate::terminal;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  glassbox impute my.model gaps.csv > filled.csv")]
@@ -20,12 +20,13 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
-    let model = methods::load(&arguments.model)?;
-    let (network, mut writer) = (bn::network(&*model, "`impute`")?, RowWriter::new(settings));
+    let model = AnyModel::load(&arguments.model)?;
+    let network = model.network().ok_or_else(|| model.lacks("`impute`"))?;
+    let mut writer = terminal::rows(settings);
     let (mut filled, mut unresolved) = (0, 0);
     for chunk in arguments.input.chunks(&model.reader(arguments.input.reader()).keep_all())? {
-        let imputation = network.impute(&chunk?)?;
-        writer.write_table(&imputation.table)?;
+        let imputation = network.impute(&chunk?).map_err(Error::from)?;
+        writer.write(&imputation.table)?;
         filled += imputation.filled;
         unresolved += imputation.unresolved.len();
     }

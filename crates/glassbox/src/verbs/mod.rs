@@ -1,7 +1,7 @@
 //! The verbs, a module each.
 
 mod cluster;
-pub(crate) mod fit;
+mod fit;
 mod impute;
 mod inspect;
 mod predict;
@@ -10,16 +10,15 @@ mod report;
 mod sample;
 mod score;
 mod show;
-pub(crate) mod update;
-pub(crate) mod validate;
+mod update;
+mod validate;
 
 use std::io::{self, Write};
 
 use anyhow::Result;
-use clap::CommandFactory;
 
-use crate::Settings;
 use crate::methods::Choice;
+use crate::settings::Settings;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Verb {
@@ -59,13 +58,12 @@ pub(crate) enum Verb {
 }
 
 impl Verb {
-    pub(crate) fn run(self, settings: Settings) -> Result<()> {
+    /// `command` makes the whole command line, for its completion script.
+    pub(crate) fn run(self, settings: Settings, command: fn() -> clap::Command) -> Result<()> {
         match self {
             Self::Inspect(arguments) => inspect::run(&arguments, settings),
-            Self::Fit(Choice { method, arguments }) => fit::run(&*method, &arguments, settings),
-            Self::Validate(Choice { method, arguments }) => {
-                method.validate(&arguments, settings)?.print(settings)
-            }
+            Self::Fit(choice) => fit::run(choice.split(), settings),
+            Self::Validate(choice) => validate::run(choice.split(), settings),
             Self::Predict(arguments) => predict::run(&arguments, settings),
             Self::Score(arguments) => score::run(&arguments, settings),
             Self::Update(arguments) => update::run(&arguments, settings),
@@ -77,12 +75,7 @@ impl Verb {
             Self::Cluster(method) => cluster::run(&method, settings),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
-                clap_complete::generate(
-                    shell,
-                    &mut crate::Arguments::command(),
-                    "glassbox",
-                    &mut script,
-                );
+                clap_complete::generate(shell, &mut command(), "glassbox", &mut script);
                 Ok(io::stdout().write_all(&script)?)
             }
         }

@@ -1,18 +1,15 @@
 //! `glassbox predict`.
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use core_data::{Column, Table};
-use rayon::prelude::*;
+use glassbox_models::{AnyModel, FeatureWriter, Form};
 
-use crate::Settings;
-use crate::answers::Output;
-use crate::features::FeatureWriter;
+use crate::answering::AnswerOptions;
 use crate::input::Input;
-use crate::methods::{self, AnswerOptions, Fitted};
-use crate::rows::RowWriter;
-use crate::terminal::Meter;
+use crate::settings::Settings;
+use crate::terminal::{self, Meter};
 
 /// Explanations can be far larger than their rows, so only this many are held at once.
 const EXPLAINED_ROWS: usize = 256;
@@ -44,42 +41,28 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
-    let mut model = methods::load(&arguments.model)?;
-    model.adjust(&arguments.options)?;
+    let model = arguments.options.load(&arguments.model)?;
     let reader = model.reader(arguments.input.reader()).keep(&arguments.keep);
-    let chunks = arguments.input.chunks_at(&reader, model.place())?;
-    let mut writer = RowWriter::new(settings);
-    let open_features = || {
-        let place = model.place().ok_or_else(|| model.lacks("`--geojson`"))?;
-        FeatureWriter::new(place, arguments.crs.as_deref())
-    };
-    let mut features = arguments.geojson.then(open_features).transpose()?;
+    let chunks = arguments.input.chunks_at(&reader, model.coordinates())?;
+    let mut writer = terminal::rows(settings);
+    let mut features = arguments.geojson.then(|| arguments.features(&model)).transpose()?;
     // A meter would be drawn among the rows.
-    let meter = (!std::io::IsTerminal::is_terminal(&std::io::stdout())).then(Meter::of_rows);
-    let mut rows = 0;
+    let meter = (!io::stdout().is_terminal()).then(Meter::of_rows);
+    let (form, mut rows) = (if settings.json { Form::Json } else { Form::Line }, 0);
     for chunk in chunks {
         let chunk = chunk?;
-        let mut write = |part: &Table| {
-            let mut outputs = model.answers(part)?.into_columns()?;
+        let size = if arguments.explain { EXPLAINED_ROWS } else { chunk.row_count() };
+        for first in (0..chunk.row_count()).step_by(size) {
+            let part = chunk.slice(first..chunk.row_count().min(first + size))?;
+            let mut answers = model.answers(&part)?.into_table()?;
             if arguments.explain {
-                let texts = explanations(&*model, part, settings)?;
-                // A GIS shows text in its attribute table, but not a structure.
-                outputs.push(if arguments.geojson {
-                    Output::Column(Column::categories("explanation", texts))
-                } else {
-                    Output::Values("explanation", texts)
-                });
+                answers = answers.with(model.explanations(&part, form)?)?;
             }
+            let answers = part.kept_beside(&arguments.keep, &answers)?;
             match &mut features {
-                Some(features) => features.write(part, &arguments.keep, outputs),
-                None => writer.write(part, &arguments.keep, outputs),
+                Some(features) => features.write(&part, &answers)?,
+                None => writer.write(&answers)?,
             }
-        };
-        if arguments.explain && chunk.row_count() > EXPLAINED_ROWS {
-            let all: Vec<usize> = (0..chunk.row_count()).collect();
-            all.chunks(EXPLAINED_ROWS).try_for_each(|part| write(&chunk.take_rows(part)?))?;
-        } else {
-            write(&chunk)?;
         }
         rows += chunk.row_count();
         meter.iter().for_each(|meter| meter.reach(rows));
@@ -87,21 +70,14 @@ pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
     Ok(())
 }
 
-fn explanations(model: &dyn Fitted, table: &Table, settings: Settings) -> Result<Vec<String>> {
-    // Answering has already asked for the columns that this model cannot do without.
-    let table = model.inputs().align_with_optional(table, |_| true)?;
-    let explain = |row: &mut core_data::Row, index: usize| {
-        row.fill(&table, index)?;
-        if settings.json {
-            model.explanation(row, true)
-        } else {
-            Ok(on_one_line(&model.explanation_text(row)?))
+impl Arguments {
+    fn features(&self, model: &AnyModel) -> Result<FeatureWriter<io::Stdout>> {
+        let place = model.coordinates().ok_or_else(|| model.lacks("`--geojson`"))?;
+        if self.crs.is_none() && !place.are_degrees() {
+            terminal::note(
+                "a GIS reads GeoJSON as degrees; name these coordinates' system, as in `--crs EPSG:32617`",
+            );
         }
-    };
-    (0..table.row_count()).into_par_iter().map_init(|| model.inputs().row(), explain).collect()
-}
-
-fn on_one_line(text: &str) -> String {
-    let lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
-    lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" | ")
+        Ok(FeatureWriter::new(io::stdout(), place, self.crs.as_deref())?)
+    }
 }

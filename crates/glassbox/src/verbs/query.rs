@@ -3,17 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use bn_em_hs::{Network, Posterior};
-use core_data::text::{self, quoted};
+use core_data::text::quoted;
 use core_data::{Cell, Row};
-use rayon::prelude::*;
-use serde_json::{Map, Value, json};
+use glassbox_models::AnyModel;
+use glassbox_models::bn_em_hs::Network;
 
-use crate::methods::{self, bn};
-use crate::summary::Summary;
-use crate::{Settings, Usage};
-
-const COVERAGE: f64 = 0.9;
+use crate::settings::{Settings, Usage};
+use crate::terminal;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -35,8 +31,8 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
-    let model = methods::load(&arguments.model)?;
-    let network = bn::network(&*model, "`query`")?;
+    let model = AnyModel::load(&arguments.model)?;
+    let network = model.network().ok_or_else(|| model.lacks("`query`"))?;
     let (schema, evidence) = (network.schema(), evidence(network, &arguments.given)?);
     let mut targets =
         arguments.target.iter().map(|name| schema.column(name)).collect::<Result<Vec<_>, _>>()?;
@@ -50,34 +46,8 @@ pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
     }
 
     let names: Vec<&str> = targets.iter().map(|&node| schema.fields()[node].name()).collect();
-    let posteriors: Vec<_> = names.par_iter().map(|name| network.query(name, &evidence)).collect();
-    let (mut summary, mut answers) = (Summary::default(), Map::new());
-    for (name, posterior) in names.into_iter().zip(posteriors) {
-        let posterior = posterior?;
-        let method = posterior
-            .effective_size()
-            .map_or("exact".into(), |size| format!("sampled, effective size {size:.0}"));
-        summary = summary.text(format_args!("{name}: {posterior} ({method})"));
-        let mut answer = structured(&posterior);
-        if let Some((density, points)) = posterior.as_number().zip(arguments.density) {
-            let (low, high) = density.interval(0.998);
-            let grid: Vec<f64> = (0..points)
-                .map(|at| low + (high - low) * f64::from(at) / f64::from(points - 1))
-                .collect();
-            let curve: Vec<(f64, f64)> =
-                grid.iter().copied().zip(density.densities(&grid)).collect();
-            for (value, height) in &curve {
-                summary = summary.text(format_args!(
-                    "  density at {}: {}",
-                    text::significant(*value, 6),
-                    text::number(*height)
-                ));
-            }
-            answer["density"] = json!(curve);
-        }
-        answers.insert(name.into(), answer);
-    }
-    summary.details(answers).print(settings)
+    let density = arguments.density.map(usize::from);
+    terminal::print(&glassbox_models::query(network, &evidence, &names, density)?, settings)
 }
 
 fn evidence(network: &Network, given: &[String]) -> Result<Row> {
@@ -97,20 +67,4 @@ fn evidence(network: &Network, given: &[String]) -> Result<Row> {
         row.set(column, value)?;
     }
     Ok(row)
-}
-
-fn structured(posterior: &Posterior) -> Value {
-    let mut answer = match posterior {
-        Posterior::Number(density) => {
-            let (lower, upper) = density.interval(COVERAGE);
-            json!({ "mean": density.mean(), "sd": density.sd(), "lower": lower, "upper": upper, "coverage": COVERAGE })
-        }
-        Posterior::Category(chances) => {
-            let all: Map<String, Value> =
-                chances.iter().map(|(label, chance)| (label.into(), chance.into())).collect();
-            json!({ "likeliest": chances.likeliest(), "probabilities": all })
-        }
-    };
-    answer["effective_size"] = json!(posterior.effective_size());
-    answer
 }

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use core_data::numeric::random::sub_seed;
+use glassbox_models::{AnyModel, Error};
 
-use crate::Settings;
-use crate::methods::{self, bn};
-use crate::rows::RowWriter;
+use crate::settings::Settings;
+use crate::terminal;
 
 const ROWS_PER_CHUNK: usize = 1 << 14;
 
@@ -22,11 +22,13 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
-    let model = methods::load(&arguments.model)?;
-    let (network, mut writer) = (bn::network(&*model, "`sample`")?, RowWriter::new(settings));
+    let model = AnyModel::load(&arguments.model)?;
+    let network = model.network().ok_or_else(|| model.lacks("`sample`"))?;
+    let mut writer = terminal::rows(settings);
     for first in (0..arguments.rows.max(1)).step_by(ROWS_PER_CHUNK) {
         let rows = ROWS_PER_CHUNK.min(arguments.rows - first);
-        writer.write_table(&network.sample(rows, sub_seed(settings.seed, first as u64))?)?;
+        let drawn = network.sample(rows, sub_seed(settings.seed, first as u64));
+        writer.write(&drawn.map_err(Error::from)?)?;
     }
     Ok(())
 }

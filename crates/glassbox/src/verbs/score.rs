@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use core_data::metrics::Quality;
+use glassbox_models::Summary;
 
-use crate::Settings;
+use crate::answering::AnswerOptions;
 use crate::input::Input;
-use crate::methods::{self, AnswerOptions};
-use crate::quality::Quality;
-use crate::terminal::{Meter, timed};
+use crate::settings::Settings;
+use crate::terminal::{self, Meter, timed};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  glassbox score my.model test.csv --json")]
@@ -22,18 +23,20 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
-    let mut model = methods::load(&arguments.model)?;
-    model.adjust(&arguments.options)?;
-    let reader = model.reader(arguments.input.reader()).fields(model.output());
+    let model = arguments.options.load(&arguments.model)?;
+    let reader = model.reader(arguments.input.reader()).fields(model.target());
+    if model.is_clustering() {
+        return terminal::print(&model.score(&arguments.input.table(&reader)?)?, settings);
+    }
     let (mut quality, mut seconds, mut rows) = (Quality::default(), 0.0, 0);
     let meter = Meter::of_rows();
-    for chunk in arguments.input.chunks_at(&reader, model.place())? {
+    for chunk in arguments.input.chunks_at(&reader, model.coordinates())? {
         let chunk = chunk?;
         let answers = timed(&mut seconds, || model.answers(&chunk))?;
-        quality.add(&chunk, model.output(), &answers)?;
+        quality.add(&chunk, model.target(), &answers)?;
         rows += chunk.row_count();
         meter.reach(rows);
     }
     drop(meter);
-    quality.summary()?.detail("predict_s", seconds).print(settings)
+    terminal::print(&Summary::of_quality(&quality)?.detail("predict_s", seconds), settings)
 }

@@ -4,9 +4,10 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
+use glassbox_models::AnyModel;
 
-use crate::summary::Summary;
-use crate::{Settings, methods};
+use crate::settings::Settings;
+use crate::terminal;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -25,14 +26,12 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
-    let model = methods::load(&arguments.model)?;
+    let model = AnyModel::load(&arguments.model)?;
     if settings.json {
-        let target = model.output().map(|target| target.name());
-        let summary = Summary::default().detail("kind", model.kind()).detail("target", target);
-        return summary.and(model.structure()).print(settings);
+        return terminal::print(&model.structure(), settings);
     }
     let text = match (arguments.dot, arguments.all) {
-        (true, _) => model.dot()?,
+        (true, _) => model.to_dot()?,
         (_, true) => format!("{model:#}"),
         _ => model.to_string(),
     };

@@ -3,14 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use core_data::{Table, Update};
+use core_data::text::count;
+use glassbox_models::{AnyModel, Summary, UpdateOptions};
 
-use crate::Settings;
 use crate::files::ModelLock;
+use crate::follow::Following;
 use crate::input::Input;
-use crate::methods::{self, Fitted, Following};
-use crate::summary::Summary;
+use crate::settings::Settings;
 use crate::terminal::timed;
+
+const DRY_RUN: &str = "This was a dry run: the model file is as it was.";
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -19,54 +21,47 @@ Examples:
   glassbox update network.model this-week.csv --dry-run")]
 pub(crate) struct Arguments {
     /// The model file, which is replaced
-    pub(crate) model: PathBuf,
+    model: PathBuf,
     /// Say what would change, and leave the model file as it is
     #[arg(long)]
-    pub(crate) dry_run: bool,
+    dry_run: bool,
     #[command(flatten)]
-    pub(crate) input: Input,
+    input: Input,
     #[command(flatten)]
-    pub(crate) following: Following,
-    #[command(flatten)]
-    pub(crate) adapt: methods::bn::AdaptOptions,
+    following: Following,
+    /// For bn/em-hs: the nodes that changed [default: the one that gains most from EM]
+    #[arg(long, value_name = "COL", num_args = 1.., help_heading = "Options")]
+    changed: Vec<String>,
+    /// For bn/em-hs: iterations of Harmony Search [default: 10000]
+    #[arg(long, value_name = "N", help_heading = "Options")]
+    iterations: Option<usize>,
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
-    let _lock = (!arguments.dry_run).then(|| ModelLock::acquire(&arguments.model)).transpose()?;
-    let mut model = methods::load(&arguments.model)?;
-    arguments.adapt.check(&*model)?;
-    model.run_update(arguments, settings)
-}
+    let Arguments { model: path, dry_run, input, following, changed, iterations } = arguments;
+    let _lock = (!dry_run).then(|| ModelLock::acquire(path)).transpose()?;
+    let (mut model, saved_to) = (AnyModel::load(path)?, Some(path.as_path()).filter(|_| !dry_run));
+    let options =
+        UpdateOptions { changed: changed.clone(), iterations: *iterations, seed: settings.seed };
+    model.check_update(&options)?;
+    let reader = model.reader(input.reader()).fields(model.target()).keep(&following.keep);
 
-/// Updates a model that needs all its new rows at once.
-pub(crate) fn whole_table(
-    model: &mut (impl Update + Fitted),
-    arguments: &Arguments,
-    settings: Settings,
-) -> Result<()> {
-    whole_table_by(model, arguments, settings, |model, table| {
-        let report = model.update(table)?;
-        Ok(Summary::default().text(&report).details(&report))
-    })
-}
-
-/// The same, where `update` learns from the rows and says what it did.
-pub(crate) fn whole_table_by<M: Update + Fitted>(
-    model: &mut M,
-    arguments: &Arguments,
-    settings: Settings,
-    update: impl FnOnce(&mut M, &Table) -> Result<Summary>,
-) -> Result<()> {
-    arguments.following.refuse()?;
-    let reader = model.reader(arguments.input.reader()).fields(model.target());
-    let table = arguments.input.table(&reader)?;
-    let mut seconds = 0.0;
-    let report = timed(&mut seconds, || update(model, &table))?;
-    let mut summary = Summary::default().detail("rows", table.row_count()).and(report);
-    if arguments.dry_run {
-        summary = summary.text("This was a dry run: the model file is as it was.");
+    let (summary, seconds) = if model.is_online() {
+        let followed = following.run(&mut model, input.chunks(&reader)?, saved_to, settings)?;
+        let (rows, rules) = (followed.rows, model.rule_count().unwrap_or(0));
+        let text =
+            format!("Learned {}; the model has {}.", count(rows, "row"), count(rules, "rule"));
+        (
+            Summary::default().text(text).detail("rows", rows).detail("rules", rules),
+            followed.seconds,
+        )
     } else {
-        model.save(&arguments.model)?;
-    }
-    summary.detail("update_s", seconds).print(settings)
+        following.refuse()?;
+        let (table, mut seconds) = (input.table(&reader)?, 0.0);
+        let report = timed(&mut seconds, || model.update(&table, &options))?;
+        saved_to.map_or(Ok(()), |path| model.save(path))?;
+        (Summary::default().detail("rows", table.row_count()).and(report), seconds)
+    };
+    let summary = if *dry_run { summary.text(DRY_RUN) } else { summary };
+    following.print(&summary.detail("update_s", seconds), settings)
 }

@@ -1,65 +1,48 @@
 //! `glassbox validate`.
 
 use anyhow::Result;
-use core_data::splits::{self, Fold};
-use core_data::{Note, Table};
+use core_data::CrossValidation;
+use glassbox_models::{Summary, TestThenTrain};
 
-use super::fit::Data;
-use crate::Settings;
-use crate::methods::Method;
-use crate::quality::Quality;
-use crate::summary::Summary;
-use crate::terminal::{self, timed};
+use crate::input::Data;
+use crate::methods::{Method, StreamOptions, VerbArguments};
+use crate::settings::Settings;
+use crate::terminal::{self, Meter};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// Folds, where the method is validated by folds
     #[arg(long, value_name = "K", default_value_t = 5, value_parser = clap::value_parser!(u16).range(2..=1000))]
-    pub(crate) folds: u16,
+    folds: u16,
     #[command(flatten)]
-    pub(crate) data: Data,
+    data: Data,
 }
 
-/// Cross-validates on folds dealt at random.
-pub(crate) fn random_folds(
-    method: &(impl Method + ?Sized),
-    arguments: &Arguments,
-    settings: Settings,
-) -> Result<Summary> {
-    let table = arguments.data.table(method)?;
-    let folds = splits::random_folds(table.row_count(), arguments.folds.into(), settings.seed)?;
-    let (summary, notes) = on_folds(method, &table, &folds, settings)?;
-    terminal::notes(notes);
-    let heading = format!(
-        "{} random folds; each row is answered by a model that did not learn from it.",
-        folds.len()
-    );
-    Ok(Summary::default().text(heading).and(summary))
+impl VerbArguments for Arguments {
+    const EXAMPLE: [&str; 2] = ["validate", ""];
 }
 
-/// The quality over all folds together, and the notes on the columns left out.
-pub(crate) fn on_folds(
-    method: &(impl Method + ?Sized),
-    table: &Table,
-    folds: &[Fold],
-    settings: Settings,
-) -> Result<(Summary, Vec<Note>)> {
-    let (mut quality, mut notes) = (Quality::default(), Vec::new());
-    let (mut fit_seconds, mut predict_seconds) = (0.0, 0.0);
-    terminal::with_progress("validating", |progress| -> Result<()> {
-        for (done, fold) in folds.iter().enumerate() {
-            let (train, test) = (table.take_rows(&fold.train)?, table.take_rows(&fold.test)?);
-            let progress = |share: f64| progress((done as f64 + share) / folds.len() as f64);
-            let model = timed(&mut fit_seconds, || method.fit(&train, settings.seed, &progress))?;
-            let answers = timed(&mut predict_seconds, || model.answers(&test))?;
-            quality.add(&test, model.output(), &answers)?;
-            if done == 0 {
-                notes = model.fitting_notes().to_vec();
-                notes.retain(|note| matches!(note, Note::ColumnLeftOut { .. }));
-            }
+pub(super) fn run((arguments, method): (Arguments, Method), settings: Settings) -> Result<()> {
+    let summary = match method.online(false)? {
+        Some(options) => test_then_train(&method, options, &arguments.data)?,
+        None => {
+            let (table, spec) = method.read(&arguments.data, settings.seed)?;
+            let folds = CrossValidation::new().folds(arguments.folds.into()).seed(settings.seed);
+            terminal::with_progress("validating", |progress| {
+                spec.validate(&table, &folds, progress)
+            })?
         }
-        Ok(())
-    })?;
-    let summary = quality.summary()?.detail("folds", folds.len());
-    Ok((summary.detail("fit_s", fit_seconds).detail("predict_s", predict_seconds), notes))
+    };
+    terminal::print(&summary, settings)
+}
+
+fn test_then_train(method: &Method, options: &StreamOptions, data: &Data) -> Result<Summary> {
+    let (model, chunks) = method.start(options, data)?;
+    let mut trial = TestThenTrain::new(model).delay(options.delay as usize);
+    let meter = Meter::of_rows();
+    for chunk in chunks {
+        trial.add(&chunk?)?;
+        meter.reach(trial.rows());
+    }
+    Ok(trial.summary()?)
 }

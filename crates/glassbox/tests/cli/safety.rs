@@ -30,7 +30,9 @@ fn a_damaged_foreign_or_newer_model_is_a_clear_error() {
     ] {
         assert!(folder.write("bad", bytes).fail("show bad", 1).contains(words), "{words}");
     }
-    let error = <stream_dt::StreamModel as core_data::Stored>::load(folder.path("m")).unwrap_err();
+    let error =
+        <glassbox_models::stream_dt::StreamModel as core_data::Stored>::load(folder.path("m"))
+            .unwrap_err();
     assert!(error.to_string().contains("holds a `cbr` model, not a `stream` model"));
 }
 

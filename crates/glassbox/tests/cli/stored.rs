@@ -6,26 +6,13 @@
 use std::fs;
 use std::path::Path;
 
-use bn_em_hs::GmmModel;
-use core_data::model_file::ModelFile;
-use core_data::{Cell, Reader, Stored, Table};
-use granular_ifcm::FcmModel;
+use core_data::{Cell, Reader, Table};
 
 use crate::support::Folder;
 
 fn answers(folder: &Folder) -> Table {
-    let (path, rows) = (folder.path("model"), Table::read(folder.path("rows.csv")).unwrap());
-    let memberships = match ModelFile::open(&path).unwrap().kind() {
-        GmmModel::KIND => GmmModel::load(&path).unwrap().memberships(&rows).unwrap(),
-        FcmModel::KIND => FcmModel::load(&path).unwrap().memberships(&rows).unwrap(),
-        _ => {
-            assert!(!folder.run("show model").is_empty());
-            let written = folder.run("predict model rows.csv");
-            return Reader::new().read_from("answers", written.as_bytes()).unwrap();
-        }
-    };
-    let names = (1..=memberships.ncols()).map(|cluster| format!("membership_{cluster}"));
-    Table::from_array(names, memberships.view()).unwrap()
+    assert!(!folder.run("show model").is_empty());
+    Reader::new().read_from("answers", folder.run("predict model rows.csv").as_bytes()).unwrap()
 }
 
 #[test]

@@ -4,7 +4,8 @@ use core_data::ndarray::ArrayView2;
 use core_data::numeric::random::seeded;
 use core_data::scaling::{Scale, Summary};
 use core_data::text::quoted;
-use core_data::{DataError, Kind, Message, Note, Remedy, Table};
+use core_data::{DataError, Kind, Learner, Message, Note, Progress, Remedy, Table};
+use serde::{Deserialize, Serialize};
 
 use super::model::{FcmModel, State, complete_columns, table_of};
 use super::{Alternation, Members, Start, fuzzifier};
@@ -30,20 +31,33 @@ const DOMINANT_SHARE: f64 = 0.95;
 /// assert!((memberships[[0, 0]] - memberships[[1, 0]]).abs() > 0.99);
 /// # Ok::<(), granular_ifcm::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default = "Fcm::defaults", deny_unknown_fields)]
 #[must_use]
 pub struct Fcm {
-    alternation: Alternation,
+    clusters: usize,
+    iterations: usize,
+    tolerance: f64,
+    start: Start,
     fuzzifier: Option<f64>,
     standardised: bool,
     seed: u64,
 }
 
 impl Fcm {
+    /// What serde takes an option from, if it is not given.
+    fn defaults() -> Self {
+        Self::new(Alternation::default().clusters)
+    }
+
     /// Fuzzy c-means with this many clusters, up to 1,000.
     pub fn new(clusters: usize) -> Self {
+        let Alternation { iterations, tolerance, start, .. } = Alternation::new(clusters);
         Self {
-            alternation: Alternation::new(clusters),
+            clusters,
+            iterations,
+            tolerance,
+            start,
             fuzzifier: None,
             standardised: false,
             seed: 0,
@@ -58,17 +72,17 @@ impl Fcm {
 
     /// The most rounds (100).
     pub fn iterations(self, iterations: usize) -> Self {
-        Self { alternation: Alternation { iterations, ..self.alternation }, ..self }
+        Self { iterations, ..self }
     }
 
     /// Stops when the objective moves by no more than this share (0.00001). Zero runs every round.
     pub fn tolerance(self, tolerance: f64) -> Self {
-        Self { alternation: Alternation { tolerance, ..self.alternation }, ..self }
+        Self { tolerance, ..self }
     }
 
     /// Where the centres start ([`Start::Spread`]).
     pub fn start(self, start: Start) -> Self {
-        Self { alternation: Alternation { start, ..self.alternation }, ..self }
+        Self { start, ..self }
     }
 
     /// Whether to measure each column in its standard deviations (no).
@@ -83,7 +97,7 @@ impl Fcm {
 
     /// Checks the parameters, then learns.
     pub fn fit(&self, table: &Table) -> Result<FcmModel, Error> {
-        self.fit_in_context(table, &vec![1.0; table.row_count()])
+        Learner::fit(self, table)
     }
 
     /// Learns from the rows of an array of any stride. Its columns are named `0`, `1` and so on.
@@ -95,10 +109,20 @@ impl Fcm {
     /// 0 to 1. With the degrees of a [`Context`](crate::Context) this is context FCM, or interval
     /// FCM if the granule is an interval.
     pub fn fit_in_context(&self, table: &Table, degrees: &[f64]) -> Result<FcmModel, Error> {
-        let mut alternation =
-            Alternation { fuzzifier: self.fuzzifier.unwrap_or(2.0), ..self.alternation };
+        self.fit_members(table, degrees, &|_| Ok(()))
+    }
+
+    fn fit_members(
+        &self,
+        table: &Table,
+        degrees: &[f64],
+        progress: Progress<'_>,
+    ) -> Result<FcmModel, Error> {
+        let Self { clusters, iterations, tolerance, start, .. } = *self;
+        let fuzzifier = self.fuzzifier.unwrap_or(2.0);
+        let mut alternation = Alternation { clusters, fuzzifier, iterations, tolerance, start };
         alternation.check()?;
-        let (rows, clusters) = (table.row_count(), alternation.clusters);
+        let rows = table.row_count();
         check_degrees(degrees, rows)?;
         DataError::check_rows("clustering", rows, 1)?;
         let (table, mut notes) = number_columns(table)?;
@@ -118,10 +142,12 @@ impl Fcm {
             )));
         }
         let members = Members::new(degrees, columns.len(), alternation.fuzzifier, value);
+        progress(0.1)?;
         let outcome = match alternation.start {
             Start::Spread => alternation.run_from_best_start(&members, &mut seeded(self.seed)),
             Start::Random => alternation.run(&members, &mut seeded(self.seed)),
         };
+        progress(1.0)?;
         if outcome.centres.len() < clusters {
             return Err(Error::TooManyClusters { clusters, distinct: outcome.centres.len() });
         }
@@ -158,6 +184,14 @@ impl Fcm {
             notes.push(Note::remark(Message::from(found) + remedy + " weighs the columns equally"));
         }
         (all.iter().map(|summary| Scale::new(summary.mean, unit)).collect(), unit)
+    }
+}
+
+impl Learner for Fcm {
+    type Model = FcmModel;
+
+    fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<FcmModel, Error> {
+        self.fit_members(table, &vec![1.0; table.row_count()], progress)
     }
 }
 

@@ -10,6 +10,7 @@ use core_data::numeric::random::{Random, sample};
 use core_data::numeric::{LANES, Points, exp, ln, seed_centres, vectorised};
 use rand::RngExt;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::kernel::{affinities, products};
 pub use self::learner::Fcm;
@@ -25,7 +26,8 @@ const PILOT_ROUNDS: usize = 15;
 const PILOT_ROWS_PER_CLUSTER: usize = 256;
 
 /// Where the centres start.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Start {
     /// On rows that lie far apart, by greedy k-means++.
@@ -36,13 +38,20 @@ pub enum Start {
 }
 
 /// How the alternation between memberships and centres is run.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Alternation {
     pub(crate) clusters: usize,
     pub(crate) fuzzifier: f64,
     pub(crate) iterations: usize,
     pub(crate) tolerance: f64,
     pub(crate) start: Start,
+}
+
+impl Default for Alternation {
+    fn default() -> Self {
+        Self::new(6)
+    }
 }
 
 /// Where the alternation ended.

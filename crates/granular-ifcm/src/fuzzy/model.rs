@@ -6,7 +6,10 @@ use core_data::ndarray::{Array2, ArrayView2};
 use core_data::numeric::{LANES, Lanes, exp, ln, vectorised};
 use core_data::scaling::Scale;
 use core_data::text::count;
-use core_data::{DataError, Field, Kind, Note, Schema, Stored, Table};
+use core_data::{
+    Answers, ClusterExplanation, Contrast, DataError, Field, Kind, Membership, Model, Note, Place,
+    Row, Schema, Stored, Table,
+};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +18,9 @@ use super::kernel::{affinities, measure};
 use crate::Error;
 use crate::domain::are_moderate;
 use crate::interval::number_beside;
+
+const MISSING_CELL: &str = "the cell is missing, and fuzzy c-means needs every number; \
+                            fill it, or leave out the row or the column";
 
 /// A fitted [`Fcm`](super::Fcm).
 #[derive(Clone, Debug, PartialEq)]
@@ -166,6 +172,64 @@ impl FcmModel {
     }
 }
 
+impl Model for FcmModel {
+    type Answer = Membership;
+    type Explanation = ClusterExplanation;
+    type Error = Error;
+
+    fn schema(&self) -> &Schema {
+        &self.state.schema
+    }
+
+    fn target(&self) -> Option<&Field> {
+        None
+    }
+
+    fn notes(&self) -> &[Note] {
+        &self.state.notes
+    }
+
+    fn predict(&self, table: &Table) -> Result<Vec<Membership>, Error> {
+        let all = self.memberships(table)?;
+        Ok(all.rows().into_iter().map(|row| Membership::new(row.iter().copied())).collect())
+    }
+
+    fn answers(&self, table: &Table) -> Result<Answers, Error> {
+        self.memberships(table).map(Answers::of_memberships)
+    }
+
+    fn predict_one(&self, row: &Row) -> Result<Membership, Error> {
+        let cells = self.state.schema.cells(row)?;
+        if let Some(gap) = cells.iter().position(|cell| cell.is_nan()) {
+            let name = self.state.schema.fields()[gap].name();
+            return Err(Place::default().column(name).error(MISSING_CELL).into());
+        }
+        let columns: Vec<&[f64]> = cells.chunks(1).collect();
+        let Judged { affinities, totals, .. } = vectorised!(self.judge(&columns, 0));
+        Ok(Membership::new(affinities.iter().map(|one| one[0] / totals[0])))
+    }
+
+    /// A cell's lead is its part of the difference between the two squared distances.
+    fn explain_one(&self, row: &Row) -> Result<ClusterExplanation, Error> {
+        let State { schema, scales, centres, .. } = &self.state;
+        let (membership, cells) = (self.predict_one(row)?, schema.cells(row)?);
+        let contrast = |(axis, &value): (usize, &f64)| {
+            let [own, rival] =
+                [membership.cluster(), membership.rival()].map(|at| centres[at][axis]);
+            let scale = scales[axis];
+            Contrast {
+                column: schema.fields()[axis].name().into(),
+                value,
+                centre: scale.invert(own),
+                rival_centre: scale.invert(rival),
+                lead: (own - rival) * (2.0 * scale.apply(value).clamp(-1e100, 1e100) - own - rival),
+            }
+        };
+        let contrasts = cells.iter().enumerate().map(contrast).collect();
+        Ok(ClusterExplanation::new(membership, contrasts))
+    }
+}
+
 /// A block of rows against every centre.
 struct Judged {
     affinities: Vec<Lanes<f64>>,
@@ -208,12 +272,10 @@ pub(super) fn table_of(
 
 /// The numbers in each column, or an error at the first missing one.
 pub(super) fn complete_columns(table: &Table) -> Result<Vec<&[f64]>, DataError> {
-    let problem = "the cell is missing, and fuzzy c-means needs every number; \
-                   fill it, or leave out the row or the column";
     let columns = table.columns().iter().map(|column| {
         let numbers = column.as_numbers().unwrap_or_default();
         match numbers.iter().position(|number| number.is_nan()) {
-            Some(row) => Err(table.error_at(row, column.name(), problem)),
+            Some(row) => Err(table.error_at(row, column.name(), MISSING_CELL)),
             None => Ok(numbers),
         }
     });

@@ -7,8 +7,9 @@ mod predictor;
 
 use std::ops::RangeInclusive;
 
-use core_data::{DataError, Learner, Progress, Table, Training};
+use core_data::{DataError, Learner, Progress, Table, Target, Training};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use self::fitting::Prepared;
 pub use self::model::{GranuleRule, IfcmModel};
@@ -41,19 +42,26 @@ const MAX_RULES: usize = 1000;
 /// assert_eq!(model.performance(&table)?.coverage, 0.5);
 /// # Ok::<(), granular_ifcm::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default = "Ifcm::defaults", deny_unknown_fields)]
 #[must_use]
 pub struct Ifcm {
     target: String,
     partition: Partition,
     granules: usize,
     incremental: bool,
+    #[serde(flatten)]
     alternation: Alternation,
     coverage: Option<f64>,
     seed: u64,
 }
 
 impl Ifcm {
+    /// What serde takes an option from, if it is not given.
+    fn defaults() -> Self {
+        Self::new("")
+    }
+
     /// The incremental model that the paper found best: case 2, here with 3 granules of 6 clusters.
     pub fn new(target: &str) -> Self {
         Self {
@@ -61,7 +69,7 @@ impl Ifcm {
             partition: Partition::EqualCounts,
             granules: 3,
             incremental: true,
-            alternation: Alternation::new(6),
+            alternation: Alternation::default(),
             coverage: None,
             seed: 0,
         }
@@ -151,6 +159,10 @@ impl Ifcm {
 
 impl Learner for Ifcm {
     type Model = IfcmModel;
+
+    fn target(&self) -> Option<Target<'_>> {
+        Some(Target::number(&self.target))
+    }
 
     fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<IfcmModel, Error> {
         self.check()?;

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::sync::{Arc, OnceLock};
 
 use core_data::text::{count, number};
-use core_data::{DataError, Field, Model, Note, Row, Schema, Stored, Table};
+use core_data::{Answers, DataError, Field, Model, Note, Row, Schema, Stored, Table};
 use serde::{Deserialize, Serialize};
 
 use super::Performance;
@@ -150,6 +150,10 @@ impl Model for IfcmModel {
 
     fn predict(&self, table: &Table) -> Result<Vec<Interval>, Error> {
         Ok(self.schema().align(table)?.map_rows(|| (), |(), cells| self.answer(cells)))
+    }
+
+    fn answers(&self, table: &Table) -> Result<Answers, Error> {
+        Ok(Interval::by_column(&self.predict(table)?, self.coverage()))
     }
 
     fn predict_one(&self, row: &Row) -> Result<Interval, Error> {

@@ -13,7 +13,8 @@ mod screening;
 mod tuning;
 
 use core_data::scaling::Summary;
-use core_data::{Learner, Progress, Table, Training};
+use core_data::{Learner, Progress, Table, Target, Training};
+use serde::{Deserialize, Serialize};
 
 pub use self::describe::{Condition, Effect, FuzzyRule, Shape, Slope};
 pub use self::model::GranularModel;
@@ -42,7 +43,8 @@ const MAX_CELLS: usize = 50_000_000;
 /// assert!(model.predict(&table)?[30].contains(93.0));
 /// # Ok::<(), granular_ifcm::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default = "Granular::defaults", deny_unknown_fields)]
 #[must_use]
 pub struct Granular {
     target: String,
@@ -51,6 +53,11 @@ pub struct Granular {
 }
 
 impl Granular {
+    /// What serde takes an option from, if it is not given.
+    fn defaults() -> Self {
+        Self::new("")
+    }
+
     /// A learner of the column of numbers called `target`.
     pub fn new(target: &str) -> Self {
         Self { target: target.to_owned(), coverage: 0.9, seed: 0 }
@@ -70,6 +77,10 @@ impl Granular {
 
 impl Learner for Granular {
     type Model = GranularModel;
+
+    fn target(&self) -> Option<Target<'_>> {
+        Some(Target::number(&self.target))
+    }
 
     fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<GranularModel, Error> {
         let training = Training::numbers(table, &self.target)?;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use core_data::{DataError, Field, Model, Note, Row, Schema, Stored, Table};
+use core_data::{Answers, DataError, Field, Model, Note, Row, Schema, Stored, Table};
 use serde::{Deserialize, Serialize};
 
 use super::bank::PerRule;
@@ -107,6 +107,10 @@ impl Model for GranularModel {
 
     fn predict(&self, table: &Table) -> Result<Vec<Interval>, Error> {
         Ok(self.schema().align(table)?.map_rows(|| (), |(), cells| self.answer(cells)))
+    }
+
+    fn answers(&self, table: &Table) -> Result<Answers, Error> {
+        Ok(Interval::by_column(&self.predict(table)?, Some(self.coverage())))
     }
 
     fn predict_one(&self, row: &Row) -> Result<Interval, Error> {

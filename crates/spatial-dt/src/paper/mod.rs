@@ -4,7 +4,9 @@ mod criterion;
 mod model;
 
 use core_data::numeric::{entropy_bits, quantile, sorted_known};
-use core_data::{Column, Learner, Progress, Table};
+use core_data::splits::Fold;
+use core_data::{Column, Learner, Progress, Table, Target};
+use serde::{Deserialize, Serialize};
 
 pub use self::criterion::Criterion;
 use self::criterion::Scales;
@@ -12,7 +14,7 @@ pub use self::model::Id3Model;
 use self::model::{Node, State, level};
 use crate::located::{Located, class_counts, sort_by_code};
 use crate::map::{Bounds, offset};
-use crate::{Coordinates, Error};
+use crate::{Coordinates, Error, blocked_folds};
 
 /// The Euclidean criterion measures every pair of rows.
 const MAX_EUCLIDEAN_ROWS: usize = 50_000;
@@ -37,7 +39,8 @@ const TIE: f64 = 1e-12;
 /// assert!(tree.entropy(&table)? < tree.criterion(Criterion::Shannon).entropy(&table)?);
 /// # Ok::<(), spatial_dt::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default = "Id3::defaults", deny_unknown_fields)]
 #[must_use]
 pub struct Id3 {
     target: String,
@@ -47,6 +50,11 @@ pub struct Id3 {
 }
 
 impl Id3 {
+    /// What serde takes an option from, if it is not given.
+    fn defaults() -> Self {
+        Self::new("", Coordinates::planar("x", "y"))
+    }
+
     /// A tree for the classes in column `target`.
     pub fn new(target: &str, coordinates: Coordinates) -> Self {
         Self {
@@ -157,6 +165,14 @@ impl Attribute {
 
 impl Learner for Id3 {
     type Model = Id3Model;
+
+    fn target(&self) -> Option<Target<'_>> {
+        Some(Target::classes(&self.target))
+    }
+
+    fn blocked_folds(&self, table: &Table, folds: usize) -> Result<Option<Vec<Fold>>, Error> {
+        blocked_folds(table, &self.coordinates, folds).map(Some)
+    }
 
     fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<Id3Model, Error> {
         let located = self.locate(table)?;

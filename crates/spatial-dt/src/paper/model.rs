@@ -4,11 +4,11 @@ use std::fmt::{self, Display};
 use std::ops::Range;
 
 use core_data::text::count;
-use core_data::{Classification, Field, Kind, Model, Note, Row, Schema, Stored, Table};
+use core_data::{Answers, Classification, Field, Kind, Model, Note, Row, Schema, Stored, Table};
 use serde::{Deserialize, Serialize};
 
 use super::Criterion;
-use crate::view::{ALWAYS, majority, total};
+use crate::view::{ALWAYS, majority, share_out, total};
 use crate::{Error, NodeView, Rule, TreeView};
 
 /// A cell's level: 0 if it is missing, else one more than its category or its quartile's bin.
@@ -168,6 +168,13 @@ impl Model for Id3Model {
 
     fn predict(&self, table: &Table) -> Result<Vec<Classification>, Error> {
         Ok(self.schema().align(table)?.map_rows(|| (), |(), cells| self.answer(cells)))
+    }
+
+    fn answers(&self, table: &Table) -> Result<Answers, Error> {
+        let classify = |cells: &[f64], shares: &mut [f64]| {
+            Some(share_out(&self.descend(cells, |_, _| {}).counts, shares))
+        };
+        Ok(self.schema().align(table)?.classify_rows(self.state.target.labels(), classify).into())
     }
 
     fn predict_one(&self, row: &Row) -> Result<Classification, Error> {

@@ -13,8 +13,9 @@ mod tree;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use core_data::numeric::random;
+use core_data::splits::Fold;
 use core_data::text::quoted;
-use core_data::{Learner, Probabilities, Progress, Table, limits};
+use core_data::{Learner, Probabilities, Progress, Table, Target, limits};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +29,7 @@ use self::terrain::Terrain;
 use self::tree::Tree;
 use crate::located::Located;
 use crate::map::Bounds;
-use crate::{Coordinates, Error, Shapes};
+use crate::{Coordinates, Error, Shapes, blocked_folds};
 
 const FOREST_TREES: usize = 100;
 const MAX_LEAVES: usize = 1024;
@@ -60,7 +61,8 @@ impl Mode {
 /// Besides numbers and categories, it tests half-planes, discs and ellipses about the classes'
 /// centres, distances to layers, and short weighted sums. This goes beyond Jang and others (2006),
 /// who name spatial predicates and obstacles as future work; their own trees are [`Id3`](crate::Id3).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default = "Spatial::defaults", deny_unknown_fields)]
 #[must_use]
 pub struct Spatial {
     target: String,
@@ -74,6 +76,11 @@ pub struct Spatial {
 }
 
 impl Spatial {
+    /// What serde takes an option from, if it is not given.
+    fn defaults() -> Self {
+        Self::new("", Coordinates::planar("x", "y"))
+    }
+
     /// A tree for the classes in column `target`.
     pub fn new(target: &str, coordinates: Coordinates) -> Self {
         Self {
@@ -167,6 +174,14 @@ impl Spatial {
 
 impl Learner for Spatial {
     type Model = SpatialModel;
+
+    fn target(&self) -> Option<Target<'_>> {
+        Some(Target::classes(&self.target))
+    }
+
+    fn blocked_folds(&self, table: &Table, folds: usize) -> Result<Option<Vec<Fold>>, Error> {
+        blocked_folds(table, &self.coordinates, folds).map(Some)
+    }
 
     fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<SpatialModel, Error> {
         self.check()?;

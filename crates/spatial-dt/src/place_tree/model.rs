@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use core_data::numeric::argmax;
 use core_data::{
-    Classification, Field, Kind, Model, Note, Place, Probabilities, Row, Schema, Stored, Table,
+    Answers, Classes, Classification, Field, Kind, Model, Note, Place, Probabilities, Row, Schema,
+    Stored, Table,
 };
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use smallvec::{SmallVec, smallvec};
 
 use super::correction::{Correction, Neighbours, Tally};
 use super::terrain::{Indexes, Query, Terrain};
@@ -109,25 +110,22 @@ impl SpatialModel {
         self.state.terrain.covers(self.state.terrain.frame.project(position))
     }
 
-    /// The trees' probabilities for each row, before the correction. A tree answers all the rows
-    /// while it is in the cache.
+    /// Fills the trees' probabilities, before the correction, from zero and row after row. A tree
+    /// answers all the rows while it is in the cache.
     #[inline]
-    pub(super) fn blend(&self, queries: &[Query<'_>]) -> SmallVec<[Probabilities; 1]> {
+    fn blend(&self, queries: &[Query<'_>], all: &mut [f64]) {
         let State { trees, terrain, target, .. } = &self.state;
-        let mut all: SmallVec<[_; 1]> =
-            smallvec![Probabilities::from_elem(0.0, target.labels().len()); queries.len()];
         for tree in trees {
-            queries
-                .iter()
-                .zip(&mut all)
-                .for_each(|(query, sums)| tree.blend(query, &terrain.frame, sums));
+            let rows = queries.iter().zip(all.chunks_exact_mut(target.labels().len()));
+            rows.for_each(|(query, sums)| tree.blend(query, &terrain.frame, sums));
         }
-        all.iter_mut().flatten().for_each(|sum| *sum /= trees.len() as f64);
-        all
+        all.iter_mut().for_each(|sum| *sum /= trees.len() as f64);
     }
 
     pub(super) fn blend_one(&self, query: &Query<'_>) -> Probabilities {
-        self.blend(std::slice::from_ref(query)).swap_remove(0)
+        let mut probabilities = Probabilities::from_elem(0.0, self.state.target.labels().len());
+        self.blend(std::slice::from_ref(query), &mut probabilities);
+        probabilities
     }
 
     #[inline]
@@ -152,13 +150,14 @@ impl SpatialModel {
         self.classify(probabilities)
     }
 
-    /// Answers some rows of an aligned table.
+    /// Fills the probabilities of some rows of an aligned table, and gives their classes.
     fn answer_rows(
         &self,
         table: &Table,
         rows: Range<usize>,
-    ) -> Result<Vec<Classification>, core_data::Error> {
-        let width = table.columns().len();
+        all: &mut [f64],
+    ) -> Result<Vec<u32>, core_data::Error> {
+        let (width, classes) = (table.columns().len(), self.state.target.labels().len());
         let (mut cells, mut queries) =
             (vec![0.0; width * rows.len()], Vec::with_capacity(rows.len()));
         for (row, cells) in rows.zip(cells.chunks_exact_mut(width)) {
@@ -168,14 +167,29 @@ impl SpatialModel {
                 table.error_at(row, self.fields[axis].name(), problem)
             })?);
         }
-        let mut all = self.blend(&queries);
+        self.blend(&queries, all);
         if self.correction.is_some() {
             // Searches for near places in turn find their part of the index in the cache.
             for at in z_order(&queries.iter().map(Site::point).collect::<Vec<_>>()) {
-                self.tally(&queries[at]).iter().for_each(|tally| tally.correct(&mut all[at]));
+                let probabilities = &mut all[at * classes..][..classes];
+                self.tally(&queries[at]).iter().for_each(|tally| tally.correct(probabilities));
             }
         }
-        Ok(all.into_iter().map(|probabilities| self.classify(probabilities)).collect())
+        Ok(all.chunks_exact(classes).map(|probabilities| argmax(probabilities) as u32).collect())
+    }
+
+    /// Answers every row of an aligned table.
+    fn classes(&self, table: &Table) -> Result<Classes, core_data::Error> {
+        let (labels, rows) = (self.state.target.labels(), table.row_count());
+        let most = CHUNK_ROWS.min(CHUNK_CELLS / table.columns().len());
+        let size = rows.div_ceil(rayon::current_num_threads()).min(most).max(64);
+        let mut all = vec![0.0; rows * labels.len()];
+        let chunks = all.par_chunks_mut(size * labels.len()).enumerate();
+        let chunks: Vec<_> = chunks
+            .map(|(at, all)| self.answer_rows(table, at * size..rows.min((at + 1) * size), all))
+            .collect();
+        let codes = chunks.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
+        Ok(Classes::of_cells(labels, codes, all))
     }
 
     fn with_query<T>(&self, row: &Row, work: impl FnOnce(&Query<'_>) -> T) -> Result<T, Error> {
@@ -206,15 +220,15 @@ impl Model for SpatialModel {
     }
 
     fn predict(&self, table: &Table) -> Result<Vec<Classification>, Error> {
-        let (table, rows) = (self.schema().align(table)?, table.row_count());
-        let most = CHUNK_ROWS.min(CHUNK_CELLS / table.columns().len());
-        let size = rows.div_ceil(rayon::current_num_threads()).min(most).max(64);
-        let chunk = |at: usize| self.answer_rows(&table, at * size..rows.min((at + 1) * size));
-        let chunks: Vec<_> = (0..rows.div_ceil(size)).into_par_iter().map(chunk).collect();
-        let mut answers = Vec::with_capacity(rows);
-        for chunk in chunks {
-            answers.extend(chunk?);
-        }
+        let classes = self.classes(&self.schema().align(table)?)?;
+        Ok((0..table.row_count()).into_par_iter().filter_map(|row| classes.get(row)).collect())
+    }
+
+    fn answers(&self, table: &Table) -> Result<Answers, Error> {
+        let table = self.schema().align(table)?;
+        let mut answers = Answers::from(self.classes(&table)?);
+        let is_outside = |row| !self.covers([0, 1].map(|axis| table.columns()[axis].encoded(row)));
+        answers.extrapolated = Some((0..table.row_count()).map(is_outside).collect());
         Ok(answers)
     }
 

@@ -74,8 +74,13 @@ impl Lag {
 
 impl Engine for Delayed {
     #[inline]
-    fn answer(&self, cells: &[f64]) -> Option<Verdict> {
-        self.ensemble.answer(cells)
+    fn classes(&self) -> usize {
+        self.ensemble.weights.classes()
+    }
+
+    #[inline]
+    fn classify(&self, cells: &[f64], probabilities: &mut [f64]) -> Option<usize> {
+        self.ensemble.classify(cells, probabilities)
     }
 
     #[inline]

@@ -20,10 +20,17 @@ const LOSS_MEMORY: f32 = 0.995;
 pub(super) type Losses = [f32; SETS];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Options {
     pub max_rules: usize,
     pub linear_terms: bool,
     pub slow_weights: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { max_rules: 32, linear_terms: true, slow_weights: false }
+    }
 }
 
 impl Options {
@@ -179,9 +186,18 @@ impl Ensemble {
 
     #[inline(always)]
     fn verdict<S: Simd>(&self, pairs: &[f32x8<S>]) -> Option<Verdict> {
-        let (leader, classes) = (self.leader(), self.weights.classes());
-        let mut probabilities = Probabilities::from_elem(0.0, classes);
-        let (mut best, mut highest, mut sum) = (0, 0.0, 0.0);
+        let mut probabilities = Probabilities::from_elem(0.0, self.weights.classes());
+        Some(Verdict { class: self.leading_class(pairs, &mut probabilities)?, probabilities })
+    }
+
+    /// Copies out the leading set's probabilities, and gives its likeliest class.
+    #[inline(always)]
+    fn leading_class<S: Simd>(
+        &self,
+        pairs: &[f32x8<S>],
+        probabilities: &mut [f64],
+    ) -> Option<usize> {
+        let (leader, mut best, mut highest, mut sum) = (self.leader(), 0, 0.0, 0.0);
         for (class, probability) in probabilities.iter_mut().enumerate() {
             *probability = weights::lane(pairs, class, leader).into();
             sum += *probability;
@@ -190,13 +206,13 @@ impl Ensemble {
         }
         // Single precision leaves the sum a little off 1.
         probabilities.iter_mut().for_each(|probability| *probability /= sum);
-        (classes > 0).then_some(Verdict { class: best, probabilities })
+        (!probabilities.is_empty()).then_some(best)
     }
 
-    pub(super) fn answer(&self, cells: &[f64]) -> Option<Verdict> {
+    pub(super) fn classify(&self, cells: &[f64], probabilities: &mut [f64]) -> Option<usize> {
         vectorised!(simd => with_scores!(simd, self.weights, scores => {
             self.forward(simd, cells, scores, |_, _| {});
-            self.verdict(scores)
+            self.leading_class(scores, probabilities)
         }))
     }
 
@@ -222,7 +238,9 @@ impl Ensemble {
     ) -> Losses {
         if class >= self.weights.classes() {
             if let Some(verdict) = verdict.take() {
-                *verdict = self.answer(cells);
+                let mut probabilities = Probabilities::from_elem(0.0, self.weights.classes());
+                let class = self.classify(cells, &mut probabilities);
+                *verdict = class.map(|class| Verdict { class, probabilities });
             }
             (self.weights.classes()..=class).for_each(|_| self.add_class());
         }

@@ -14,7 +14,8 @@ mod renew;
 mod scale;
 mod weights;
 
-use core_data::{DataError, Learner, Progress, Schema, Table};
+use core_data::{DataError, Learner, Progress, Schema, Table, Target};
+use serde::{Deserialize, Serialize};
 
 use delay::Delayed;
 pub use describe::{Contribution, Explanation, Term, WeightedTerm};
@@ -33,19 +34,21 @@ use crate::online::{Learning, Vocabulary, online_model};
 ///
 /// It keeps the outline of [`Sdt`](crate::Sdt), but is not the paper's method; its form is closer
 /// to RuleFit (Friedman and Popescu 2008).
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[must_use]
 pub struct Stream {
     target: String,
+    #[serde(flatten)]
     options: Options,
+    #[serde(default)]
     delay: usize,
 }
 
 impl Stream {
     /// A learner of the classes in this column.
     pub fn new(target: &str) -> Self {
-        let options = Options { max_rules: 32, linear_terms: true, slow_weights: false };
-        Self { target: target.into(), options, delay: 0 }
+        Self { target: target.into(), options: Options::default(), delay: 0 }
     }
 
     /// The most rules to keep, up to 64. The default is 32.
@@ -80,6 +83,12 @@ impl Stream {
         Ok(StreamModel { state: Learning::new(Vocabulary::new(schema, &self.target)?, engine) })
     }
 
+    /// Like [`start`](Self::start), for a stream that begins with these rows, which it does not
+    /// learn. They show which columns to leave out.
+    pub fn start_from(&self, first: &Table) -> Result<StreamModel, Error> {
+        Ok(StreamModel { state: Learning::start_from(first, &self.target, self.engine()?)? })
+    }
+
     fn engine(&self) -> Result<impl FnOnce(&Vocabulary) -> Delayed, DataError> {
         self.options.check()?;
         delay::check(self.delay)?;
@@ -91,6 +100,10 @@ impl Stream {
 
 impl Learner for Stream {
     type Model = StreamModel;
+
+    fn target(&self) -> Option<Target<'_>> {
+        Some(Target::classes(&self.target))
+    }
 
     fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<StreamModel, Error> {
         Ok(StreamModel { state: Learning::fit(table, &self.target, self.engine()?, progress)? })

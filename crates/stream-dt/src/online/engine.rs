@@ -12,8 +12,18 @@ pub(crate) struct Verdict {
 }
 
 /// A stream algorithm. Classes are numbered in order of arrival.
-pub(crate) trait Engine: Clone {
-    fn answer(&self, cells: &[f64]) -> Option<Verdict>;
+pub(crate) trait Engine: Clone + Sync {
+    /// The classes that it has learned.
+    fn classes(&self) -> usize;
+
+    /// Fills a probability for each of those classes, from zero, and gives the class answered.
+    fn classify(&self, cells: &[f64], probabilities: &mut [f64]) -> Option<usize>;
+
+    #[inline]
+    fn answer(&self, cells: &[f64]) -> Option<Verdict> {
+        let mut probabilities = Probabilities::from_elem(0.0, self.classes());
+        Some(Verdict { class: self.classify(cells, &mut probabilities)?, probabilities })
+    }
 
     fn learn(&mut self, cells: &[f64], class: usize);
 

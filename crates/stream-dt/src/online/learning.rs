@@ -1,6 +1,8 @@
 //! Feeds rows and tables to a stream algorithm.
 
-use core_data::{Classification, Error, Field, Note, Row, Table, Training};
+use core_data::{
+    Answers, Classification, Error, Field, LeftOut, Note, Row, Schema, Table, Training,
+};
 use serde::{Deserialize, Serialize};
 
 use super::engine::{Engine, Verdict};
@@ -17,6 +19,24 @@ pub(crate) struct Learning<E> {
 impl<E: Engine> Learning<E> {
     pub(crate) fn new(vocabulary: Vocabulary, engine: impl FnOnce(&Vocabulary) -> E) -> Self {
         Self { engine: engine(&vocabulary), vocabulary, notes: Vec::new() }
+    }
+
+    pub(crate) fn start_from(
+        first: &Table,
+        target: &str,
+        engine: impl FnOnce(&Vocabulary) -> E,
+    ) -> Result<Self, Error> {
+        let (first, mut fields, mut notes) =
+            (first.include([target])?.screened(), Vec::new(), Vec::new());
+        for column in first.columns() {
+            match column.left_out() {
+                // A column that starts empty may fill up later.
+                None | Some(LeftOut::Empty) => fields.push(column.field().without_labels()),
+                Some(LeftOut::Ignored) => {}
+                Some(_) => notes.extend(column.note()),
+            }
+        }
+        Ok(Self { notes, ..Self::new(Vocabulary::new(&Schema::new(fields)?, target)?, engine) })
     }
 
     pub(crate) fn fit(
@@ -58,6 +78,13 @@ impl<E: Engine> Learning<E> {
     #[inline]
     pub(crate) fn answer(&self, cells: &[f64]) -> Option<Classification> {
         Some(self.engine.answer(cells)?.named(&self.vocabulary, self.vocabulary.class_count()))
+    }
+
+    pub(crate) fn answers(&self, table: &Table) -> Result<Answers, Error> {
+        let (Vocabulary { schema, target }, learned) = (&self.vocabulary, self.engine.classes());
+        let classify =
+            |cells: &[f64], all: &mut [f64]| self.engine.classify(cells, &mut all[..learned]);
+        Ok(schema.align(table)?.classify_rows(target.labels(), classify).into())
     }
 
     pub(crate) fn learn_one(&mut self, row: &Row, label: &str) -> Result<(), Error> {

@@ -86,7 +86,7 @@ macro_rules! online_model {
     ($model:ty, $engine:ty, $explanation:ty, $kind:literal) => {
         const _: () = {
             use core_data::{
-                Classification, Field, Model, Note, Row, Schema, Stored, Table, Update,
+                Answers, Classification, Field, Model, Note, Row, Schema, Stored, Table, Update,
             };
             use $crate::online::{Engine, Learning};
             use $crate::{Error, Evaluation, Learned, Online};
@@ -123,6 +123,10 @@ macro_rules! online_model {
                 fn predict(&self, table: &Table) -> Result<Vec<Self::Answer>, Error> {
                     let table = self.schema().align(table)?;
                     Ok(table.map_rows(|| (), |(), cells| self.state.answer(cells)))
+                }
+
+                fn answers(&self, table: &Table) -> Result<Answers, Error> {
+                    Ok(self.state.answers(table)?)
                 }
 
                 fn predict_one(&self, row: &Row) -> Result<Self::Answer, Error> {

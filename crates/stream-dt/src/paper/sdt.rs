@@ -3,8 +3,8 @@
 use std::fmt::{self, Display};
 
 use core_data::text::count;
-use core_data::{Classification, Label, Learner, Model, Progress, Schema, Table};
-use serde::Serialize;
+use core_data::{Classification, Label, Learner, Model, Progress, Schema, Table, Target};
+use serde::{Deserialize, Serialize};
 
 use super::sdt_engine::{Options, SdtEngine};
 use crate::condition::{Condition, premise};
@@ -22,19 +22,19 @@ use crate::{Error, Online};
 /// duration starts at 0 and halves in each block that lacks it; both rules pay for a conflict;
 /// matching rules vote with their confidence; and with no vote or a tie, the last block's
 /// commonest class answers. It is far less accurate than [`Stream`](crate::Stream).
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[must_use]
 pub struct Sdt {
     target: String,
+    #[serde(flatten)]
     options: Options,
 }
 
 impl Sdt {
     /// A learner of the classes in this column.
     pub fn new(target: &str) -> Self {
-        let options =
-            Options { block_rows: Some(100), max_rules: None, min_confidence: 0.0, voting: true };
-        Self { target: target.into(), options }
+        Self { target: target.into(), options: Options::default() }
     }
 
     /// The rows in a block; the default is 100. With `None`, only
@@ -69,6 +69,12 @@ impl Sdt {
         Ok(SdtModel { state: Learning::new(Vocabulary::new(schema, &self.target)?, engine) })
     }
 
+    /// Like [`start`](Self::start), for a stream that begins with these rows, which it does not
+    /// learn. They show which columns to leave out.
+    pub fn start_from(&self, first: &Table) -> Result<SdtModel, Error> {
+        Ok(SdtModel { state: Learning::start_from(first, &self.target, self.engine()?)? })
+    }
+
     fn engine(&self) -> Result<impl FnOnce(&Vocabulary) -> SdtEngine, Error> {
         self.options.check()?;
         Ok(|vocabulary: &Vocabulary| SdtEngine::new(self.options, &vocabulary.schema))
@@ -77,6 +83,10 @@ impl Sdt {
 
 impl Learner for Sdt {
     type Model = SdtModel;
+
+    fn target(&self) -> Option<Target<'_>> {
+        Some(Target::classes(&self.target))
+    }
 
     fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<SdtModel, Error> {
         Ok(SdtModel { state: Learning::fit(table, &self.target, self.engine()?, progress)? })
@@ -147,10 +157,11 @@ impl SdtModel {
     }
 
     fn explain_cells(&self, cells: &[f64]) -> SdtExplanation {
+        let mut votes = vec![0.0; self.state.vocabulary.class_count()];
         SdtExplanation {
             answer: self.state.answer(cells),
             votes: self.describe(self.state.engine.voters(cells)),
-            by_majority: self.state.engine.votes(cells).1.is_none(),
+            by_majority: self.state.engine.vote(cells, &mut votes).is_none(),
         }
     }
 }

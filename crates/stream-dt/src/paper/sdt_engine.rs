@@ -3,24 +3,31 @@
 use std::collections::BTreeMap;
 
 use core_data::numeric::argmax;
-use core_data::{Error, Kind, Probabilities, Schema, UNSEEN, code_of};
+use core_data::{Error, Kind, Schema, UNSEEN, code_of};
 use serde::{Deserialize, Serialize};
 
 use super::c45::Settings;
 use super::c45::tree::{Attribute, Training, heaviest, walk};
 use super::store::{self, StoredRule};
 use crate::condition::{Comparison, Test};
-use crate::online::{Engine, Verdict, Vocabulary};
+use crate::online::{Engine, Vocabulary};
 
 /// Thresholds within this many of the block's standard deviations count as the same.
 const NEARNESS: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Options {
     pub block_rows: Option<usize>,
     pub max_rules: Option<usize>,
     pub min_confidence: f64,
     pub voting: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { block_rows: Some(100), max_rules: None, min_confidence: 0.0, voting: true }
+    }
 }
 
 impl Options {
@@ -79,14 +86,12 @@ impl SdtEngine {
         surest.into_iter().chain(matching)
     }
 
-    /// Each class's votes, and the winner if there is just one.
-    pub(super) fn votes(&self, cells: &[f64]) -> (Probabilities, Option<usize>) {
-        let mut votes = Probabilities::from_elem(0.0, self.fallback.len());
+    /// Fills each class's votes, from zero, and gives the winner if there is just one.
+    pub(super) fn vote(&self, cells: &[f64], votes: &mut [f64]) -> Option<usize> {
         self.voters(cells).for_each(|rule| votes[self.rules[rule].class] += self.confidences[rule]);
         let most = votes.iter().copied().fold(0.0, f64::max);
         let is_clear = most > 0.0 && votes.iter().filter(|&&vote| vote == most).count() == 1;
-        let winner = is_clear.then(|| argmax(&votes));
-        (votes, winner)
+        is_clear.then(|| argmax(votes))
     }
 
     /// Grows a tree on the open block, and merges its rules into the store.
@@ -107,7 +112,7 @@ impl SdtEngine {
             _ => *test,
         };
         let mut found = Vec::new();
-        walk(&Settings::DEFAULT.tree(&training), |node, path, _| {
+        walk(&Settings::default().tree(&training), |node, path, _| {
             if node.split.is_none() && !node.is_empty() {
                 let path: Vec<Test> = path.iter().map(recode).collect();
                 found.push(StoredRule::new(&path, heaviest(&node.classes)));
@@ -158,14 +163,17 @@ impl BlockColumn {
 }
 
 impl Engine for SdtEngine {
-    fn answer(&self, cells: &[f64]) -> Option<Verdict> {
-        let (mut shares, winner) = self.votes(cells);
-        if winner.is_none() {
+    fn classes(&self) -> usize {
+        self.fallback.len()
+    }
+
+    fn classify(&self, cells: &[f64], shares: &mut [f64]) -> Option<usize> {
+        if self.vote(cells, shares).is_none() {
             shares.iter_mut().zip(&self.fallback).for_each(|(share, &rows)| *share = rows as f64);
         }
         let total: f64 = shares.iter().sum();
         shares.iter_mut().for_each(|share| *share /= total);
-        (total > 0.0).then(|| Verdict { class: argmax(&shares), probabilities: shares })
+        (total > 0.0).then(|| argmax(shares))
     }
 
     fn learn(&mut self, cells: &[f64], class: usize) {

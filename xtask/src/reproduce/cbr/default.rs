@@ -1,10 +1,9 @@
 //! The default model beside plain nearest neighbours, on the committed tables.
 
 use anyhow::Result;
-use cbr_cluster::metrics::Residuals;
+use cbr_cluster::metrics::{Metric, Quality};
 use cbr_cluster::{
-    Cbr, Classification, Column, Distance, Kind, Learner, Model, Solution, Table, Votes, Weights,
-    splits,
+    Cbr, Column, Distance, Kind, Learner, Solution, Table, Task, Votes, Weights, splits,
 };
 use core_data::numeric::random;
 use rand::RngExt;
@@ -16,33 +15,11 @@ use crate::reproduce::{Cell, Findings};
 const SEEDS: u64 = 3;
 const FOLDS: usize = 5;
 
-/// An answer whose quality can be measured.
-pub(crate) trait Scored: Solution {
-    const QUALITY: &str;
-
-    /// `actual` is coded as the model's target.
-    fn quality(answers: &[Self], actual: &Column) -> f64;
-}
-
-impl Scored for Classification {
-    const QUALITY: &str = "accuracy";
-
-    fn quality(answers: &[Self], actual: &Column) -> f64 {
-        let pairs = answers.iter().zip(actual.as_codes().unwrap_or_default());
-        mean(pairs.map(|(answer, &class)| f64::from(answer.class() == class)))
-    }
-}
-
-impl Scored for f64 {
-    const QUALITY: &str = "RMSE";
-
-    fn quality(answers: &[Self], actual: &Column) -> f64 {
-        let mut residuals = Residuals::default();
-        answers
-            .iter()
-            .enumerate()
-            .for_each(|(row, &answer)| residuals.add(actual.encoded(row), answer));
-        residuals.rmse()
+/// What a case base is judged by, and its name in results.
+pub(crate) fn measure<S: Solution>(learner: &Cbr<S>) -> (Metric, &'static str) {
+    match learner.target().map(|target| target.task) {
+        Some(Task::Regress) => (Metric::Rmse, "RMSE"),
+        _ => (Metric::Accuracy, "accuracy"),
     }
 }
 
@@ -63,11 +40,6 @@ pub(crate) fn plain<S>(learner: Cbr<S>, cases: &Table, target: &str) -> Cbr<S> {
     let weights =
         Weights::Given(categories.map(|column| (column.name().to_owned(), 2.0)).collect());
     learner.neighbours(5).votes(Votes::Equal).distance(Distance::Euclidean).weights(weights)
-}
-
-pub(crate) fn quality<S: Scored>(model: &impl Model<Answer = S>, queries: &Table) -> Result<f64> {
-    let actual = queries.column_as(model.target().expect("cases have a target"))?;
-    Ok(S::quality(&model.predict(queries)?, &actual))
 }
 
 pub(super) fn report(findings: &mut Findings) -> Result<()> {
@@ -94,21 +66,24 @@ pub(super) fn report(findings: &mut Findings) -> Result<()> {
     Ok(())
 }
 
-fn compare<S: Scored>(
+fn compare<S: Solution>(
     learner: Cbr<S>,
     table: Table,
     target: &str,
     folds: usize,
 ) -> Result<[Cell; 3]> {
     let splits = (0..folds).map(|fold| split(&table, fold)).collect::<Result<Vec<_>>>()?;
+    let (metric, name) = measure(&learner);
     let score = |learner: Cbr<S>| {
-        let scores = splits.iter().map(|(cases, queries)| quality(&learner.fit(cases)?, queries));
+        let scores = splits
+            .iter()
+            .map(|(cases, queries)| Ok(Quality::of(&learner.fit(cases)?, queries)?.get(metric)));
         Ok(mean(scores.collect::<Result<Vec<_>>>()?))
     };
     let scores =
         (0..SEEDS).map(|seed| score(learner.clone().seed(seed))).collect::<Result<Vec<_>>>()?;
     let plain = score(plain(learner, &table, target))?;
-    Ok([Cell::text(S::QUALITY), Cell::number(plain, 4), Cell::spread(scores, 4)])
+    Ok([Cell::text(name), Cell::number(plain, 4), Cell::spread(scores, 4)])
 }
 
 fn with_noise(table: Table) -> Result<Table> {

@@ -1,7 +1,7 @@
 //! The default model's intervals on the committed tables, beside the paper's model calibrated.
 
 use anyhow::Result;
-use granular_ifcm::metrics::{Intervals, Residuals};
+use granular_ifcm::metrics::{Metric, Quality};
 use granular_ifcm::{Granular, Ifcm, Interval, Learner, Model, Table, splits};
 use rayon::prelude::*;
 
@@ -12,38 +12,15 @@ use crate::reproduce::{Cell, Findings};
 
 pub(crate) const COVERAGE: f64 = 0.9;
 
-/// Answers, each beside the actual value.
-#[derive(Default)]
-pub(crate) struct Answered(Vec<(Interval, f64)>);
-
-impl Answered {
-    pub(crate) fn add(&mut self, answers: Vec<Interval>, test: &Table, target: &str) -> Result<()> {
-        self.0.extend(answers.into_iter().zip(actual(test, target)?.iter().copied()));
-        Ok(())
-    }
-
-    pub(crate) fn intervals(&self) -> Intervals {
-        tally(&self.0)
-    }
-
-    pub(crate) fn rmse(&self) -> f64 {
-        let mut residuals = Residuals::default();
-        self.0.iter().for_each(|(answer, actual)| residuals.add(*actual, answer.prediction));
-        residuals.rmse()
-    }
-
-    /// The least coverage in any fifth of the rows, taken in order of prediction.
-    fn worst_fifth(mut self) -> f64 {
-        self.0.sort_by(|a, b| a.0.prediction.total_cmp(&b.0.prediction));
-        let fifths = self.0.chunks(self.0.len().div_ceil(5));
-        fifths.map(|fifth| tally(fifth).coverage()).fold(1.0, f64::min)
-    }
-}
-
-fn tally(rows: &[(Interval, f64)]) -> Intervals {
-    let mut intervals = Intervals::default();
-    rows.iter().for_each(|(answer, actual)| intervals.add(*actual, answer.lower, answer.upper));
-    intervals
+/// The least coverage in any fifth of the rows, taken in order of prediction. Each answer stands
+/// beside the actual value.
+fn worst_fifth(mut rows: Vec<(Interval, f64)>) -> f64 {
+    rows.sort_by(|a, b| a.0.prediction.total_cmp(&b.0.prediction));
+    let coverage = |fifth: &[(Interval, f64)]| {
+        let covered = fifth.iter().filter(|(answer, actual)| answer.contains(*actual));
+        covered.count() as f64 / fifth.len() as f64
+    };
+    rows.chunks(rows.len().div_ceil(5)).map(coverage).fold(1.0, f64::min)
 }
 
 /// The training and test rows of five folds, each of which tests every fifth row.
@@ -78,17 +55,18 @@ fn cells(
     folds: &[(Table, Table)],
     target: &str,
 ) -> Result<[Cell; 5]> {
-    let answers = folds.par_iter().map(|(train, test)| learner.fit(train)?.predict(test));
-    let mut all = Answered::default();
-    for (answers, (_, test)) in answers.collect::<Vec<_>>().into_iter().zip(folds) {
-        all.add(answers?, test, target)?;
+    let models: Vec<_> = folds.par_iter().map(|(train, _)| learner.fit(train)).collect();
+    let (mut quality, mut rows) = (Quality::default(), Vec::new());
+    for (model, (_, test)) in models.into_iter().zip(folds) {
+        let model = model?;
+        quality.merge(&Quality::of(&model, test)?);
+        rows.extend(model.predict(test)?.into_iter().zip(actual(test, target)?.iter().copied()));
     }
-    let (intervals, rmse) = (all.intervals(), all.rmse());
     Ok([
-        Cell::number(intervals.coverage(), 3),
-        Cell::number(all.worst_fifth(), 3),
-        Cell::number(intervals.interval_score(COVERAGE), 2),
-        Cell::number(intervals.mean_width(), 2),
-        Cell::number(rmse, 2),
+        Cell::number(quality.get(Metric::Coverage), 3),
+        Cell::number(worst_fifth(rows), 3),
+        Cell::number(quality.get(Metric::IntervalScore), 2),
+        Cell::number(quality.get(Metric::MeanWidth), 2),
+        Cell::number(quality.get(Metric::Rmse), 2),
     ])
 }

@@ -4,10 +4,10 @@ use anyhow::Result;
 use glassbox_report::{BarChart, Chart};
 use rayon::prelude::*;
 use spatial_dt::generate::{Layout, landslides};
-use spatial_dt::metrics::Confusion;
-use spatial_dt::{Classification, Coordinates, Criterion, Learner, Mode, Model, Spatial, splits};
+use spatial_dt::metrics::{Metric, Quality};
+use spatial_dt::{Coordinates, Criterion, Learner, Mode, Model, Spatial, splits};
 
-use super::{TREES, landslide_tree, tally};
+use super::{TREES, landslide_tree};
 use crate::reproduce::{Cell, Findings, Spread, Verdict};
 
 const SEEDS: u64 = 20;
@@ -26,10 +26,8 @@ struct Run {
     by_gain_ratio: Vec<f64>,
 }
 
-fn percent(model: &impl Model<Answer = Classification>, test: &spatial_dt::Table) -> Result<f64> {
-    let mut confusion = Confusion::default();
-    tally(&mut confusion, model, test)?;
-    Ok(100.0 * confusion.accuracy())
+fn percent(model: &impl Model, test: &spatial_dt::Table) -> Result<f64> {
+    Ok(100.0 * Quality::of(model, test)?.get(Metric::Accuracy))
 }
 
 fn run(layout: Layout, seed: u64) -> Result<Run> {

@@ -5,8 +5,7 @@ mod layouts;
 pub(crate) mod tables;
 
 use anyhow::Result;
-use spatial_dt::metrics::Confusion;
-use spatial_dt::{Classification, Coordinates, Criterion, Id3, Model, Table};
+use spatial_dt::{Coordinates, Criterion, Id3};
 
 use super::Findings;
 
@@ -20,20 +19,6 @@ const TREES: [(&str, Criterion); 3] = [
 /// A tree for a generated table.
 fn landslide_tree(criterion: Criterion) -> Id3 {
     Id3::new("landslide", Coordinates::planar("x", "y")).criterion(criterion)
-}
-
-/// Counts a model's answers to a table.
-fn tally(
-    confusion: &mut Confusion,
-    model: &impl Model<Answer = Classification>,
-    test: &Table,
-) -> Result<()> {
-    let actual = test.column_as(model.target().expect("a tree has a target"))?;
-    for (answer, &actual) in model.predict(test)?.iter().zip(actual.as_codes().unwrap_or_default())
-    {
-        confusion.add(actual, answer.class());
-    }
-    Ok(())
 }
 
 pub(super) fn run() -> Result<Findings> {

@@ -2,13 +2,12 @@
 
 use anyhow::Result;
 use rayon::prelude::*;
-use spatial_dt::metrics::Confusion;
+use spatial_dt::metrics::{Metric, Quality};
 use spatial_dt::splits::{Fold, interleaved_folds};
-use spatial_dt::{
-    Classification, Coordinates, Id3, Learner, Mode, Model, Spatial, Table, blocked_folds,
-};
+use spatial_dt::validation::Trial;
+use spatial_dt::{Coordinates, Id3, Learner, Mode, Spatial, Table, blocked_folds};
 
-use super::{TREES, tally};
+use super::TREES;
 use crate::dataset::Dataset;
 use crate::reproduce::{Cell, Findings};
 
@@ -60,20 +59,19 @@ impl Survey {
     }
 
     /// The accuracy over all folds together, learning from at most `most_rows` of each.
-    pub(crate) fn accuracy<L>(&self, learner: &L, folds: &[Fold], most_rows: usize) -> Result<f64>
-    where
-        L: Learner<Model: Model<Answer = Classification>> + Sync,
-    {
-        let fit = |Fold { train, .. }: &Fold| {
-            Ok(learner.fit(&self.table.take_rows(&train[..most_rows.min(train.len())])?)?)
+    pub(crate) fn accuracy(
+        &self,
+        learner: &(impl Learner + Sync),
+        folds: &[Fold],
+        most_rows: usize,
+    ) -> Result<f64> {
+        let trial = |Fold { train, test }: &Fold| {
+            let fold =
+                Fold { train: train[..most_rows.min(train.len())].into(), test: test.clone() };
+            Ok(Trial::on_folds(learner, &self.table, &[fold])?.quality)
         };
-        let mut confusion = Confusion::default();
-        for (model, fold) in
-            folds.par_iter().map(fit).collect::<Result<Vec<_>>>()?.iter().zip(folds)
-        {
-            tally(&mut confusion, model, &self.table.take_rows(&fold.test)?)?;
-        }
-        Ok(confusion.accuracy())
+        let qualities = folds.par_iter().map(trial).collect::<Result<Vec<_>>>()?;
+        Ok(qualities.iter().sum::<Quality>().get(Metric::Accuracy))
     }
 }
 

@@ -8,7 +8,8 @@ pub(super) mod tree;
 
 use std::borrow::Cow;
 
-use core_data::{Column, DataError, Kind, Learner, Progress, Table};
+use core_data::{Column, DataError, Kind, Learner, Progress, Table, Target};
+use serde::{Deserialize, Serialize};
 
 pub use model::{C45Explanation, C45Model, Leaf};
 use tree::{Attribute, Node, Training};
@@ -20,24 +21,31 @@ use crate::Error;
 ///
 /// It grows the same trees as Weka's J48, with one departure: C4.5 cuts only between numbers
 /// more than 0.00001 apart, and here that gap shrinks with a column whose numbers are all below 1.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[must_use]
 pub struct C45 {
     target: String,
+    #[serde(flatten)]
     settings: Settings,
 }
 
 /// How a tree is grown and pruned.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Settings {
     min_rows: usize,
     confidence: f64,
     pruning: bool,
 }
 
-impl Settings {
-    pub(super) const DEFAULT: Self = Self { min_rows: 2, confidence: 0.25, pruning: true };
+impl Default for Settings {
+    fn default() -> Self {
+        Self { min_rows: 2, confidence: 0.25, pruning: true }
+    }
+}
 
+impl Settings {
     /// The tree, with each child after its parent.
     pub(super) fn tree(&self, training: &Training) -> Vec<Node> {
         let mut nodes = grow::grow(training, self.min_rows as f64);
@@ -52,7 +60,7 @@ impl Settings {
 impl C45 {
     /// A learner of the classes in this column.
     pub fn new(target: &str) -> Self {
-        Self { target: target.into(), settings: Settings::DEFAULT }
+        Self { target: target.into(), settings: Settings::default() }
     }
 
     /// The fewest rows that two branches of a test must each get. The default is 2.
@@ -76,6 +84,10 @@ impl C45 {
 
 impl Learner for C45 {
     type Model = C45Model;
+
+    fn target(&self) -> Option<Target<'_>> {
+        Some(Target::classes(&self.target))
+    }
 
     fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<C45Model, Error> {
         let Settings { min_rows, confidence, .. } = self.settings;

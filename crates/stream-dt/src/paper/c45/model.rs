@@ -4,7 +4,8 @@ use std::fmt::{self, Display};
 
 use core_data::text::count;
 use core_data::{
-    Classification, DataError, Field, Label, Model, Note, Probabilities, Row, Schema, Stored, Table,
+    Answers, Classification, DataError, Field, Label, Model, Note, Probabilities, Row, Schema,
+    Stored, Table,
 };
 use serde::{Deserialize, Serialize};
 
@@ -141,6 +142,12 @@ impl C45Model {
     fn answer(&self, cells: &[f64]) -> Classification {
         let labels = self.state.target.labels();
         let mut probabilities = Probabilities::from_elem(0.0, labels.len());
+        let class = self.classify(cells, &mut probabilities);
+        Classification::new(labels, class as u32, probabilities)
+    }
+
+    /// Fills each class's probability, from zero, and gives the likeliest.
+    fn classify(&self, cells: &[f64], probabilities: &mut [f64]) -> usize {
         let add = |_: &Node, (), answering: &Node, share: f64| {
             let weight = answering.weight();
             for (probability, class) in probabilities.iter_mut().zip(&answering.classes) {
@@ -148,7 +155,7 @@ impl C45Model {
             }
         };
         self.descend(cells, (), |(), _| {}, add);
-        Classification::likeliest(labels, probabilities)
+        core_data::numeric::argmax(probabilities)
     }
 }
 
@@ -177,6 +184,11 @@ impl Model for C45Model {
 
     fn predict(&self, table: &Table) -> Result<Vec<Classification>, Error> {
         Ok(self.schema().align(table)?.map_rows(|| (), |(), cells| self.answer(cells)))
+    }
+
+    fn answers(&self, table: &Table) -> Result<Answers, Error> {
+        let classify = |cells: &[f64], shares: &mut [f64]| Some(self.classify(cells, shares));
+        Ok(self.schema().align(table)?.classify_rows(self.state.target.labels(), classify).into())
     }
 
     fn predict_one(&self, row: &Row) -> Result<Classification, Error> {

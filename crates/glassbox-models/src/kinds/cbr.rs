@@ -1,0 +1,109 @@
+//! A case base.
+
+use cbr_cluster::{CbrModel, Solution};
+use core_data::text::{count, number};
+use core_data::{Model, Row, Table};
+use glassbox_report::{BarChart, Page};
+use serde_json::{Map, Value};
+
+use crate::error::Result;
+use crate::kinds::{Described, UpdateOptions};
+use crate::summary::Summary;
+
+const CHUNK_CELLS: usize = 4_000_000;
+const SAMPLE_ROWS: usize = 3;
+const SHOWN_NEIGHBOURS: usize = 5;
+const SHOWN_COLUMNS: usize = 40;
+
+fn heaviest_first(model: &CbrModel<impl Solution>) -> Vec<(&str, f64)> {
+    let mut weights: Vec<(&str, f64)> = model.weights().collect();
+    weights.sort_by(|a, b| b.1.total_cmp(&a.1));
+    weights
+}
+
+impl<S: Solution> Described for CbrModel<S> {
+    /// In a large batch, queries that are near each other share the cases that they bring into cache.
+    fn chunk_rows(&self) -> usize {
+        let classes = self.target().map_or(0, |target| target.labels().len());
+        let affordable = CHUNK_CELLS / (self.schema().fields().len() + classes + 1);
+        affordable.min(self.case_count() / 4)
+    }
+
+    fn summary(&self) -> Summary {
+        let weights = heaviest_first(self);
+        let heaviest: Vec<String> = weights
+            .iter()
+            .take(5)
+            .map(|(name, weight)| format!("{name} {}", number(*weight)))
+            .collect();
+        let more = if weights.len() > heaviest.len() { ", ..." } else { "" };
+        Summary::default()
+            .text(format_args!(
+                "Each answer comes from {}, with {}.",
+                count(self.neighbours(), "neighbour"),
+                self.votes()
+            ))
+            .text(format_args!("Weights: {}{more}", heaviest.join(", ")))
+            .text("The model file holds the training rows: share it as you would share them.")
+            .and(self.structure())
+    }
+
+    fn structure(&self) -> Summary {
+        let weights: Map<String, Value> =
+            self.weights().map(|(name, weight)| (name.to_owned(), weight.into())).collect();
+        Summary::default()
+            .detail("cases", self.case_count())
+            .detail("retrieval", self.retrieval())
+            .detail("neighbours", self.neighbours())
+            .detail("votes", self.votes())
+            .detail("distance", self.distance())
+            .detail("scaling", self.scaling())
+            .detail("weights", weights)
+    }
+
+    fn brief_explanation(&self, row: &Row) -> Result<String> {
+        Ok(format!("{:#}", self.explain_one(row)?))
+    }
+
+    fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()> {
+        let (names, weights): (Vec<&str>, Vec<f64>) = heaviest_first(self).into_iter().unzip();
+        let chart =
+            BarChart::new("Attribute weights", format!("Weight, with {}", self.scaling()), names);
+        page.heading("What makes cases alike").figure(&chart.series("", weights));
+
+        let rows = sample(self, table)?;
+        page.heading("Sample rows beside their nearest cases");
+        page.paragraph("In brackets: the value's share of that case's distance. Rows and cases are counted from 0.");
+        for (name, row) in rows {
+            let explanation = self.explain_one(&row)?;
+            let mut lines = explanation.table(SHOWN_NEIGHBOURS).into_iter();
+            page.subheading(format!("{name}: {}", explanation.headline()));
+            page.table(lines.next().unwrap_or_default(), lines.by_ref().take(SHOWN_COLUMNS));
+            if lines.len() > 0 {
+                page.paragraph(format!("Not shown: {}.", count(lines.len(), "more column")));
+            }
+        }
+        Ok(())
+    }
+
+    fn learn_more(&mut self, table: &Table, _: &UpdateOptions) -> Result<Summary> {
+        super::update(self, table)
+    }
+}
+
+/// A few named rows from across the table or, without one, from the model's own cases.
+fn sample(model: &CbrModel<impl Solution>, table: Option<&Table>) -> Result<Vec<(String, Row)>> {
+    let total = table.map_or(model.case_count(), Table::row_count);
+    let named_row = |index: usize| {
+        let mut row = model.schema().row();
+        if let Some(table) = table {
+            row.fill(table, index)?;
+            return Ok((format!("Row {index}"), row));
+        }
+        let case = model.cases().nth(index).expect("the index is below the count");
+        (0..model.schema().fields().len())
+            .try_for_each(|column| row.set(column, case.cell(column)))?;
+        Ok((format!("Case {}", case.id()), row))
+    };
+    (0..total).step_by(total.div_ceil(SAMPLE_ROWS).max(1)).map(named_row).collect()
+}

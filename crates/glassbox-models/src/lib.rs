@@ -1,0 +1,40 @@
+#![doc = include_str!("../README.md")]
+
+// The modules. Each uses only those below it.
+//
+//   spec      any learner: fitting and validating
+//   online    models that learn row by row, and their validation
+//   report    a model's page
+//   model     any model: answering, explaining, updating, saving
+//   kinds     what differs between models: their summaries, structures and pictures
+//   scoring   quality and validation, as summaries
+//   query     a network's answer to a query, as a summary
+//   profile   a table's columns, as a summary
+//   features  answers as GeoJSON points
+//   summary   a result in words and as JSON
+//   error     this crate's error
+
+mod error;
+mod features;
+mod kinds;
+mod model;
+mod online;
+mod profile;
+mod query;
+mod report;
+mod scoring;
+mod spec;
+mod summary;
+
+pub use core_data::prelude::*;
+pub use core_data::{Setting, Wording};
+pub use error::Error;
+pub use features::FeatureWriter;
+pub use kinds::UpdateOptions;
+pub use model::{AnyModel, Form};
+pub use online::TestThenTrain;
+pub use profile::profile;
+pub use query::query;
+pub use spec::Spec;
+pub use summary::Summary;
+pub use {bn_em_hs, cbr_cluster, glassbox_report, granular_ifcm, spatial_dt, stream_dt};

@@ -1,0 +1,256 @@
+//! Any model.
+
+use std::fmt::{self, Display};
+use std::path::Path;
+
+use bn_em_hs::{BayesNetModel, EmHsModel, GmmModel, Network};
+use cbr_cluster::CbrModel;
+use core_data::model_file::ModelFile;
+use core_data::{Answers, Column, Field, Model, Note, Reader, Remedy, Row, Schema, Stored, Table};
+use granular_ifcm::{FcmModel, GranularModel, IfcmModel};
+use rayon::prelude::*;
+use spatial_dt::{Coordinates, Id3Model, SpatialModel};
+use stream_dt::{C45Model, SdtModel, StreamModel};
+
+use crate::error::{Error, Result};
+use crate::kinds::{Described, UpdateOptions};
+use crate::summary::Summary;
+
+/// A fitted model of any kind. It prints as the model inside does.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum AnyModel {
+    /// Nearest cases, for classes.
+    Cbr(CbrModel),
+    /// Nearest cases, for a number.
+    CbrRegression(CbrModel<f64>),
+    /// Rules that follow a stream.
+    Stream(StreamModel),
+    /// The paper's streaming decision tree.
+    Sdt(SdtModel),
+    /// One C4.5 tree.
+    C45(C45Model),
+    /// Fuzzy rules with calibrated intervals.
+    Granular(GranularModel),
+    /// One of the paper's granular models.
+    Ifcm(IfcmModel),
+    /// Fuzzy clusters.
+    Fcm(FcmModel),
+    /// A tree with tests on place.
+    Spatial(SpatialModel),
+    /// One of the paper's spatial trees.
+    Id3(Id3Model),
+    /// A network of mixtures.
+    BayesNet(BayesNetModel),
+    /// The paper's network.
+    EmHs(EmHsModel),
+    /// One Gaussian mixture.
+    Gmm(GmmModel),
+}
+
+/// Evaluates `$work` with the model inside.
+macro_rules! with_model {
+    ($any:expr, |$model:ident| $work:expr) => {
+        with_model!($any, $model, $work, Cbr CbrRegression Stream Sdt C45 Granular Ifcm Fcm Spatial Id3 BayesNet EmHs Gmm)
+    };
+    ($any:expr, $model:ident, $work:expr, $($variant:ident)*) => {
+        match $any {
+            $(AnyModel::$variant($model) => $work,)*
+        }
+    };
+}
+pub(crate) use with_model;
+
+/// The form of an explanation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// Laid out for a person.
+    Text,
+    /// One line, for a cell of a table.
+    Line,
+    /// Its structure, as JSON.
+    Json,
+}
+
+impl AnyModel {
+    /// Opens a model file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_file(ModelFile::open(path)?)
+    }
+
+    /// Opens the bytes of a model file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::from_file(ModelFile::from_bytes(bytes)?)
+    }
+
+    fn from_file(file: ModelFile<'_>) -> Result<Self> {
+        Ok(match file.kind() {
+            <CbrModel>::KIND => Self::Cbr(file.model()?),
+            CbrModel::<f64>::KIND => Self::CbrRegression(file.model()?),
+            StreamModel::KIND => Self::Stream(file.model()?),
+            SdtModel::KIND => Self::Sdt(file.model()?),
+            C45Model::KIND => Self::C45(file.model()?),
+            GranularModel::KIND => Self::Granular(file.model()?),
+            IfcmModel::KIND => Self::Ifcm(file.model()?),
+            FcmModel::KIND => Self::Fcm(file.model()?),
+            SpatialModel::KIND => Self::Spatial(file.model()?),
+            Id3Model::KIND => Self::Id3(file.model()?),
+            BayesNetModel::KIND => Self::BayesNet(file.model()?),
+            EmHsModel::KIND => Self::EmHs(file.model()?),
+            GmmModel::KIND => Self::Gmm(file.model()?),
+            _ => return Err(file.unknown_kind().into()),
+        })
+    }
+
+    /// Writes the model. The file is replaced in one step.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        Ok(with_model!(self, |model| model.save(path))?)
+    }
+
+    /// The bytes that [`save`](Self::save) writes.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        Ok(with_model!(self, |model| model.to_bytes())?)
+    }
+
+    /// The name of its kind, such as `stream/c45`.
+    pub fn kind(&self) -> &'static str {
+        fn kind_of<M: Stored>(_: &M) -> &'static str {
+            M::KIND
+        }
+        with_model!(self, |model| kind_of(model))
+    }
+
+    /// The columns that it reads.
+    pub fn schema(&self) -> &Schema {
+        with_model!(self, |model| Model::schema(model))
+    }
+
+    /// The column that it predicts, with the classes if it has any.
+    pub fn target(&self) -> Option<&Field> {
+        with_model!(self, |model| model.target())
+    }
+
+    /// What fitting decided.
+    pub fn notes(&self) -> &[Note] {
+        with_model!(self, |model| Model::notes(model))
+    }
+
+    /// Narrows a reader to the columns that answering needs, in chunks of a size that suits.
+    pub fn reader(&self, reader: Reader) -> Reader {
+        let rows = with_model!(self, |model| model.chunk_rows());
+        reader.fields(self.schema().fields()).chunk_rows(rows)
+    }
+
+    /// Answers every row.
+    pub fn answers(&self, table: &Table) -> Result<Answers> {
+        Ok(with_model!(self, |model| model.answers(table)?))
+    }
+
+    /// Why a row made by `self.schema().row()` gets its answer.
+    pub fn explain(&self, row: &Row, form: Form) -> Result<String> {
+        with_model!(self, |model| Ok(match form {
+            Form::Text => model.explain_one(row)?.to_string(),
+            Form::Line => on_one_line(&model.brief_explanation(row)?),
+            Form::Json => serde_json::to_string(&model.explain_one(row)?)?,
+        }))
+    }
+
+    /// Every row's explanation, as the column `explanation`.
+    pub fn explanations(&self, table: &Table, form: Form) -> Result<Column> {
+        let table = self.schema().align(table)?;
+        let explain = |row: &mut Row, index: usize| {
+            row.fill(&table, index)?;
+            self.explain(row, form)
+        };
+        let rows = (0..table.row_count()).into_par_iter();
+        let texts: Vec<String> =
+            rows.map_init(|| self.schema().row(), explain).collect::<Result<_>>()?;
+        let column = if form == Form::Json { Column::json } else { Column::categories };
+        Ok(column("explanation", texts))
+    }
+
+    /// Its quality on labelled rows or, for a clustering, how well it fits the rows.
+    pub fn score(&self, table: &Table) -> Result<Summary> {
+        with_model!(self, |model| model.score(table))
+    }
+
+    /// Whether its answers are memberships of clusters.
+    pub fn is_clustering(&self) -> bool {
+        matches!(self, Self::Fcm(_) | Self::Gmm(_))
+    }
+
+    /// Learns from more rows, and says what that did. After an error the model is as it was.
+    pub fn update(&mut self, table: &Table, options: &UpdateOptions) -> Result<Summary> {
+        self.check_update(options)?;
+        with_model!(self, |model| model.learn_more(table, options))
+    }
+
+    /// An error unless it can be updated with these options.
+    pub fn check_update(&self, options: &UpdateOptions) -> Result<()> {
+        if !options.are_plain() && !matches!(self, Self::EmHs(_)) {
+            let [changed, iterations] = ["changed", "iterations"].map(Remedy::option);
+            return Err(self.lacks(core_data::Message::from(changed) + " or " + iterations));
+        }
+        match self {
+            Self::Cbr(_) | Self::CbrRegression(_) | Self::BayesNet(_) | Self::EmHs(_) => Ok(()),
+            _ if self.is_online() => Ok(()),
+            _ => Err(self.lacks("`update`")),
+        }
+    }
+
+    /// Changes the share of rows that its intervals should cover.
+    pub fn set_coverage(&mut self, coverage: f64) -> Result<()> {
+        match self {
+            Self::Granular(model) => Ok(model.set_coverage(coverage)?),
+            Self::Ifcm(model) => Ok(model.set_coverage(coverage)?),
+            _ => Err(self.lacks(Remedy::option("coverage"))),
+        }
+    }
+
+    /// A few lines on what was learned. They say if the model holds training rows.
+    pub fn summary(&self) -> Summary {
+        with_model!(self, |model| Described::summary(model))
+    }
+
+    /// What the model prints, as data.
+    pub fn structure(&self) -> Summary {
+        let target = self.target().map(Field::name);
+        let outline = Summary::default().detail("kind", self.kind()).detail("target", target);
+        outline.and(with_model!(self, |model| model.structure()))
+    }
+
+    /// A tree or a network in Graphviz's DOT language.
+    pub fn to_dot(&self) -> Result<String> {
+        with_model!(self, |model| model.graph()).ok_or_else(|| self.lacks(Remedy::option("dot")))
+    }
+
+    /// The columns that locate a row, if it reads any.
+    pub fn coordinates(&self) -> Option<Coordinates> {
+        if let Self::Spatial(model) = self { Some(model.coordinates()) } else { None }
+    }
+
+    /// The network inside, for queries, samples and imputation.
+    pub fn network(&self) -> Option<&Network> {
+        match self {
+            Self::BayesNet(model) => Some(model),
+            Self::EmHs(model) => Some(model),
+            _ => None,
+        }
+    }
+
+    /// The error for a verb or option that this kind of model does not have.
+    pub fn lacks(&self, what: impl Into<core_data::Message>) -> Error {
+        Error::unsupported(what, self.kind())
+    }
+}
+
+impl Display for AnyModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        with_model!(self, |model| model.fmt(f))
+    }
+}
+
+fn on_one_line(text: &str) -> String {
+    let lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
+    lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" | ")
+}

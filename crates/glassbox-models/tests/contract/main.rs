@@ -1,0 +1,133 @@
+//! One contract, which every model and variant must keep.
+//!
+//! To add one, give it a line below, and tell `Reading` what its answers predict. Every table has
+//! the numbers `x`, `y`, `a` and `b`, the category `colour`, and `target`.
+
+mod awkward;
+mod checks;
+mod damage;
+mod network;
+mod tables;
+
+use bn_em_hs::{BayesNet, EmHs, Gmm};
+use cbr_cluster::{Cbr, Retrieval};
+use core_data::{Cell, Classification};
+use granular_ifcm::{Fcm, Granular, Ifcm, Interval, Partition};
+use network::Inferring;
+use spatial_dt::{Coordinates, Criterion, Id3, Mode, Shapes, Spatial};
+use stream_dt::{C45, Sdt, Stream};
+
+/// What an answer predicts for the target.
+trait Reading {
+    fn prediction(&self) -> Cell<'_>;
+}
+
+impl Reading for Classification {
+    fn prediction(&self) -> Cell<'_> {
+        self.label().into()
+    }
+}
+
+impl Reading for f64 {
+    fn prediction(&self) -> Cell<'_> {
+        (*self).into()
+    }
+}
+
+impl Reading for Interval {
+    fn prediction(&self) -> Cell<'_> {
+        assert!(self.contains(self.prediction), "{self:?}");
+        self.prediction.into()
+    }
+}
+
+impl<T: Reading> Reading for Option<T> {
+    fn prediction(&self) -> Cell<'_> {
+        self.as_ref().map_or(Cell::Missing, T::prediction)
+    }
+}
+
+/// Makes a module of tests for each `name: Task => learner`. After the learner come the awkward
+/// cases that it is right to refuse.
+macro_rules! contract {
+    ($($name:ident: $task:ident => $learner:expr $(, refuses $refused:expr)?;)*) => {$(
+        mod $name {
+            use super::*;
+
+            #[test]
+            fn awkward_cases_end_as_they_should() {
+                let refused: &[&[&str]] = &[$(&$refused)?];
+                awkward::cases_end_as_they_should(&$learner, tables::Task::$task, &refused.concat());
+            }
+
+            contract!(@tests $task, $learner,
+                checks::threads_change_nothing,
+                checks::vector_width_changes_nothing,
+                checks::batch_equals_single_rows,
+                checks::columns_and_categories_match_by_name,
+                checks::survives_saving,
+                checks::progress_ends_at_one_and_can_cancel,
+                damage::altered_models_are_refused_or_work
+            );
+            contract!(@quality $task, $learner);
+        }
+    )*};
+    (@quality Clusters, $learner:expr) => {
+        contract!(@tests Clusters, $learner, checks::finds_two_far_clusters);
+    };
+    (@quality $task:ident, $learner:expr) => {
+        contract!(@tests $task, $learner,
+            checks::learns_the_pattern,
+            awkward::one_target_is_the_answer,
+            awkward::useless_columns_and_gaps_do_little_harm,
+            awkward::offsets_and_scales_do_no_harm
+        );
+    };
+    (@tests $task:ident, $learner:expr, $($module:ident::$check:ident),*) => {$(
+        #[test]
+        fn $check() {
+            $module::$check(&$learner, tables::Task::$task);
+        }
+    )*};
+}
+
+const OFF_THE_MAP: [&str; 2] = ["only a target", "huge numbers"];
+const TOO_FEW_TO_CALIBRATE: [&str; 2] = ["one row", "two rows"];
+
+contract! {
+    cbr: Classes => Cbr::classifier("target");
+    cbr_regression: Numbers => Cbr::regressor("target");
+    cbr_scan: Classes => Cbr::classifier("target").paper(Retrieval::Scan);
+    cbr_clustered: Classes => Cbr::classifier("target").paper(Retrieval::Clustered);
+    cbr_merged: Classes => Cbr::classifier("target").paper(Retrieval::MERGED);
+    cbr_merged_whole: Numbers => Cbr::regressor("target").paper(Retrieval::Merged { centre: 0.6, whole: true });
+    cbr_adaptive: Numbers => Cbr::regressor("target").retrieval(Retrieval::ADAPTIVE);
+
+    stream: Classes => Stream::new("target");
+    stream_delayed: Classes => Stream::new("target").delay(20);
+    stream_sdt: Classes => Sdt::new("target");
+    stream_c45: Classes => C45::new("target");
+
+    spatial: Classes => Spatial::new("target", Coordinates::planar("x", "y")), refuses OFF_THE_MAP;
+    spatial_rules: Classes => Spatial::new("target", Coordinates::planar("x", "y")).mode(Mode::Rules).axis_tests(true), refuses OFF_THE_MAP;
+    spatial_forest: Classes => Spatial::new("target", Coordinates::planar("x", "y")).mode(Mode::Forest), refuses OFF_THE_MAP;
+    spatial_shapes: Classes => Spatial::new("target", Coordinates::planar("x", "y"))
+        .layer("lake", Shapes::new().polygon([vec![[0.0, 0.0], [0.5, 0.0], [0.0, 400.0]]]))
+        .barriers(Shapes::new().line([[-400.0, 0.0], [1.0, 0.5]])), refuses OFF_THE_MAP;
+    spatial_id3: Classes => Id3::new("target", Coordinates::planar("x", "y")).criterion(Criterion::Shannon), refuses ["only a target"];
+    spatial_euclidean: Classes => Id3::new("target", Coordinates::planar("x", "y")).criterion(Criterion::Euclidean), refuses ["only a target"];
+    spatial_distribution: Classes => Id3::new("target", Coordinates::planar("x", "y")), refuses ["only a target"];
+
+    granular: Numbers => Granular::new("target"), refuses TOO_FEW_TO_CALIBRATE;
+    granular_baseline: Numbers => Ifcm::baseline("target");
+    granular_equal_widths: Numbers => Ifcm::new("target").partition(Partition::EqualWidths).fuzzifier(1.5);
+    granular_equal_counts: Numbers => Ifcm::new("target").coverage(0.9), refuses TOO_FEW_TO_CALIBRATE;
+    granular_overlapping: Numbers => Ifcm::new("target").partition(Partition::OVERLAPPING);
+
+    bn: Classes => Inferring(BayesNet::new());
+    bn_numbers: Numbers => Inferring(BayesNet::new());
+    bn_em_hs_numbers: Numbers => Inferring(EmHs::new());
+
+    fcm: Clusters => Fcm::new(2), refuses ["one row", "identical rows", "gaps in a query"];
+    gmm: Clusters => Gmm::new().components(2), refuses ["one row"];
+}

@@ -1,0 +1,78 @@
+//! `granular`: fuzzy rules with prediction intervals.
+
+use anyhow::Result;
+use glassbox_models::Spec;
+use glassbox_models::granular_ifcm::{Granular, Ifcm, Partition};
+
+use crate::settings::Usage;
+
+pub(super) const EXAMPLES: &[&str] = &[
+    "mixes.csv --target strength",
+    "mixes.csv --target strength --coverage 0.95",
+    "mixes.csv --target strength --variant case2 --granules 4 --clusters 8",
+];
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(crate) struct Options {
+    /// The column of numbers to predict
+    #[arg(long, value_name = "COL")]
+    pub(super) target: String,
+    /// The share of rows that intervals should cover [default: 0.9; a variant is not calibrated]
+    #[arg(long, value_name = "SHARE")]
+    coverage: Option<f64>,
+    /// One of the paper's models
+    #[arg(long, value_enum, value_name = "NAME")]
+    variant: Option<Variant>,
+    /// For a variant: the intervals or contexts, the paper's I [default: 3]
+    #[arg(long, value_name = "I", requires = "variant")]
+    granules: Option<usize>,
+    /// For a variant: the clusters in each granule, the paper's C [default: 6]
+    #[arg(long, value_name = "C", requires = "variant")]
+    clusters: Option<usize>,
+    /// For a variant: how soft the clusters are, above 1 [default: 2]
+    #[arg(long, value_name = "M", requires = "variant")]
+    fuzzifier: Option<f64>,
+    /// For case3: how far each end of an interval moves outwards, in widths [default: 0.25]
+    #[arg(long, value_name = "SHARE", requires = "variant")]
+    overlap: Option<f64>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Variant {
+    /// The baseline: triangular contexts on the target, with no global part
+    Gm,
+    /// Least squares, and intervals of equal width on its residuals
+    Case1,
+    /// The same, with intervals that hold equally many rows
+    Case2,
+    /// The same, with equal widths that overlap
+    Case3,
+}
+
+impl Options {
+    fn paper(&self, variant: Variant) -> Result<Ifcm, Usage> {
+        let incremental = |partition| Ifcm::new(&self.target).partition(partition);
+        let learner = match (variant, self.overlap) {
+            (Variant::Gm, None) => Ifcm::baseline(&self.target),
+            (Variant::Case1, None) => incremental(Partition::EqualWidths),
+            (Variant::Case2, None) => incremental(Partition::EqualCounts),
+            (Variant::Case3, overlap) => {
+                incremental(overlap.map_or(Partition::OVERLAPPING, Partition::Overlapping))
+            }
+            (_, Some(_)) => return Err(Usage("`--overlap` needs `--variant` case3".into())),
+        };
+        let learner = self.granules.into_iter().fold(learner, Ifcm::granules);
+        let learner = self.clusters.into_iter().fold(learner, Ifcm::clusters);
+        let learner = self.fuzzifier.into_iter().fold(learner, Ifcm::fuzzifier);
+        Ok(self.coverage.into_iter().fold(learner, Ifcm::coverage))
+    }
+
+    pub(super) fn spec(&self, seed: u64) -> Result<Spec> {
+        if let Some(variant) = self.variant {
+            return Ok(Spec::Ifcm(self.paper(variant)?.seed(seed)));
+        }
+        let learner = Granular::new(&self.target).seed(seed);
+        Ok(Spec::Granular(self.coverage.into_iter().fold(learner, Granular::coverage)))
+    }
+}
