@@ -3,7 +3,7 @@
 
 use std::hash::{BuildHasher, Hasher};
 
-use core_data::numeric::{ln, quantile, sorted_known};
+use core_data::internal::numeric::{ln, quantile, sorted_known};
 use core_data::scaling::{Scale, Summary};
 use core_data::text::quoted;
 use core_data::{Column, DataError, Kind, Note, Schema, Table};
@@ -159,7 +159,7 @@ impl Rows {
             let mut rows = self.take(&distinct);
             rows.weights = distinct.iter().map(|&row| counts[row] as f64).collect();
             // One row that is repeated very often must not make all the others light.
-            let cap = 4.0 * core_data::numeric::median(&rows.weights).unwrap_or(1.0);
+            let cap = 4.0 * core_data::internal::numeric::median(&rows.weights).unwrap_or(1.0);
             let usual = rows.weights.iter().map(|count| count.min(cap)).sum::<f64>()
                 / distinct.len() as f64;
             rows.weights.iter_mut().for_each(|weight| *weight /= usual);

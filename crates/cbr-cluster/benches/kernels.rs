@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use cbr_cluster::{Cbr, Column, Learner, Model, Retrieval, Table};
-use core_data::numeric::random::seeded;
+use core_data::internal::numeric::random::seeded;
 use criterion::Criterion;
 use rand::RngExt;
 

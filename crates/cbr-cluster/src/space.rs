@@ -3,7 +3,7 @@
 //! A number is centred on its median and divided by a power of two, so whole numbers stay exact and
 //! equal differences tie exactly. The rest of its scaling is part of its weight.
 
-use core_data::numeric::median;
+use core_data::internal::numeric::median;
 use core_data::scaling::Summary;
 use core_data::{Error, Kind, Schema, text};
 use rayon::prelude::*;

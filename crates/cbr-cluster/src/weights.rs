@@ -10,9 +10,9 @@
 //! loss(anchor)    = −ln(expected + CLASS_FLOOR) for a class, ½ (solution − expected)² for a number
 //! ```
 
-use core_data::numeric::{Adam, LANES, Lanes, Points, exp, exp_f32, random};
+use core_data::internal::numeric::{Adam, LANES, Lanes, Points, exp, exp_f32, random, vectorised};
 use core_data::scaling::Summary;
-use core_data::{Error, Kind, Progress, vectorised};
+use core_data::{Error, Kind, Progress};
 use rand::RngExt;
 use rayon::prelude::*;
 
@@ -225,7 +225,7 @@ impl Pass<'_> {
 
 #[cfg(test)]
 mod tests {
-    use core_data::numeric::ln;
+    use core_data::internal::numeric::ln;
     use core_data::{Field, Schema};
 
     use super::*;

@@ -1,7 +1,7 @@
 //! The box tree against a full scan, and the scan against plain arithmetic.
 
 use cbr_cluster::*;
-use core_data::numeric::random::{Random, seeded};
+use core_data::internal::numeric::random::{Random, seeded};
 use proptest::prelude::*;
 use rand::RngExt;
 

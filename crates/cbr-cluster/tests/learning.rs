@@ -1,7 +1,7 @@
 //! Learned weights, and the choice of neighbours.
 
 use cbr_cluster::*;
-use core_data::numeric::random::seeded;
+use core_data::internal::numeric::random::seeded;
 use rand::RngExt;
 
 /// The target follows `signal` and `kind`, with noise; `noise` and `colour` say nothing.

@@ -2,8 +2,8 @@
 
 use std::hint::black_box;
 
-use core_data::numeric::{Points, exp, squared_distances};
-use core_data::{Reader, vectorised};
+use core_data::Reader;
+use core_data::internal::numeric::{Points, exp, squared_distances, vectorised};
 use criterion::Criterion;
 
 fn main() {

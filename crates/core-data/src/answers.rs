@@ -4,7 +4,7 @@ use ndarray::{Array2, ArrayView1};
 use rayon::prelude::*;
 use rayon::slice::ChunksMut;
 
-use crate::numeric::argmax;
+use crate::internal::numeric::argmax;
 use crate::{Classification, Column, Error, Labels, MISSING, Table};
 
 /// A model's answers to the rows of a table. Each kind of model fills the parts that it has.

@@ -30,7 +30,7 @@ impl Classification {
     #[doc(hidden)]
     #[inline]
     pub fn likeliest(classes: &Labels, probabilities: Probabilities) -> Self {
-        Self::new(classes, crate::numeric::argmax(&probabilities) as u32, probabilities)
+        Self::new(classes, crate::internal::numeric::argmax(&probabilities) as u32, probabilities)
     }
 
     /// The class's name.

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 
-use crate::numeric::argmax;
+use crate::internal::numeric::argmax;
 use crate::text::number;
 use crate::{Label, Probabilities};
 

@@ -1,18 +1,40 @@
 #![doc = include_str!("../README.md")]
 #![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 
+// The modules, in the order in which data meets them.
+//
+//   read            people's files, as tables
+//   table           tables, their columns' roles, schemas and single rows
+//   training        a table made ready to learn from
+//   model           the traits that every learner and model shares
+//   model_file      saving and loading
+//   answers         what any model says of many rows
+//   classification  a classifier's answer to one row
+//   clustering      a clustering's answer to one row
+//   write           tables as CSV or JSON Lines
+//   metrics         how good answers are
+//   splits          dividing rows between training and testing
+//   validation      measuring a learner on rows that it did not learn from
+//
+// And what they all use.
+//
+//   error, note, message         what went wrong, what was decided, and remedies as data
+//   text, scaling, significance  numbers in words, scales, and statistical tests
+//   limits                       the sizes past which input is refused
+//   internal                     kernels and plumbing that serve only the workspace
+
 mod answers;
 mod classification;
 mod clustering;
 mod error;
+#[doc(hidden)]
+pub mod internal;
 pub mod limits;
 mod message;
 pub mod metrics;
 mod model;
 pub mod model_file;
 mod note;
-#[doc(hidden)]
-pub mod numeric;
 mod read;
 pub mod scaling;
 pub mod significance;
@@ -27,10 +49,8 @@ pub use classification::Probabilities;
 pub use error::{Error, Place};
 pub use message::{Setting, Wording};
 pub use prelude::*;
-#[doc(hidden)]
-pub use serde;
 pub use table::{MISSING, UNSEEN, code_of};
-pub use training::{Training, na_class};
+pub use training::Training;
 
 /// What each learner's crate re-exports, so that a program needs that crate alone.
 pub mod prelude {

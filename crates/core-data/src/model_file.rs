@@ -195,33 +195,6 @@ impl Header {
     }
 }
 
-/// Implements `Serialize` and `Deserialize` for a type that keeps what is saved in its field
-/// `state`. Loading goes through its `fn from_state(State) -> Result<Self, impl Display>`, which
-/// checks the invariants and rebuilds whatever is derived.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! serde_through_state {
-    ($model:ty) => {
-        impl $crate::serde::Serialize for $model {
-            fn serialize<S: $crate::serde::Serializer>(
-                &self,
-                serializer: S,
-            ) -> ::std::result::Result<S::Ok, S::Error> {
-                $crate::serde::Serialize::serialize(&self.state, serializer)
-            }
-        }
-
-        impl<'de> $crate::serde::Deserialize<'de> for $model {
-            fn deserialize<D: $crate::serde::Deserializer<'de>>(
-                deserializer: D,
-            ) -> ::std::result::Result<Self, D::Error> {
-                let state = $crate::serde::Deserialize::deserialize(deserializer)?;
-                Self::from_state(state).map_err($crate::serde::de::Error::custom)
-            }
-        }
-    };
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -238,7 +211,7 @@ mod tests {
         }
     }
 
-    serde_through_state!(Weights);
+    crate::serde_through_state!(Weights);
 
     impl Stored for Weights {
         const KIND: &'static str = "weights";

@@ -1,6 +1,6 @@
 //! Statistical tests.
 
-use crate::numeric::{exp, ln, normal_cdf};
+use crate::internal::numeric::{exp, ln, normal_cdf};
 use crate::scaling::Summary;
 
 /// A test's statistic and its p-value.

@@ -1,7 +1,7 @@
 //! Dividing rows between training and testing.
 
 use crate::Error;
-use crate::numeric::random;
+use crate::internal::numeric::random;
 
 /// The rows to train on and the rows to test on, each in rising order.
 #[derive(Clone, Debug, PartialEq, Eq)]

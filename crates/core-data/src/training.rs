@@ -8,7 +8,6 @@ use crate::text::quoted;
 use crate::{Cell, Column, Error, Field, LeftOut, Message, Note, Remedy, Table, limits};
 
 /// Why `NA` is refused as a class.
-#[doc(hidden)]
 pub fn na_class() -> Message {
     let remedy = Remedy::text("missing", "NA");
     Message::from("`NA` cannot be a class; pass ") + remedy + " if it marks a gap, or rename it"

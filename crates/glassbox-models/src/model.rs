@@ -19,6 +19,7 @@ use crate::summary::Summary;
 /// A fitted model of any kind. It prints as the model inside does.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "models are few, and a box would burden each match")]
 pub enum AnyModel {
     /// Nearest cases, for classes.
     Cbr(CbrModel),

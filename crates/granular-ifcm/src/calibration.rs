@@ -3,7 +3,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use core_data::numeric::random::{sample, seeded, sub_seed};
+use core_data::internal::numeric::random::{sample, seeded, sub_seed};
 use core_data::splits::{self, Fold};
 use core_data::{DataError, Progress, Table};
 use rayon::prelude::*;

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use core_data::numeric::median;
+use core_data::internal::numeric::median;
 use core_data::scaling::{Scale, Summary};
 use core_data::{Column, DataError, Kind, Schema, Table};
 use rayon::prelude::*;

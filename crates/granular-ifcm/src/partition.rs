@@ -1,7 +1,7 @@
 //! Dividing a target's range into information granules.
 
 use core_data::DataError;
-use core_data::numeric::{quantile, sorted_known};
+use core_data::internal::numeric::{quantile, sorted_known};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;

@@ -18,7 +18,7 @@ fn agreement(learner: &Fcm, rows: &Array2<f64>, count: usize) -> f64 {
         .unwrap()
         .rows()
         .into_iter()
-        .map(|row| core_data::numeric::argmax(&row.to_vec()))
+        .map(|row| core_data::internal::numeric::argmax(&row.to_vec()))
         .collect();
     let pairs = (0..nearest.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
     let verdicts = pairs.map(|(a, b)| (a % count == b % count, nearest[a] == nearest[b]));

@@ -4,8 +4,8 @@ mod clusters;
 mod paper;
 mod rules;
 
-use core_data::numeric::normal_quantile;
-use core_data::numeric::random::seeded;
+use core_data::internal::numeric::normal_quantile;
+use core_data::internal::numeric::random::seeded;
 use granular_ifcm::{Explanation, Interval, Model, Table};
 use rand::RngExt;
 

@@ -3,8 +3,8 @@
 //! The paper gives only the attributes' names, the sizes and a description of each layout. The
 //! numbers here are reconstructed.
 
-use core_data::numeric::random::{self, Random};
-use core_data::numeric::standard_normal;
+use core_data::internal::numeric::random::{self, Random};
+use core_data::internal::numeric::standard_normal;
 use core_data::{Column, Table};
 use rand::RngExt;
 

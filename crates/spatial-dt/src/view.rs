@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use core_data::numeric::argmax;
+use core_data::internal::numeric::argmax;
 use core_data::text::{count, dot_string};
 use core_data::{Classification, Field, Probabilities};
 use serde::Serialize;

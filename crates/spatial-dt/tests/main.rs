@@ -4,7 +4,7 @@ mod geography;
 mod learning;
 mod paper;
 
-use core_data::numeric::random;
+use core_data::internal::numeric::random;
 use rand::RngExt;
 use spatial_dt::{Classification, Column, Coordinates, Model, Table};
 

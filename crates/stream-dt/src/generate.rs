@@ -1,7 +1,7 @@
 //! Seeded streams whose concept drifts. Each is a table whose last column, `class`, is `a` or `b`.
 
-use core_data::numeric::random::{Random, seeded};
-use core_data::numeric::standard_normal;
+use core_data::internal::numeric::random::{Random, seeded};
+use core_data::internal::numeric::standard_normal;
 use core_data::{Column, Table};
 use rand::RngExt;
 

@@ -5,7 +5,7 @@ use std::io::{BufWriter, Write};
 
 use anyhow::Result;
 use core_data::Table;
-use core_data::numeric::random::{self, Random};
+use core_data::internal::numeric::random::{self, Random};
 use rand::RngExt;
 
 use super::{Comparison, Dataset, Measurement, Script};

@@ -1,7 +1,7 @@
 //! `spatial-dt` beside CART, a random forest and LightGBM, under random and blocked folds.
 
 use anyhow::Result;
-use core_data::numeric::random;
+use core_data::internal::numeric::random;
 use rand::RngExt;
 use spatial_dt::{Column, Coordinates, Learner, Mode, Model, Spatial, Table};
 

@@ -6,9 +6,9 @@
 
 use std::f64::consts::TAU;
 
-use core_data::numeric::fearless_simd::{Simd, SimdBase, f32x16};
-use core_data::numeric::random::Random;
-use core_data::numeric::{exp, exp_f32, ln, ln_f32, standard_normal, vectorised};
+use core_data::internal::numeric::fearless_simd::{Simd, SimdBase, f32x16};
+use core_data::internal::numeric::random::Random;
+use core_data::internal::numeric::{exp, exp_f32, ln, ln_f32, standard_normal, vectorised};
 use rand::RngExt;
 
 use crate::network::{LANES, Lanes, Quadratics};

@@ -1,7 +1,7 @@
 //! Exact inference. With a category or component chosen at each node, the network is
 //! linear-Gaussian, and evidence enters by a Kalman update.
 
-use core_data::numeric::ln;
+use core_data::internal::numeric::ln;
 
 use super::{Belief, Group, normalise};
 use crate::network::{Case, Network, Node, Normal};

@@ -1,7 +1,7 @@
 //! Filling missing cells.
 
 use core_data::Table;
-use core_data::numeric::argmax;
+use core_data::internal::numeric::argmax;
 use rayon::prelude::*;
 
 use super::Group;

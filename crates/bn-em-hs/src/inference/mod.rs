@@ -13,7 +13,7 @@ mod tempering;
 mod weighting;
 
 use core_data::Place;
-use core_data::numeric::random::{Random, seeded, sub_seed};
+use core_data::internal::numeric::random::{Random, seeded, sub_seed};
 
 pub use impute::Imputation;
 pub use posterior::{Chances, Density, Posterior};

@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display};
 
-use core_data::numeric::random::seeded;
-use core_data::numeric::{argmax, exp, ln};
+use core_data::internal::numeric::random::seeded;
+use core_data::internal::numeric::{argmax, exp, ln};
 use core_data::scaling::Scale;
 use core_data::text::{number, quoted};
 use core_data::{Field, Place, Row};

@@ -12,7 +12,7 @@
 
 use std::fmt::{self, Display};
 
-use core_data::numeric::argmax;
+use core_data::internal::numeric::argmax;
 use core_data::text::number;
 use core_data::{Cell, Column, Place, Row, Table};
 use rayon::prelude::*;

@@ -3,8 +3,8 @@
 
 use std::f64::consts::PI;
 
-use core_data::numeric::ln;
-use core_data::numeric::random::Random;
+use core_data::internal::numeric::ln;
+use core_data::internal::numeric::random::Random;
 use rand::RngExt;
 
 use super::Group;

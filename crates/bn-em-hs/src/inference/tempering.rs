@@ -4,8 +4,8 @@
 //! Resampling makes any population look evenly weighted, so tempering runs on independent islands,
 //! and its effective sample size comes from how well they agree.
 
-use core_data::numeric::random::Random;
-use core_data::numeric::{exp, ln};
+use core_data::internal::numeric::random::Random;
+use core_data::internal::numeric::{exp, ln};
 use rand::RngExt;
 
 use super::{Belief, Group, SOUND_SIZE, Tails, effective_size, normalise};

@@ -15,8 +15,8 @@
 
 use std::collections::BTreeMap;
 
-use core_data::numeric::random::Random;
-use core_data::numeric::{exp, ln};
+use core_data::internal::numeric::random::Random;
+use core_data::internal::numeric::{exp, ln};
 use rand::RngExt;
 use smallvec::SmallVec;
 

@@ -4,8 +4,8 @@
 //! batches come in time order, where neighbours err alike and a mean wanders further. So the
 //! observed difference is first shrunk by each feature's autocorrelation time.
 
-use core_data::numeric::random::Random;
-use core_data::numeric::{Cholesky, dot};
+use core_data::internal::numeric::random::Random;
+use core_data::internal::numeric::{Cholesky, dot};
 use rand::seq::SliceRandom;
 
 use super::reference::Reference;

@@ -1,6 +1,6 @@
 //! Fitting one node, afresh or from what it was.
 
-use core_data::numeric::random::{permutation, seeded, sub_seed};
+use core_data::internal::numeric::random::{permutation, seeded, sub_seed};
 use core_data::{Kind, Schema};
 use rayon::prelude::*;
 
@@ -85,7 +85,7 @@ impl<'a> Fitter<'a> {
         };
         let (scores, fits): (Vec<f64>, Vec<Vec<Mechanism>>) =
             MEMORIES.par_iter().map(trial).unzip();
-        let best = core_data::numeric::argmax(&scores);
+        let best = core_data::internal::numeric::argmax(&scores);
         let mechanism = self.adapt(old, rows, MEMORIES[best]);
         let reference = self.reference(&mechanism, rows, &folds, &fits[best]);
         (mechanism, reference, MEMORIES[best])

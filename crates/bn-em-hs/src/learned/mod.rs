@@ -117,7 +117,7 @@ struct State {
     seed: u64,
 }
 
-core_data::serde_through_state!(BayesNetModel);
+core_data::internal::serde_through_state!(BayesNetModel);
 
 impl Deref for BayesNetModel {
     type Target = Network;

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use core_data::numeric::{ln, normal_quantile, quantile, sorted_known};
+use core_data::internal::numeric::{ln, normal_quantile, quantile, sorted_known};
 use core_data::{Kind, Schema};
 use serde::{Deserialize, Serialize};
 

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use core_data::numeric::random::{seeded, sub_seed};
+use core_data::internal::numeric::random::{seeded, sub_seed};
 use core_data::significance::holm;
 use core_data::text::{count, significant};
 use core_data::{Table, Update};

@@ -1,8 +1,8 @@
 //! Regularised EM. Each covariance is drawn towards a shrunken copy of the sample's (after Fraley
 //! and Raftery, 2007), and never falls below what the columns' resolution can tell apart.
 
-use core_data::numeric::random::Random;
-use core_data::numeric::{LANES, Points, exp, ln, seed_centres};
+use core_data::internal::numeric::random::Random;
+use core_data::internal::numeric::{LANES, Points, exp, ln, seed_centres};
 
 use super::kernel::{moments_per_component, pass};
 use super::{Component, Mixture, Sample, entries, triangle};

@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use core_data::numeric::fearless_simd::Simd;
-use core_data::numeric::{LANES, Lanes, exp_f32, ln_f32, vectorised};
+use core_data::internal::numeric::fearless_simd::Simd;
+use core_data::internal::numeric::{LANES, Lanes, exp_f32, ln_f32, vectorised};
 use rayon::prelude::*;
 
 use super::wide::{Sums, Wide};

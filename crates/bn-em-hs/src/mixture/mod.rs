@@ -9,7 +9,7 @@ mod wide;
 
 use std::f64::consts::TAU;
 
-use core_data::numeric::{Cholesky, dot, exp, ln};
+use core_data::internal::numeric::{Cholesky, dot, exp, ln};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use em::Em;

@@ -1,6 +1,6 @@
 //! Weighted rows, laid out for the EM kernel.
 
-use core_data::numeric::{LANES, Points};
+use core_data::internal::numeric::{LANES, Points};
 
 use crate::rows::Rows;
 

@@ -1,7 +1,7 @@
 //! How many components a sample deserves, and pools of mixtures.
 
-use core_data::numeric::ln;
-use core_data::numeric::random::{sample, seeded, sub_seed};
+use core_data::internal::numeric::ln;
+use core_data::internal::numeric::random::{sample, seeded, sub_seed};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 

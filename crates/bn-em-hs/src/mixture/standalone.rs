@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Display};
 
+use core_data::internal::numeric::random::seeded;
+use core_data::internal::numeric::{dot, ln};
 use core_data::ndarray::Array2;
-use core_data::numeric::random::seeded;
-use core_data::numeric::{dot, ln};
 use core_data::scaling::Scale;
 use core_data::text::{count, number};
 use core_data::{
@@ -157,7 +157,7 @@ pub struct Cluster {
     pub covariance: Array2<f64>,
 }
 
-core_data::serde_through_state!(GmmModel);
+core_data::internal::serde_through_state!(GmmModel);
 
 impl Stored for GmmModel {
     const KIND: &'static str = "bn/gmm";

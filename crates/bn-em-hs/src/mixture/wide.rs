@@ -3,8 +3,8 @@
 
 use std::ops::{Add, Mul, Sub};
 
-use core_data::numeric::Lanes;
-use core_data::numeric::fearless_simd::{Simd, SimdBase, f32x16};
+use core_data::internal::numeric::Lanes;
+use core_data::internal::numeric::fearless_simd::{Simd, SimdBase, f32x16};
 
 #[derive(Clone, Copy)]
 pub(super) struct Wide<S: Simd>([f32x16<S>; 4]);

@@ -16,8 +16,8 @@
 
 use std::f64::consts::TAU;
 
-use core_data::numeric::{exp, ln, normal_cdf};
-use core_data::vectorised;
+use core_data::internal::numeric::vectorised;
+use core_data::internal::numeric::{exp, ln, normal_cdf};
 
 use super::regression::Regression;
 use crate::mixture::Pool;

@@ -7,7 +7,7 @@ pub(crate) mod graph;
 mod node;
 mod regression;
 
-use core_data::numeric::random::{seeded, sub_seed};
+use core_data::internal::numeric::random::{seeded, sub_seed};
 use core_data::scaling::Scale;
 use core_data::{Column, DataError, Field, Kind, Note, Schema, Table};
 use rayon::prelude::*;
@@ -44,7 +44,7 @@ pub(crate) struct State {
     pub notes: Vec<Note>,
 }
 
-core_data::serde_through_state!(Network);
+core_data::internal::serde_through_state!(Network);
 
 impl PartialEq for Network {
     fn eq(&self, other: &Self) -> bool {
@@ -72,7 +72,8 @@ impl Network {
         let order = graph::topological_order(schema, &parents)?;
         let nodes =
             families.iter().zip(mechanisms).map(|(family, mechanism)| Node::new(family, mechanism));
-        let log_units = scales.iter().map(|scale| core_data::numeric::ln(scale.spread)).collect();
+        let log_units =
+            scales.iter().map(|scale| core_data::internal::numeric::ln(scale.spread)).collect();
         Ok(Self { nodes: nodes.collect(), parents, order, log_units, state })
     }
 

@@ -1,7 +1,7 @@
 //! One variable given its parents. A row holds standardised numbers and category codes, with
 //! NaN for a missing cell.
 
-use core_data::numeric::{ln, standard_normal};
+use core_data::internal::numeric::{ln, standard_normal};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -10,7 +10,7 @@ use super::cases::{CaseId, Cases};
 use super::conditional::{Conditional, Normal};
 use super::regression::Regression;
 use crate::mixture::Pool;
-use core_data::numeric::random::Random;
+use core_data::internal::numeric::random::Random;
 use core_data::{Field, Kind, Schema};
 
 /// Added to every count of a discrete node (Jeffreys' prior).

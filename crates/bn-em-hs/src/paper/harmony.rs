@@ -1,8 +1,8 @@
 //! Harmony Search (Geem, Kim and Loganathan, 2001) over the parameters of several nodes.
 
 use core_data::DataError;
-use core_data::numeric::random::seeded;
-use core_data::numeric::{argmax, argmin};
+use core_data::internal::numeric::random::seeded;
+use core_data::internal::numeric::{argmax, argmin};
 use rand::RngExt;
 
 use super::regression::{MIN_SD_SHARE, Observations};

@@ -108,7 +108,7 @@ struct State {
     network: Network,
 }
 
-core_data::serde_through_state!(EmHsModel);
+core_data::internal::serde_through_state!(EmHsModel);
 
 impl Deref for EmHsModel {
     type Target = Network;
@@ -262,7 +262,9 @@ impl EmHsModel {
                     gain(node, &by_em(node))
                 }
             };
-            changed.push(core_data::numeric::argmax(&(0..old.len()).map(gain).collect::<Vec<_>>()));
+            changed.push(core_data::internal::numeric::argmax(
+                &(0..old.len()).map(gain).collect::<Vec<_>>(),
+            ));
         }
         let neighbours = graph::undirected(old.len(), graph::edges(self.parent_lists()));
         let connected = graph::reachable(&neighbours, changed.iter().copied());

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use core_data::numeric::{
+use core_data::internal::numeric::{
     LANES, Lanes, Points, exp, least_squares, ln, quantile, sorted_known, vectorised,
 };
 use core_data::scaling::Summary;
@@ -166,8 +166,9 @@ impl Observations {
             products.chunks(size).take(inputs).flat_map(|line| &line[..inputs]).copied().collect();
         let with_node = &products[inputs * size..];
         let coefficients = least_squares(&gram, &with_node[..inputs]);
-        let variance =
-            (with_node[inputs] - core_data::numeric::dot(&coefficients, with_node)) / products[0];
+        let variance = (with_node[inputs]
+            - core_data::internal::numeric::dot(&coefficients, with_node))
+            / products[0];
         let parents = coefficients[1..].iter().zip(&self.summaries);
         let slopes: Vec<f64> =
             parents.map(|(slope, parent)| slope * own.deviation / parent.deviation).collect();

@@ -1,7 +1,7 @@
 //! How well each of a set of columns is predicted by the others.
 
-use core_data::numeric::ln;
-use core_data::numeric::random::{sample, seeded, sub_seed};
+use core_data::internal::numeric::ln;
+use core_data::internal::numeric::random::{sample, seeded, sub_seed};
 use core_data::{Kind, Schema};
 
 use crate::mixture::{Em, Sample};

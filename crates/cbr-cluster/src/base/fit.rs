@@ -1,6 +1,6 @@
 //! Fitting: scales, weights, clusters, the index, and then how to reuse.
 
-use core_data::numeric::random::sub_seed;
+use core_data::internal::numeric::random::sub_seed;
 use core_data::{Error, Kind, Progress, Table, Training};
 
 use super::leave_one_out::choose_reuse;

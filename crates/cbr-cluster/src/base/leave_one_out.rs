@@ -1,7 +1,7 @@
 //! Choosing the number of neighbours and their votes by leave-one-out.
 
+use core_data::internal::numeric::{argmin, random};
 use core_data::metrics::Residuals;
-use core_data::numeric::{argmin, random};
 use core_data::{Classification, Error, Field, Kind, Progress};
 use rand::seq::SliceRandom;
 use rayon::prelude::*;

@@ -48,7 +48,7 @@ pub(crate) struct State {
     cases: Cases,
 }
 
-core_data::serde_through_state!(CaseBase);
+core_data::internal::serde_through_state!(CaseBase);
 
 impl State {
     fn geometry(&self) -> (Space, Ruler) {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use core_data::numeric::argmax;
+use core_data::internal::numeric::argmax;
 
 use super::{BoxTree, Branch, CACHED_COORDINATES, LEAF, Node};
 use crate::Distance;

@@ -1,8 +1,8 @@
 //! Searching depth first, nearest box first.
 
-use core_data::numeric::fearless_simd::prelude::*;
-use core_data::numeric::fearless_simd::u32x16;
-use core_data::vectorised;
+use core_data::internal::numeric::fearless_simd::prelude::*;
+use core_data::internal::numeric::fearless_simd::u32x16;
+use core_data::internal::numeric::vectorised;
 
 use super::{BoxTree, Branch, Node, ROOT};
 use crate::scan::{Few, Hit, Many, Nearest, Probe, RUN, Run};

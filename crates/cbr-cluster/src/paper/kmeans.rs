@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use core_data::numeric::random;
+use core_data::internal::numeric::random;
 use core_data::{Error, Progress};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};

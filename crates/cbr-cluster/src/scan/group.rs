@@ -1,8 +1,8 @@
 //! Cases that are searched together.
 
-use core_data::numeric::fearless_simd::f32x16;
-use core_data::numeric::fearless_simd::prelude::*;
-use core_data::vectorised;
+use core_data::internal::numeric::fearless_simd::f32x16;
+use core_data::internal::numeric::fearless_simd::prelude::*;
+use core_data::internal::numeric::vectorised;
 
 use super::{Hit, Many, Nearest, Probe, RUN, Run, VACANT};
 

@@ -6,8 +6,8 @@
 mod group;
 mod nearest;
 
-use core_data::numeric::fearless_simd::prelude::*;
-use core_data::numeric::fearless_simd::{f32x16, u32x16};
+use core_data::internal::numeric::fearless_simd::prelude::*;
+use core_data::internal::numeric::fearless_simd::{f32x16, u32x16};
 
 pub(crate) use group::Group;
 pub(crate) use nearest::{Few, Hit, Many, Nearest};

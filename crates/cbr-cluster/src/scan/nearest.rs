@@ -2,8 +2,8 @@
 
 use std::collections::BinaryHeap;
 
-use core_data::numeric::fearless_simd::prelude::*;
-use core_data::numeric::fearless_simd::{f32x16, i64x8, u32x16};
+use core_data::internal::numeric::fearless_simd::prelude::*;
+use core_data::internal::numeric::fearless_simd::{f32x16, i64x8, u32x16};
 
 use super::RUN;
 

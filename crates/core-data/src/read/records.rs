@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use crate::numeric::fearless_simd::prelude::*;
-use crate::numeric::fearless_simd::u8x64;
+use crate::internal::numeric::fearless_simd::prelude::*;
+use crate::internal::numeric::fearless_simd::u8x64;
 use crate::vectorised;
 
 /// How a file marks its cells.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::records::{Dialect, Records};
-use crate::numeric::argmax;
+use crate::internal::numeric::argmax;
 
 /// In order of preference: commas also stand inside numbers and sentences.
 const SEPARATORS: [u8; 4] = [b'\t', b';', b',', b'|'];

@@ -11,8 +11,6 @@ pub(crate) mod roles;
 mod row;
 mod schema;
 
-use rayon::prelude::*;
-
 pub(crate) use column::Notation;
 pub use column::{Column, Values};
 pub use field::{Cell, Field, Kind, MISSING, UNSEEN, code_of};
@@ -22,7 +20,7 @@ pub use roles::Role;
 pub use row::Row;
 pub use schema::Schema;
 
-use crate::{Classes, Error, Message, Note, Place};
+use crate::{Error, Message, Note, Place};
 
 /// Named columns of equal length, with missing values. It owns its columns and is cheap to clone.
 #[derive(Clone, Debug)]
@@ -177,60 +175,6 @@ impl Table {
     #[doc(hidden)]
     pub fn error_at(&self, row: usize, column: &str, problem: impl Into<Message>) -> Error {
         self.place_of(row).column(column).error(problem)
-    }
-
-    /// Copies a row as models read it: numbers, category codes, and NaN where missing.
-    #[doc(hidden)]
-    #[inline]
-    pub fn copy_row(&self, row: usize, cells: &mut [f64]) {
-        for (cell, column) in cells.iter_mut().zip(&self.columns) {
-            *cell = column.encoded(row);
-        }
-    }
-
-    /// Answers every row from its cells (see [`copy_row`](Self::copy_row)), in parallel and in
-    /// order. Each task reuses one value from `scratch`.
-    #[doc(hidden)]
-    pub fn map_rows<S, T: Send>(
-        &self,
-        scratch: impl Fn() -> S + Send + Sync,
-        answer: impl Fn(&mut S, &[f64]) -> T + Send + Sync,
-    ) -> Vec<T> {
-        let nothing = rayon::iter::repeat_n((), self.rows);
-        self.map_rows_with(nothing, scratch, |scratch, cells, ()| answer(scratch, cells))
-    }
-
-    /// Like [`map_rows`](Self::map_rows), where each row also gets its own of the `extras`, such
-    /// as a place to write in.
-    #[doc(hidden)]
-    pub fn map_rows_with<E: Send, S, T: Send>(
-        &self,
-        extras: impl IndexedParallelIterator<Item = E>,
-        scratch: impl Fn() -> S + Send + Sync,
-        answer: impl Fn(&mut S, &[f64], E) -> T + Send + Sync,
-    ) -> Vec<T> {
-        const MIN_ROWS_PER_TASK: usize = 64;
-        let buffers = || (scratch(), vec![0.0; self.columns.len()]);
-        let rows = extras.enumerate().with_min_len(MIN_ROWS_PER_TASK);
-        rows.map_init(buffers, |(scratch, cells), (row, extra)| {
-            self.copy_row(row, cells);
-            answer(scratch, cells, extra)
-        })
-        .collect()
-    }
-
-    /// Classifies every row from its cells. `answer` fills the row's probabilities, which start at
-    /// zero, and gives its class.
-    #[doc(hidden)]
-    pub fn classify_rows(
-        &self,
-        classes: &Labels,
-        answer: impl Fn(&[f64], &mut [f64]) -> Option<usize> + Send + Sync,
-    ) -> Classes {
-        let code = |(): &mut (), cells: &[f64], probabilities: &mut [f64]| {
-            answer(cells, probabilities).map_or(MISSING, |class| class as u32)
-        };
-        Classes::filled(classes, self.rows, |rows| self.map_rows_with(rows, || (), code))
     }
 }
 

@@ -52,7 +52,7 @@ impl Described for StreamModel {
             );
         }
         let rows = names.zip(&terms).map(|(name, weighted)| {
-            let class = core_data::numeric::argmax(&weighted.weights);
+            let class = core_data::internal::numeric::argmax(&weighted.weights);
             let weight = weighted
                 .weights
                 .get(class)

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use core_data::numeric::random;
+use core_data::internal::numeric::random;
 use core_data::{Learner, Model};
 use rand::RngExt;
 

@@ -1,6 +1,6 @@
 //! A table with a plain pattern, and how well answers find it.
 
-use core_data::numeric::random;
+use core_data::internal::numeric::random;
 use core_data::{Cell, Column, Table};
 use rand::RngExt;
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use core_data::numeric::random::sub_seed;
+use core_data::internal::numeric::random::sub_seed;
 use glassbox_models::{AnyModel, Error};
 
 use crate::settings::Settings;

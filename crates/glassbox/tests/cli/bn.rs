@@ -3,9 +3,10 @@ use crate::support::Folder;
 /// Rows in which `load` depends on `mode`, and `heat` on `load`.
 fn plant(rows: std::ops::Range<u64>, drift: f64) -> String {
     let line = |row: u64| {
-        let mut random = core_data::numeric::random::seeded(row);
-        let mut noise =
-            || core_data::numeric::random::permutation(1000, &mut random)[0] as f64 / 500.0;
+        let mut random = core_data::internal::numeric::random::seeded(row);
+        let mut noise = || {
+            core_data::internal::numeric::random::permutation(1000, &mut random)[0] as f64 / 500.0
+        };
         let (mode, base) = if noise() < 1.0 { ("idle", 0.0) } else { ("busy", 5.0) };
         let load = base + noise() + noise();
         format!("{mode},{load:.3},{:.3}\n", 2.0 * load + noise() + noise() + drift)

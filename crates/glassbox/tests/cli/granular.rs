@@ -3,9 +3,9 @@ use crate::support::Folder;
 /// Rows in which `heat` bends with `load`, and is higher in one `mode`.
 fn plant(rows: std::ops::Range<u64>) -> String {
     let line = |row: u64| {
-        let draws = core_data::numeric::random::permutation(
+        let draws = core_data::internal::numeric::random::permutation(
             100,
-            &mut core_data::numeric::random::seeded(row),
+            &mut core_data::internal::numeric::random::seeded(row),
         );
         let (load, noise) = (draws[0] as f64 / 10.0, draws[1] as f64 / 50.0);
         let (mode, more) = if draws[2] < 50 { ("idle", 0.0) } else { ("busy", 5.0) };

@@ -1,7 +1,7 @@
 //! Choosing a fuzzifier at which the centres stay apart.
 
-use core_data::numeric::dot;
-use core_data::numeric::random::{Random, sample};
+use core_data::internal::numeric::dot;
+use core_data::internal::numeric::random::{Random, sample};
 use rand::RngExt;
 
 const SAMPLED_ROWS: usize = 2000;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use core_data::numeric::fearless_simd::{Simd, SimdBase, f64x8};
-use core_data::numeric::{LANES, Lanes, Points, exp_f32, ln_f32, squared_distances};
+use core_data::internal::numeric::fearless_simd::{Simd, SimdBase, f64x8};
+use core_data::internal::numeric::{LANES, Lanes, Points, exp_f32, ln_f32, squared_distances};
 
 /// Writes the bases to a power, in single precision, which is ample for a membership. Each stage
 /// runs over all the blocks, so that the long chains of `ln` and `exp` overlap.

@@ -1,7 +1,7 @@
 //! Fuzzy c-means on its own, over the number columns of a table.
 
+use core_data::internal::numeric::random::seeded;
 use core_data::ndarray::ArrayView2;
-use core_data::numeric::random::seeded;
 use core_data::scaling::{Scale, Summary};
 use core_data::text::quoted;
 use core_data::{DataError, Kind, Learner, Message, Note, Progress, Remedy, Table};
@@ -173,7 +173,7 @@ impl Fcm {
             return (all.iter().map(Summary::standard_scale).collect(), 1.0);
         }
         let deviations: Vec<f64> = all.iter().map(|summary| summary.deviation).collect();
-        let widest = core_data::numeric::argmax(&deviations);
+        let widest = core_data::internal::numeric::argmax(&deviations);
         let unit = all[widest].standard_scale().spread;
         let variance: f64 = deviations.iter().map(|one| (one / unit) * (one / unit)).sum();
         if all.len() > 1 && variance > 0.0 && 1.0 / variance > DOMINANT_SHARE {

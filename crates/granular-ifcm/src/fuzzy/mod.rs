@@ -6,8 +6,8 @@ mod learner;
 mod model;
 
 use core_data::DataError;
-use core_data::numeric::random::{Random, sample};
-use core_data::numeric::{LANES, Points, exp, ln, seed_centres, vectorised};
+use core_data::internal::numeric::random::{Random, sample};
+use core_data::internal::numeric::{LANES, Points, exp, ln, seed_centres, vectorised};
 use rand::RngExt;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};

@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display};
 
+use core_data::internal::numeric::{LANES, Lanes, exp, ln, vectorised};
 use core_data::ndarray::{Array2, ArrayView2};
-use core_data::numeric::{LANES, Lanes, exp, ln, vectorised};
 use core_data::scaling::Scale;
 use core_data::text::count;
 use core_data::{
@@ -54,7 +54,7 @@ pub struct Validity {
     pub xie_beni: f64,
 }
 
-core_data::serde_through_state!(FcmModel);
+core_data::internal::serde_through_state!(FcmModel);
 
 impl Stored for FcmModel {
     const KIND: &'static str = "granular/fcm";

@@ -1,8 +1,8 @@
 //! Fitting in stages, so that a search over sizes repeats only the clustering.
 
 use core_data::Table;
-use core_data::numeric::random::{seeded, sub_seed};
-use core_data::numeric::{LANES, Points, dot, least_squares, vectorised};
+use core_data::internal::numeric::random::{seeded, sub_seed};
+use core_data::internal::numeric::{LANES, Points, dot, least_squares, vectorised};
 use core_data::scaling::{Scale, Summary};
 use rayon::prelude::*;
 

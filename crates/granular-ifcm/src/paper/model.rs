@@ -40,7 +40,7 @@ pub struct GranuleRule {
     pub granule: Granule,
 }
 
-core_data::serde_through_state!(IfcmModel);
+core_data::internal::serde_through_state!(IfcmModel);
 
 impl Stored for IfcmModel {
     const KIND: &'static str = "granular/ifcm";

@@ -1,6 +1,6 @@
 //! The paper's performance index.
 
-use core_data::numeric::exp;
+use core_data::internal::numeric::exp;
 use core_data::{DataError, Table};
 use serde::Serialize;
 

@@ -1,7 +1,7 @@
 //! The paper's model at work: a linear part, plus granules weighted by memberships.
 
-use core_data::numeric::fearless_simd::SimdBase;
-use core_data::numeric::{LANES, Lanes, Points, dot, squared_distances, vectorised};
+use core_data::internal::numeric::fearless_simd::SimdBase;
+use core_data::internal::numeric::{LANES, Lanes, Points, dot, squared_distances, vectorised};
 use core_data::scaling::Scale;
 use core_data::{DataError, Schema};
 use serde::{Deserialize, Serialize};

@@ -1,7 +1,7 @@
 //! The global part: penalised least squares for all the curves at once.
 
 use core_data::Table;
-use core_data::numeric::dot;
+use core_data::internal::numeric::dot;
 use rayon::prelude::*;
 
 use super::curve::{Curve, split};
@@ -215,8 +215,8 @@ impl Tridiagonal {
 #[cfg(test)]
 mod tests {
     use core_data::Column;
-    use core_data::numeric::Cholesky;
-    use core_data::numeric::random::seeded;
+    use core_data::internal::numeric::Cholesky;
+    use core_data::internal::numeric::random::seeded;
     use rand::RngExt;
 
     use super::*;

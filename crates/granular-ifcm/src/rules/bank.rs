@@ -1,7 +1,7 @@
 //! The rules side by side, one to a vector lane, so that one pass over a row fires them all.
 
-use core_data::numeric::exp_f32;
-use core_data::numeric::fearless_simd::{Simd, SimdBase, f32x16};
+use core_data::internal::numeric::exp_f32;
+use core_data::internal::numeric::fearless_simd::{Simd, SimdBase, f32x16};
 use serde::{Deserialize, Serialize};
 
 pub(super) const RULES: usize = 16;
@@ -156,7 +156,7 @@ pub(super) fn load<S: Simd>(simd: S, numbers: &PerRule) -> f32x16<S> {
 
 #[cfg(test)]
 mod tests {
-    use core_data::numeric::{ln_f32, vectorised};
+    use core_data::internal::numeric::{ln_f32, vectorised};
 
     use super::*;
 

@@ -4,7 +4,7 @@ use std::f64::consts::LN_2;
 use std::fmt::{self, Display};
 
 use core_data::Model;
-use core_data::numeric::exp;
+use core_data::internal::numeric::exp;
 use core_data::text::{count, number, significant};
 use serde::Serialize;
 

@@ -1,9 +1,9 @@
 //! One fit, stage by stage: screen, fit the curves, seed the rules, tune, tidy.
 
 use core_data::Table;
-use core_data::numeric::fearless_simd::SimdBase;
-use core_data::numeric::random::{Random, sample, seeded};
-use core_data::numeric::{exp_f32, ln_f32, quantile, sorted_known, vectorised};
+use core_data::internal::numeric::fearless_simd::SimdBase;
+use core_data::internal::numeric::random::{Random, sample, seeded};
+use core_data::internal::numeric::{exp_f32, ln_f32, quantile, sorted_known, vectorised};
 use core_data::scaling::{Scale, Summary};
 use rayon::prelude::*;
 

@@ -1,7 +1,7 @@
 //! Which columns get a curve, and how freely each may bend.
 
-use core_data::numeric::random::{sample, seeded};
-use core_data::numeric::sorted_known;
+use core_data::internal::numeric::random::{sample, seeded};
+use core_data::internal::numeric::sorted_known;
 use core_data::scaling::Summary;
 use core_data::{Column, Table};
 use rayon::prelude::*;

@@ -19,7 +19,7 @@
 //! middle of the rows rather than of the bounds. Its slope is `error / (below + above)`, held within
 //! `±MAX_PULL`, and it takes that width as given.
 
-use core_data::numeric::fearless_simd::{Simd, SimdBase, f32x16};
+use core_data::internal::numeric::fearless_simd::{Simd, SimdBase, f32x16};
 
 use super::additive::{Place, read, spread};
 use super::bank::{Bank, Fired, RULES, exponentiate, load};
@@ -191,8 +191,8 @@ impl Parameters {
 
 #[cfg(test)]
 mod tests {
-    use core_data::numeric::random::seeded;
-    use core_data::numeric::vectorised;
+    use core_data::internal::numeric::random::seeded;
+    use core_data::internal::numeric::vectorised;
     use rand::RngExt;
 
     use super::*;

@@ -30,7 +30,7 @@ struct State {
     calibration: Calibration,
 }
 
-core_data::serde_through_state!(GranularModel);
+core_data::internal::serde_through_state!(GranularModel);
 
 impl Stored for GranularModel {
     const KIND: &'static str = "granular";

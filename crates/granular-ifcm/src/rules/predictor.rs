@@ -1,7 +1,7 @@
 //! The default model at work, before calibration.
 
-use core_data::numeric::fearless_simd::{Simd, SimdBase};
-use core_data::numeric::vectorised;
+use core_data::internal::numeric::fearless_simd::{Simd, SimdBase};
+use core_data::internal::numeric::vectorised;
 use core_data::scaling::Scale;
 use core_data::{DataError, Schema};
 use serde::{Deserialize, Serialize};

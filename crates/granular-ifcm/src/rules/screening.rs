@@ -1,8 +1,8 @@
 //! Choosing, among many features, those that the rules may use.
 
 use core_data::Table;
-use core_data::numeric::random::{Random, sample};
-use core_data::numeric::{argmax, dot, ln, sorted_known, vectorised};
+use core_data::internal::numeric::random::{Random, sample};
+use core_data::internal::numeric::{argmax, dot, ln, sorted_known, vectorised};
 use rayon::prelude::*;
 
 use super::curve::knots;

@@ -4,9 +4,9 @@
 
 use std::ops::RangeInclusive;
 
-use core_data::numeric::fearless_simd::{Simd, SimdBase, f32x16};
-use core_data::numeric::random::Random;
-use core_data::numeric::{Adam, vectorised};
+use core_data::internal::numeric::fearless_simd::{Simd, SimdBase, f32x16};
+use core_data::internal::numeric::random::Random;
+use core_data::internal::numeric::{Adam, vectorised};
 use rand::seq::SliceRandom;
 
 use super::additive::Design;

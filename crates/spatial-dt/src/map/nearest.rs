@@ -1,6 +1,6 @@
 //! The nearest training points to a place.
 
-use core_data::vectorised;
+use core_data::internal::numeric::vectorised;
 
 use super::boxes::BoxTree;
 use super::{Bounds, Point, offset, squared_distance};
@@ -140,7 +140,7 @@ pub(crate) fn z_order(points: &[Point]) -> Vec<usize> {
 
 #[cfg(test)]
 mod tests {
-    use core_data::numeric::random;
+    use core_data::internal::numeric::random;
     use rand::RngExt;
 
     use super::*;

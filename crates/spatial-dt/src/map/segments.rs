@@ -159,7 +159,7 @@ impl SegmentIndex {
 
 #[cfg(test)]
 mod tests {
-    use core_data::numeric::random;
+    use core_data::internal::numeric::random;
     use rand::RngExt;
 
     use super::*;

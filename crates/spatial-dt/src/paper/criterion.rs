@@ -2,8 +2,8 @@
 
 use std::f64::consts::LOG2_E;
 
-use core_data::numeric::ln;
-use core_data::vectorised;
+use core_data::internal::numeric::ln;
+use core_data::internal::numeric::vectorised;
 use serde::{Deserialize, Serialize};
 
 use crate::map::{Point, offset};

@@ -3,7 +3,7 @@
 mod criterion;
 mod model;
 
-use core_data::numeric::{entropy_bits, quantile, sorted_known};
+use core_data::internal::numeric::{entropy_bits, quantile, sorted_known};
 use core_data::splits::Fold;
 use core_data::{Column, Learner, Progress, Table, Target};
 use serde::{Deserialize, Serialize};

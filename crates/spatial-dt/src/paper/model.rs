@@ -47,7 +47,7 @@ pub struct Id3Model {
     state: State,
 }
 
-core_data::serde_through_state!(Id3Model);
+core_data::internal::serde_through_state!(Id3Model);
 
 impl Stored for Id3Model {
     const KIND: &'static str = "spatial/id3";

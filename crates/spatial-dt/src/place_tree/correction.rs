@@ -1,7 +1,7 @@
 //! The neighbours' correction: how often each class is seen nearby, over how often the tree expects it.
 
 use core_data::Error;
-use core_data::numeric::median;
+use core_data::internal::numeric::median;
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 

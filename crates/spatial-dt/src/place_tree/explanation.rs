@@ -57,7 +57,7 @@ impl SpatialModel {
             let leaf = tree.probabilities(tree.descend(query, frame, |_, _| {}));
             leaf.iter().zip(blended.probabilities()).map(|(own, mean)| (own - mean).abs()).sum()
         });
-        let tree = &state.trees[core_data::numeric::argmin(&gaps.collect::<Vec<f64>>())];
+        let tree = &state.trees[core_data::internal::numeric::argmin(&gaps.collect::<Vec<f64>>())];
         let mut conditions = Vec::new();
         let leaf = tree.descend(query, frame, |test, passes| {
             conditions.push(self.condition(test, passes, Some(query)))

@@ -12,7 +12,7 @@ mod tree;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use core_data::numeric::random;
+use core_data::internal::numeric::random;
 use core_data::splits::Fold;
 use core_data::text::quoted;
 use core_data::{Learner, Probabilities, Progress, Table, Target, limits};

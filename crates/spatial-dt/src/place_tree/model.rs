@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use core_data::numeric::argmax;
+use core_data::internal::numeric::argmax;
 use core_data::{
     Answers, Classes, Classification, Field, Kind, Model, Note, Place, Probabilities, Row, Schema,
     Stored, Table,
@@ -49,7 +49,7 @@ pub struct SpatialModel {
     correction: Option<Correction>,
 }
 
-core_data::serde_through_state!(SpatialModel);
+core_data::internal::serde_through_state!(SpatialModel);
 
 impl Stored for SpatialModel {
     const KIND: &'static str = "spatial";

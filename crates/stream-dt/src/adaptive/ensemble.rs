@@ -1,7 +1,8 @@
 //! Scores a row and learns from it: the work that every row costs.
 
-use core_data::numeric::fearless_simd::{f32x8, prelude::*};
-use core_data::{Error, Kind, Probabilities, Schema, vectorised};
+use core_data::internal::numeric::fearless_simd::{f32x8, prelude::*};
+use core_data::internal::numeric::vectorised;
+use core_data::{Error, Kind, Probabilities, Schema};
 use serde::{Deserialize, Serialize};
 
 use super::bins::BLOCK_ROWS;
@@ -151,7 +152,11 @@ impl Ensemble {
     /// The set that answers: the one of lowest loss, and the slower on a tie.
     #[inline(always)]
     pub(super) fn leader(&self) -> usize {
-        if self.options.slow_weights { SLOW } else { core_data::numeric::argmin(&self.losses) }
+        if self.options.slow_weights {
+            SLOW
+        } else {
+            core_data::internal::numeric::argmin(&self.losses)
+        }
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! Finds the rules that a row satisfies, eight tests at a time and without branching.
 
-use core_data::numeric::fearless_simd::{f64x8, prelude::*, u64x8};
+use core_data::internal::numeric::fearless_simd::{f64x8, prelude::*, u64x8};
 
 use crate::condition::{Comparison, Test};
 

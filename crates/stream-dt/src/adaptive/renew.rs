@@ -1,6 +1,7 @@
 //! The end of a block: statistics move on, old rules fade, and new ones compete for a place.
 
-use core_data::{Kind, vectorised};
+use core_data::Kind;
+use core_data::internal::numeric::vectorised;
 
 use super::bins::{BLOCK_ROWS, Binned};
 use super::ensemble::{Ensemble, Rule};

@@ -3,7 +3,7 @@
 //! A vector holds two classes, and a class holds a lane per set (and a spare), so all three sets
 //! are scored and updated by the same instructions.
 
-use core_data::numeric::fearless_simd::{f32x8, prelude::*};
+use core_data::internal::numeric::fearless_simd::{f32x8, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use crate::online::MAX_CLASSES;
@@ -159,7 +159,7 @@ impl Weights {
         for (score, present) in scores.iter_mut().zip(present) {
             let mut powers = (*score - highest).max(LOWEST_SCORE).to_array();
             for power in &mut powers {
-                *power = core_data::numeric::exp_f32(*power);
+                *power = core_data::internal::numeric::exp_f32(*power);
             }
             *score = f32x8::load_array(simd, powers) * f32x8::load_array_ref(simd, &present.0);
             sum += *score;

@@ -97,7 +97,7 @@ macro_rules! online_model {
                 }
             }
 
-            core_data::serde_through_state!($model);
+            core_data::internal::serde_through_state!($model);
 
             impl Stored for $model {
                 const KIND: &'static str = $kind;

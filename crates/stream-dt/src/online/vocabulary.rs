@@ -83,7 +83,7 @@ impl Vocabulary {
             return Err(format!("{label} is one class too many: the limit is {MAX_CLASSES}").into());
         }
         if label == "NA" {
-            return Err(core_data::na_class());
+            return Err(core_data::internal::na_class());
         }
         Ok(self.target.intern(label))
     }

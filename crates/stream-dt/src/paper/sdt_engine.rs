@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use core_data::numeric::argmax;
+use core_data::internal::numeric::argmax;
 use core_data::{Error, Kind, Schema, UNSEEN, code_of};
 use serde::{Deserialize, Serialize};
 

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use core_data::numeric::random;
+use core_data::internal::numeric::random;
 use rand::RngExt;
 
 use crate::paths;

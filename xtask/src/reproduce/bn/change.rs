@@ -5,8 +5,8 @@ use bn_em_hs::{
     BayesNet, BayesNetModel, Column, EmHsModel, Learner, RegressionNode, Structure, Table, Update,
     scenario,
 };
-use core_data::numeric::normal_cdf;
-use core_data::numeric::random::{seeded, sub_seed};
+use core_data::internal::numeric::normal_cdf;
+use core_data::internal::numeric::random::{seeded, sub_seed};
 use rand::RngExt;
 use rayon::prelude::*;
 
@@ -131,7 +131,8 @@ fn simulate(
 ) -> Result<Table> {
     let mut random = seeded(seed);
     let mut series = |correlation: f64| {
-        let mut normal = || core_data::numeric::normal_quantile(random.random_range(1e-12..1.0));
+        let mut normal =
+            || core_data::internal::numeric::normal_quantile(random.random_range(1e-12..1.0));
         let first = normal();
         let next = |last: &f64| {
             Some(correlation * last + (1.0 - correlation * correlation).sqrt() * normal())

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use bn_em_hs::{BayesNet, Column, EmHs, Gmm, Learner, Model, Structure, Table};
-use core_data::numeric::random::seeded;
+use core_data::internal::numeric::random::seeded;
 use core_data::scaling::Summary;
 use rand::RngExt;
 

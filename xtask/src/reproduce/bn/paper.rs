@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 use bn_em_hs::{
     EmHs, EmHsModel, Harmony, Learner, Model, Network, RegressionNode, Structure, Table, scenario,
 };
-use core_data::numeric::median;
-use core_data::numeric::random::sub_seed;
+use core_data::internal::numeric::median;
+use core_data::internal::numeric::random::sub_seed;
 use core_data::significance::paired_t;
 use glassbox_report::Chart;
 use rayon::prelude::*;

@@ -1,7 +1,7 @@
 //! DMC-CBR against CBR and C-CBR: Figs 10 to 13, and Tables 2 and 3.
 
 use cbr_cluster::Retrieval;
-use core_data::numeric::median;
+use core_data::internal::numeric::median;
 use core_data::significance::{rank_sum, signed_rank};
 use glassbox_report::{BarChart, Chart};
 

@@ -5,7 +5,7 @@ use cbr_cluster::metrics::{Metric, Quality};
 use cbr_cluster::{
     Cbr, Column, Distance, Kind, Learner, Solution, Table, Task, Votes, Weights, splits,
 };
-use core_data::numeric::random;
+use core_data::internal::numeric::random;
 use rand::RngExt;
 
 use super::protocol::mean;

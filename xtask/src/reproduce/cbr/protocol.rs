@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use cbr_cluster::{Cbr, CbrModel, Learner, Model, Query, Retrieval, Row, Table, splits};
-use core_data::numeric::argmax;
+use core_data::internal::numeric::argmax;
 use core_data::scaling::Summary;
 use rayon::prelude::*;
 

@@ -1,7 +1,7 @@
 //! The paper's Table 1, its surfaces (Figs 5 and 6), its predicted band (Fig 7) and its claims.
 
 use anyhow::Result;
-use core_data::numeric::median;
+use core_data::internal::numeric::median;
 use glassbox_report::{Chart, HeatMap};
 use granular_ifcm::{Ifcm, Learner, Model, Trial};
 

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result};
-use core_data::numeric::{argmax, exp};
+use core_data::internal::numeric::{argmax, exp};
 use core_data::scaling::Summary;
 use granular_ifcm::{Ifcm, Kind, Learner, Model, Partition, Table, Trial, splits};
 use rayon::prelude::*;

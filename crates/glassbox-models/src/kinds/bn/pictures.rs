@@ -1,7 +1,7 @@
 //! A network's part of a report: its graph, what changed, and each node's distribution.
 
 use bn_em_hs::{Changes, Density, Network, Posterior, Verdict};
-use core_data::numeric::{quantile, sorted_known};
+use core_data::internal::numeric::{quantile, sorted_known};
 use core_data::{Column, Table, text};
 use glassbox_report::{BarChart, Chart, Diagram, Page};
 use rayon::prelude::*;

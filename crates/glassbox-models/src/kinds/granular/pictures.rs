@@ -1,6 +1,6 @@
 //! The pictures of intervals, curves and granules.
 
-use core_data::numeric::random::{sample, seeded};
+use core_data::internal::numeric::random::{sample, seeded};
 use core_data::text::count;
 use core_data::{Field, Model, Table};
 use glassbox_report::{BarChart, Chart, Page};

@@ -3,7 +3,7 @@
 use std::f64::consts::LN_2;
 
 use core_data::MISSING;
-use core_data::numeric::ln;
+use core_data::internal::numeric::ln;
 
 use super::data::{Attribute, Codes};
 use super::sampling::Candidates;

@@ -1,7 +1,7 @@
 //! The training rows in the forms that growing reads, made once for all nodes and trees.
 
-use core_data::numeric::{n_ln_n, sorted_known};
-use core_data::{MISSING, Values, vectorised};
+use core_data::internal::numeric::{n_ln_n, sorted_known, vectorised};
+use core_data::{MISSING, Values};
 use rayon::prelude::*;
 
 use super::numbers::rounded;

@@ -1,6 +1,6 @@
 //! From a grown tree to a model's: pruned, with short thresholds and soft edges.
 
-use core_data::numeric::median;
+use core_data::internal::numeric::median;
 use core_data::text::short_between;
 
 use super::data::Data;

@@ -1,6 +1,6 @@
 //! Parting a node's rows by the very test that the model will apply.
 
-use core_data::vectorised;
+use core_data::internal::numeric::vectorised;
 
 use super::data::Data;
 use super::node::Margin;

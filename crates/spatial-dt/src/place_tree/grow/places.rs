@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use core_data::numeric::{dot, ln};
-use core_data::vectorised;
+use core_data::internal::numeric::vectorised;
+use core_data::internal::numeric::{dot, ln};
 use smallvec::SmallVec;
 
 use super::numbers::{centre, rounded};

@@ -1,6 +1,6 @@
 //! Taking some of the rows, or some of the candidate tests.
 
-use core_data::numeric::random::{self, Random};
+use core_data::internal::numeric::random::{self, Random};
 use rand::RngExt;
 
 /// Which of its candidate tests a node tries. Random subsets make a forest's trees differ

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use core_data::numeric::{Cholesky, dot};
-use core_data::vectorised;
+use core_data::internal::numeric::vectorised;
+use core_data::internal::numeric::{Cholesky, dot};
 use smallvec::SmallVec;
 
 use super::numbers::{centre, rounded};

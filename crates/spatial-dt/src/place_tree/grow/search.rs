@@ -1,6 +1,6 @@
 //! A node's best test, of any kind.
 
-use core_data::numeric::random::{seeded, sub_seed};
+use core_data::internal::numeric::random::{seeded, sub_seed};
 
 use super::attributes::AttributeSearch;
 use super::places::PlaceSearch;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use core_data::numeric::{Real, ln};
-use core_data::vectorised;
+use core_data::internal::numeric::vectorised;
+use core_data::internal::numeric::{Real, ln};
 use smallvec::SmallVec;
 
 use super::data::Data;

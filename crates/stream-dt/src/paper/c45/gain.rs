@@ -25,7 +25,7 @@ pub(super) struct Candidate {
 
 /// `weight * log2(weight)`, of which every entropy here is a sum.
 pub(super) fn weighted_log(weight: f64) -> f64 {
-    core_data::numeric::n_ln_n(weight) * LOG2_E
+    core_data::internal::numeric::n_ln_n(weight) * LOG2_E
 }
 
 /// A node's rows, ready to be scored against each attribute.

@@ -155,11 +155,11 @@ impl C45Model {
             }
         };
         self.descend(cells, (), |(), _| {}, add);
-        core_data::numeric::argmax(probabilities)
+        core_data::internal::numeric::argmax(probabilities)
     }
 }
 
-core_data::serde_through_state!(C45Model);
+core_data::internal::serde_through_state!(C45Model);
 
 impl Stored for C45Model {
     const KIND: &'static str = "stream/c45";

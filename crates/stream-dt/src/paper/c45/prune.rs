@@ -25,7 +25,10 @@ pub(super) struct Pessimism {
 
 impl Pessimism {
     pub(super) fn new(confidence: f64) -> Self {
-        Self { confidence, deviations: core_data::numeric::normal_quantile(1.0 - confidence) }
+        Self {
+            confidence,
+            deviations: core_data::internal::numeric::normal_quantile(1.0 - confidence),
+        }
     }
 
     fn charge(&self, classes: &[f64]) -> f64 {

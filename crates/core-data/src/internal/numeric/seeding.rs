@@ -95,7 +95,7 @@ fn spend(masses: impl Iterator<Item = f64>, rest: &mut f64) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::numeric::random::seeded;
+    use crate::internal::numeric::random::seeded;
 
     #[test]
     fn centres_are_distinct_points_that_have_weight() {

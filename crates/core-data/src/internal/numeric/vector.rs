@@ -27,7 +27,7 @@ pub fn level() -> Level {
 #[macro_export]
 macro_rules! vectorised {
     ($simd:ident => $body:expr) => {
-        $crate::numeric::fearless_simd::dispatch!($crate::numeric::level(), $simd => $body)
+        $crate::internal::numeric::fearless_simd::dispatch!($crate::internal::numeric::level(), $simd => $body)
     };
     ($body:expr) => {
         $crate::vectorised!(_simd => $body)

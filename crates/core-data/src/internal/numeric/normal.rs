@@ -89,7 +89,7 @@ fn in_the_tail(random: &mut Random) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::numeric::random::seeded;
+    use crate::internal::numeric::random::seeded;
 
     #[test]
     fn quantiles_match_statrs() {

@@ -1,4 +1,4 @@
-//! Numeric parts that several learners need. They are no promise to users.
+//! Numeric parts that several learners need.
 //!
 //! Everything here gives the same bits on any processor: each vector lane is one row, sums run in
 //! a fixed order, and nothing uses a fused multiply-add or the platform's `exp` and `ln`.
