@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use core_data::text::{self, count};
+use core_data::text::{self, count, percent};
 use core_data::{Cell, Field, Label, Row};
 use serde::Serialize;
 
@@ -129,7 +129,16 @@ impl<S: Solution> Explanation<S> {
     /// The answer in a few words: `class = B (66.7%), from 3 cases`.
     pub fn headline(&self) -> String {
         let cases = count(self.neighbours.len(), "case");
-        format!("{} = {}, from {cases}", self.target, self.answer.describe())
+        format!("{} = {}, from {cases}", self.target, self.answer.describe(self.spread()))
+    }
+
+    /// The range of the neighbours' solutions, if those are numbers.
+    fn spread(&self) -> f64 {
+        let numbers = self.neighbours.iter().filter_map(|case| match case.solution {
+            Value::Number(number) => Some(number),
+            _ => None,
+        });
+        numbers.clone().fold(f64::MIN, f64::max) - numbers.fold(f64::MAX, f64::min)
     }
 
     /// The query beside its `most` nearest cases, as text: a header, and then rows. Each value has
@@ -189,10 +198,6 @@ impl Attribute {
         let Self { value, share, .. } = self;
         if *share > 0.0 { format!("{value} ({})", percent(*share)) } else { value.to_string() }
     }
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.0}%", 100.0 * share)
 }
 
 /// Writes rows in aligned columns, each on a new line.

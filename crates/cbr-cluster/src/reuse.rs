@@ -68,8 +68,8 @@ pub trait Reuse {
     /// The answer of one or more neighbours, given nearest first.
     fn reuse(target: &Field, ballots: &[Ballot]) -> Self;
 
-    /// The answer as a person reads it.
-    fn describe(&self) -> String;
+    /// The answer as a person reads it, where the neighbours' solutions span `spread`.
+    fn describe(&self, spread: f64) -> String;
 }
 
 impl Reuse for Classification {
@@ -83,7 +83,7 @@ impl Reuse for Classification {
         Self::new(target.labels(), vote(ballots, &mut probabilities), probabilities)
     }
 
-    fn describe(&self) -> String {
+    fn describe(&self, _: f64) -> String {
         self.to_string()
     }
 }
@@ -106,7 +106,8 @@ impl Reuse for f64 {
         mean.max(least).min(greatest)
     }
 
-    fn describe(&self) -> String {
-        text::significant(*self, 6)
+    fn describe(&self, spread: f64) -> String {
+        // Neighbours that agree give one of the user's own cells.
+        if spread > 0.0 { text::number_beside(*self, spread) } else { text::exact(*self) }
     }
 }

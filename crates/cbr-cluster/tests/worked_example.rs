@@ -94,11 +94,11 @@ fn an_explanation_shows_values_and_shares() {
     let model = model(Retrieval::Exact);
     let shown = "\
 class = B (66.7%), from 3 cases (in brackets: the share of the distance)
-            query  case 4    case 5     case 2
-  class            B         B          A
-  distance         1         4          5.657
-  vote             33%       33%        33%
-  x         7      6 (100%)  11 (100%)  3 (50%)
-  y         0      0         0          4 (50%)";
+            query  case 4      case 5       case 2
+  class            B           B            A
+  distance         1           4            5.657
+  vote             33.3%       33.3%        33.3%
+  x         7      6 (100.0%)  11 (100.0%)  3 (50.0%)
+  y         0      0           0            4 (50.0%)";
     assert_eq!(model.explain_one(&row(&model, [7., 0.])).unwrap().to_string(), shown);
 }

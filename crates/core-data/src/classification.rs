@@ -59,6 +59,6 @@ impl Classification {
 
 impl Display for Classification {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({:.1}%)", self.label, 100.0 * self.probability())
+        write!(f, "{} ({})", self.label, crate::text::percent(self.probability()))
     }
 }

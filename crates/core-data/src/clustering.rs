@@ -75,7 +75,12 @@ impl ClusterExplanation {
 
 impl Display for Membership {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "cluster {} ({:.1}%)", self.cluster() + 1, 100.0 * self.shares[self.cluster()])
+        write!(
+            f,
+            "cluster {} ({})",
+            self.cluster() + 1,
+            crate::text::percent(self.shares[self.cluster()])
+        )
     }
 }
 

@@ -1,19 +1,57 @@
 //! Numbers and names as a person would write them.
+//!
+//! What a number is decides how many digits it shows:
+//!
+//! | It is | Function | It shows |
+//! |---|---|---|
+//! | A quantity | [`number`] | Four significant digits |
+//! | A quantity with a known spread | [`number_beside`] | More, if four would hide the spread |
+//! | A share or a probability | [`percent`] | A tenth of a percent |
+//! | A weight, a factor, log odds or a p-value | [`score`] | Two decimals |
+//! | A cell, or a threshold that is applied | [`exact`] | All of them |
 
 use std::borrow::Cow;
 
-/// A number to four significant digits, and never rounded above its units.
+const DIGITS: usize = 4;
+
+/// A quantity to four significant digits, and never rounded above its units.
 pub fn number(value: f64) -> String {
-    significant(value, 4)
+    significant(value, DIGITS)
+}
+
+/// A quantity with enough digits to show differences of about `spread`, however far it is from
+/// zero. A spread that is zero, or lost in rounding, adds none.
+pub fn number_beside(value: f64, spread: f64) -> String {
+    // Four digits show a hundredth of the spread, up to a hundred spreads from zero.
+    let ratios = std::iter::successors(Some(value.abs() / spread), |ratio| Some(ratio / 10.0));
+    let more = ratios.take(12).position(|ratio| ratio < 100.0);
+    significant(value, DIGITS + more.unwrap_or(0))
+}
+
+/// A share of 1 as a percentage: "66.7%".
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
+/// A number without a unit, to two decimals or, below 0.1, to two significant digits.
+pub fn score(value: f64) -> String {
+    if value.abs() < 0.1 { significant(value, 2) } else { format!("{value:.2}") }
+}
+
+/// The text of a number, with a plus unless it has a minus.
+pub fn signed(number: String) -> String {
+    if number.starts_with('-') { number } else { format!("+{number}") }
 }
 
 /// A number to so many significant digits, and never rounded above its units.
-pub fn significant(value: f64, digits: usize) -> String {
+fn significant(value: f64, digits: usize) -> String {
     if !value.is_finite() {
         return value.to_string();
     }
     let units = if value.abs() < 1e15 { format!("{:.0}", value.abs()).len() } else { 1 };
-    exact(round(value, digits.max(units)))
+    let rounded = round(value, digits.max(units));
+    // The very largest numbers would round up to infinity.
+    exact(if rounded.is_finite() { rounded } else { value })
 }
 
 /// The shortest text that reads back as this very number.
@@ -93,6 +131,20 @@ mod tests {
     fn numbers_keep_four_digits_and_their_units() {
         let shown = [0.123456, -12.0, 1234567.8, 1.23456e-9, 1e150, -0.0].map(number);
         assert_eq!(shown, ["0.1235", "-12", "1234568", "1.235e-9", "1e150", "0"]);
+        assert_eq!(number(f64::MIN).parse(), Ok(f64::MIN));
+    }
+
+    #[test]
+    fn a_number_far_from_zero_shows_its_spread() {
+        let shown = [10.0, 0.01, 0.0001, 0.0].map(|spread| number_beside(37.774_929_3, spread));
+        assert_eq!(shown, ["37.77", "37.7749", "37.774929", "37.77"]);
+    }
+
+    #[test]
+    fn shares_and_scores_are_short_but_a_small_score_is_not_zero() {
+        assert_eq!([2.0 / 3.0, 1.0].map(percent), ["66.7%", "100.0%"]);
+        let shown = [1.0, -12.345_1, 0.014_2, 4.998e-4, -0.0].map(|value| signed(score(value)));
+        assert_eq!(shown, ["+1.00", "-12.35", "+0.014", "+0.0005", "+0"]);
     }
 
     #[test]

@@ -39,7 +39,7 @@ pub fn query(
             for (value, height) in &curve {
                 summary = summary.text(format_args!(
                     "  density at {}: {}",
-                    text::significant(*value, 6),
+                    text::number_beside(*value, density.sd()),
                     text::number(*height)
                 ));
             }

@@ -52,19 +52,9 @@ pub(crate) fn wrap(text: &str, limit: usize) -> Vec<String> {
     lines
 }
 
-/// `value` to three significant digits; whole numbers stay whole.
+/// `value` as a label, or nothing where it cannot be drawn.
 pub(crate) fn brief(value: f64) -> String {
-    let size = value.abs();
-    if !value.is_finite() {
-        String::new()
-    } else if size >= 1e7 || (size > 0.0 && size < 1e-3) {
-        format!("{value:.2e}")
-    } else if value.fract() == 0.0 {
-        format!("{:.0}", value + 0.0)
-    } else {
-        let decimals = (2.0 - size.log10().floor()).max(0.0) as usize;
-        format!("{value:.decimals$}")
-    }
+    if value.is_finite() { core_data::text::number(value) } else { String::new() }
 }
 
 /// `value` in full for a record, or nothing where it is missing.

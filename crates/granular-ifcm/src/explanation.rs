@@ -4,11 +4,10 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use core_data::Field;
-use core_data::text::{count, number};
+use core_data::text::{count, number, number_beside, score};
 use serde::Serialize;
 
 use crate::Interval;
-use crate::interval::number_beside;
 
 const PRINTED_TERMS: usize = 10;
 const MIN_PRINTED_WEIGHT: f64 = 0.01;
@@ -84,7 +83,7 @@ impl Explanation {
 
 /// A number with its sign.
 pub(crate) fn signed(value: f64) -> String {
-    format!("{}{}", if value < 0.0 { "" } else { "+" }, number(value))
+    core_data::text::signed(number(value))
 }
 
 impl Display for Explanation {
@@ -108,7 +107,7 @@ impl Display for Explanation {
             line(adds, count(other_terms.len(), "other input"))?;
         }
         for Firing { rule, condition, weight, adds, .. } in rules {
-            line(*adds, format!("rule {rule}, weight {weight:.2}: {condition}"))?;
+            line(*adds, format!("rule {rule}, weight {}: {condition}", score(*weight)))?;
         }
         if !other_rules.is_empty() {
             let adds = other_rules.iter().map(|rule| rule.adds).sum();

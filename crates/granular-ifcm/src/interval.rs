@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use core_data::text::number;
+use core_data::text::number_beside;
 use core_data::{Answers, Bounds};
 use serde::Serialize;
 
@@ -48,15 +48,6 @@ impl Display for Interval {
             .map(|value| number_beside(value, self.width()));
         write!(f, "{prediction}, from {lower} to {upper}")?;
         f.write_str(if self.extrapolated { " (outside the training range)" } else { "" })
-    }
-}
-
-/// A number with enough digits to show differences of about `spread`, however large its offset.
-pub(crate) fn number_beside(value: f64, spread: f64) -> String {
-    let ratios = std::iter::successors(Some(value.abs() / spread), |ratio| Some(ratio / 10.0));
-    match ratios.take(12).position(|ratio| ratio < 100.0) {
-        Some(more) => core_data::text::significant(value, 4 + more),
-        None => number(value),
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use core_data::internal::numeric::random::seeded;
 use core_data::internal::numeric::{argmax, exp, ln};
 use core_data::scaling::Scale;
-use core_data::text::{number, quoted};
+use core_data::text::{number, number_beside, percent, quoted};
 use core_data::{Field, Place, Row};
 
 use super::{Effort, Group};
@@ -186,13 +186,11 @@ impl Display for Posterior {
         match self {
             Self::Number(density) => {
                 let ((low, high), mean, sd) = (density.interval(0.9), density.mean(), density.sd());
-                // Enough digits to show the spread of a number that lies far from zero.
-                let digits = 4 + libm::log10(mean.abs() / sd).clamp(0.0, 13.0) as usize;
                 let is_date = density.field.is_date();
                 let [mean, low, high] = [mean, low, high].map(|value| match is_date {
                     true if density.has_whole_days => density.field.show(value.round()),
                     true => density.field.show(value),
-                    false => core_data::text::significant(value, digits),
+                    false => number_beside(value, sd),
                 });
                 let unit = if is_date { " days" } else { "" };
                 write!(f, "mean {mean}, sd {}{unit}, 90% between {low} and {high}", number(sd))
@@ -201,9 +199,8 @@ impl Display for Posterior {
                 let mut ranked: Vec<(&str, f64)> = chances.iter().collect();
                 ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
                 let shown = ranked.iter().take(CATEGORIES_SHOWN);
-                let shown: Vec<String> = shown
-                    .map(|(label, chance)| format!("{label} {:.1}%", 100.0 * chance))
-                    .collect();
+                let shown: Vec<String> =
+                    shown.map(|(label, chance)| format!("{label} {}", percent(*chance))).collect();
                 write!(
                     f,
                     "{}{}",

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use core_data::internal::numeric::random::{seeded, sub_seed};
 use core_data::significance::holm;
-use core_data::text::{count, significant};
+use core_data::text::{count, score};
 use core_data::{Table, Update};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -100,7 +100,7 @@ impl Display for Changes {
         )?;
         for NodeChange { node, verdict, p_value, memory } in &self.nodes {
             write!(f, "\n  {node}: {verdict}")?;
-            p_value.iter().try_for_each(|p| write!(f, " (p = {})", significant(*p, 2)))?;
+            p_value.iter().try_for_each(|p| write!(f, " (p = {})", score(*p)))?;
             match memory {
                 Some(0.0) => write!(f, "; refitted afresh")?,
                 Some(memory) => write!(f, "; refitted, weighing the old fit {memory} to 1")?,

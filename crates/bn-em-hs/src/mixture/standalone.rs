@@ -6,7 +6,7 @@ use core_data::internal::numeric::random::seeded;
 use core_data::internal::numeric::{dot, ln};
 use core_data::ndarray::Array2;
 use core_data::scaling::Scale;
-use core_data::text::{count, number};
+use core_data::text::{count, number, percent};
 use core_data::{
     Answers, ClusterExplanation, Contrast, DataError, Field, Kind, Learner, Membership, Model,
     Note, Progress, Row, Schema, Stored, Table,
@@ -306,12 +306,7 @@ impl Display for GmmModel {
             let parts = self.state.schema.fields().iter().zip(mean);
             let parts: Vec<_> =
                 parts.map(|(field, &x)| format!("{} {}", field.name(), number(x))).collect();
-            write!(
-                f,
-                "\n{position:>3}. {:.1}% of rows, about {}",
-                100.0 * weight,
-                parts.join(", ")
-            )?;
+            write!(f, "\n{position:>3}. {} of rows, about {}", percent(*weight), parts.join(", "))?;
         }
         Ok(())
     }

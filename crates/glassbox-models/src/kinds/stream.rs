@@ -1,5 +1,6 @@
 //! The three fitted models of `stream`, and their pictures.
 
+use core_data::text;
 use core_data::{Labels, Model, Table};
 use glassbox_report::{BarChart, Chart, Page};
 use stream_dt::{C45Model, Evaluation, Online, Period, SdtModel, StreamModel, Term};
@@ -56,7 +57,7 @@ impl Described for StreamModel {
             let weight = weighted
                 .weights
                 .get(class)
-                .map(|weight| format!("{} {weight:+.2}", classes[class]));
+                .map(|weight| format!("{} {}", classes[class], text::signed(text::score(*weight))));
             [name, format!("{} {}", weighted.term, weight.unwrap_or_default())]
         });
         page.heading("The current rules").table(["Most useful first", "Rule"], rows).figure(&chart);

@@ -51,7 +51,7 @@ fn a_prediction_is_explained_by_its_cases() {
         [&json!(320.5), &json!(2), &json!(1.0)]
     );
     assert_eq!(nearest["attributes"][0], json!({"column": "area", "value": 90.0, "share": 1.0}));
-    let line = "case 2: price 300.5, distance 1, vote 50%; area 90 (100%), town Oslo";
+    let line = "case 2: price 300.5, distance 1, vote 50.0%; area 90 (100.0%), town Oslo";
     assert!(folder.run("predict m new.csv --explain").contains(line));
 }
 

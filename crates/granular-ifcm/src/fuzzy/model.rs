@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use core_data::internal::numeric::{LANES, Lanes, exp, ln, vectorised};
 use core_data::ndarray::{Array2, ArrayView2};
 use core_data::scaling::Scale;
-use core_data::text::count;
+use core_data::text::{count, number_beside};
 use core_data::{
     Answers, ClusterExplanation, Contrast, DataError, Field, Kind, Membership, Model, Note, Place,
     Row, Schema, Stored, Table,
@@ -17,7 +17,6 @@ use super::check_fuzzifier;
 use super::kernel::{affinities, measure};
 use crate::Error;
 use crate::domain::are_moderate;
-use crate::interval::number_beside;
 
 const MISSING_CELL: &str = "the cell is missing, and fuzzy c-means needs every number; \
                             fill it, or leave out the row or the column";

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::sync::{Arc, OnceLock};
 
-use core_data::text::{count, number};
+use core_data::text::{count, number, number_beside, percent};
 use core_data::{Answers, DataError, Field, Model, Note, Row, Schema, Stored, Table};
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,6 @@ use super::predictor::{self, Predictor};
 use crate::calibration::{Calibration, Estimator};
 use crate::domain::Domain;
 use crate::explanation::signed;
-use crate::interval::number_beside;
 use crate::{Error, Explanation, Firing, Granule, Interval, Term};
 
 /// A fitted [`Ifcm`](super::Ifcm).
@@ -112,7 +111,7 @@ impl IfcmModel {
             let parts = features.iter().zip(&rule.centre).filter_map(|(feature, &at)| {
                 let (name, value) = (feature.name(self.schema()), feature.scale.invert(at));
                 match feature.category {
-                    Some(_) => (value >= 0.005).then(|| format!("{name} ({:.0}%)", 100.0 * value)),
+                    Some(_) => (value >= 0.005).then(|| format!("{name} ({})", percent(value))),
                     None => Some(format!("{name} {}", number_beside(value, feature.scale.spread))),
                 }
             });

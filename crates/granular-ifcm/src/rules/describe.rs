@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 
 use core_data::Model;
 use core_data::internal::numeric::exp;
-use core_data::text::{count, number, significant};
+use core_data::text::{count, number, number_beside, score};
 use serde::Serialize;
 
 use super::GranularModel;
@@ -13,7 +13,6 @@ use super::bank::{Reaches, Rule};
 use super::curve::Curve;
 use crate::explanation::signed;
 use crate::feature::Feature;
-use crate::interval::number_beside;
 
 const PRINTED_CURVES: usize = 20;
 const PRINTED_KNOTS: usize = 5;
@@ -196,11 +195,11 @@ impl GranularModel {
         let words = rule.conditions.iter().map(|condition| match condition {
             Condition::About { column, centre, reach } => {
                 let centre = self.value(column, *centre, *reach);
-                format!("{column} is about {centre} (±{})", significant(*reach, 2))
+                format!("{column} is about {centre} (±{})", number(*reach))
             }
             Condition::Is { column, category, negated, otherwise } => {
                 let not = if *negated { "not " } else { "" };
-                format!("{column} is {not}{category} (else ×{})", significant(*otherwise, 2))
+                format!("{column} is {not}{category} (else ×{})", score(*otherwise))
             }
         });
         let words = words.collect::<Vec<_>>().join(" AND ");
@@ -250,8 +249,7 @@ impl GranularModel {
         if !rest.is_empty() {
             write!(f, " + {}", count(rest.len(), "smaller term"))?;
         }
-        let (below, above, weight) =
-            (number(rule.below), number(rule.above), significant(rule.weight, 2));
+        let (below, above, weight) = (number(rule.below), number(rule.above), score(rule.weight));
         writeln!(f, "; interval -{below} to +{above}; weight {weight}")
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use core_data::text::{count, significant};
+use core_data::text::{count, number, score};
 use core_data::{Classification, Labels};
 use serde::Serialize;
 
@@ -101,7 +101,7 @@ impl Display for Nearby {
             f,
             "{} within {}{}",
             count(total(&self.counts), "neighbour"),
-            significant(self.radius, 3),
+            number(self.radius),
             self.unit
         )?;
         if self.behind_barriers > 0 {
@@ -110,7 +110,7 @@ impl Display for Nearby {
         let classes = self.classes.iter().zip(&self.counts).zip(&self.factors);
         let telling = classes.filter(|&((_, &rows), &factor)| rows > 0 || factor < 0.9);
         for (at, ((class, rows), factor)) in telling.enumerate() {
-            write!(f, "{} {rows} {class} (x{factor:.2})", if at == 0 { ":" } else { "," })?;
+            write!(f, "{} {rows} {class} (x{})", if at == 0 { ":" } else { "," }, score(*factor))?;
         }
         Ok(())
     }

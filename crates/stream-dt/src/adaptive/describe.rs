@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use core_data::text::{count, number, significant};
+use core_data::text::{count, number, number_beside, score, signed};
 use core_data::{Classification, Label, Model};
 use serde::Serialize;
 
@@ -129,14 +129,11 @@ impl Display for Term {
         match self {
             Self::Constant => f.write_str(&premise(&[])),
             Self::Linear { column, mean, deviation } => {
-                // A mean far from zero needs more digits to be exact to a tenth of a deviation.
-                let digits =
-                    libm::log10(mean.abs() / deviation).clamp(2.0, 15.0).ceil() as usize + 2;
                 write!(
                     f,
                     "PER {} OF {column} ABOVE {}:",
                     number(*deviation),
-                    significant(*mean, digits)
+                    number_beside(*mean, *deviation)
                 )
             }
             Self::Rule { conditions } => f.write_str(&premise(conditions)),
@@ -164,7 +161,7 @@ impl Display for StreamModel {
                 shown.filter(|&(place, &class)| place == 0 || size(class) >= 0.005)
             {
                 let comma = if place == 0 { "" } else { "," };
-                write!(f, "{comma} {} {:+.2}", target.labels()[class], weights[class])?;
+                write!(f, "{comma} {} {}", target.labels()[class], signed(score(weights[class])))?;
             }
         }
         Ok(())
@@ -183,15 +180,15 @@ impl Display for Explanation {
         let lead = |scores: &[f64]| scores[best] - scores[second];
         write!(
             f,
-            "{answer} leads {} by {:.2} in log odds:",
+            "{answer} leads {} by {} in log odds:",
             self.classes[second],
-            lead(&self.scores)
+            score(lead(&self.scores))
         )?;
         let mut parts: Vec<_> =
             self.contributions.iter().filter(|part| part.value != 0.0).collect();
         parts.sort_by(|a, b| lead(&b.scores).abs().total_cmp(&lead(&a.scores).abs()));
         for Contribution { term, value, scores } in parts {
-            write!(f, "\n  {:+.2}  ", lead(scores))?;
+            write!(f, "\n  {:7}  ", signed(score(lead(scores))))?;
             match term {
                 Term::Constant => f.write_str("the constant")?,
                 Term::Linear { column, .. } => {
@@ -199,8 +196,8 @@ impl Display for Explanation {
                     let or_more = if value.abs() >= super::scale::CLAMP { " or more" } else { "" };
                     write!(
                         f,
-                        "{column} is {:.1}{or_more} deviations {side} its mean",
-                        value.abs()
+                        "{column} is {}{or_more} deviations {side} its mean",
+                        score(value.abs())
                     )?;
                 }
                 Term::Rule { conditions } => f.write_str(&crate::condition::joined(conditions))?,

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fmt::{self, Display};
 
 use core_data::metrics::{Confusion, skill};
-use core_data::text::count;
+use core_data::text::{count, number, percent};
 use serde::Serialize;
 
 use super::engine::Engine;
@@ -216,13 +216,13 @@ impl Display for Evaluation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "accuracy {:.1}% over {} (no change {:.1}%, majority {:.1}%); kappa {:.3}, kappa-temporal {:.3}",
-            100.0 * self.accuracy(),
+            "accuracy {} over {} (no change {}, majority {}); kappa {}, kappa-temporal {}",
+            percent(self.accuracy()),
             count(self.rows() as usize, "row"),
-            100.0 * self.no_change_accuracy(),
-            100.0 * self.majority_accuracy(),
-            self.kappa(),
-            self.kappa_temporal(),
+            percent(self.no_change_accuracy()),
+            percent(self.majority_accuracy()),
+            number(self.kappa()),
+            number(self.kappa_temporal()),
         )
     }
 }

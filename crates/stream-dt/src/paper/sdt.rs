@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use core_data::text::count;
+use core_data::text::{count, score};
 use core_data::{Classification, Label, Learner, Model, Progress, Schema, Table, Target};
 use serde::{Deserialize, Serialize};
 
@@ -172,10 +172,10 @@ impl Display for SdtRule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "{} {} (confidence {:.2})",
+            "{} {} (confidence {})",
             premise(&self.conditions),
             self.class,
-            self.confidence
+            score(self.confidence)
         )
     }
 }

@@ -26,7 +26,7 @@ pub(super) fn add(
         page.heading("Which nodes changed");
         page.paragraph("Each node is tested on the given rows for a change in how it depends on its parents. Those that changed are highlighted in the graph.");
         let rows = changes.nodes.iter().map(|node| {
-            let p_value = node.p_value.map(|p| text::significant(p, 2)).unwrap_or_default();
+            let p_value = node.p_value.map(text::score).unwrap_or_default();
             [node.node.clone(), node.verdict.to_string(), p_value]
         });
         page.table(["Node", "Finding", "Corrected p-value"], rows);

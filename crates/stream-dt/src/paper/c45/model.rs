@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use core_data::text::count;
+use core_data::text::{count, percent};
 use core_data::{
     Answers, Classification, DataError, Field, Label, Model, Note, Probabilities, Row, Schema,
     Stored, Table,
@@ -226,7 +226,7 @@ impl Display for C45Explanation {
         write!(f, "{}, because:", self.answer)?;
         self.leaves.iter().try_for_each(|(leaf, share)| match self.leaves.len() {
             1 => write!(f, "\n  {leaf}"),
-            _ => write!(f, "\n  {:.1}% of the row: {leaf}", 100.0 * share),
+            _ => write!(f, "\n  {} of the row: {leaf}", percent(*share)),
         })
     }
 }
