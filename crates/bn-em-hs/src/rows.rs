@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hasher};
 use core_data::internal::numeric::{ln, quantile, sorted_known};
 use core_data::scaling::{Scale, Summary};
 use core_data::text::quoted;
-use core_data::{Column, DataError, Kind, Note, Schema, Table};
+use core_data::{Column, DataError, Dependence, Domain, Kind, Note, Schema, Table};
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 use rayon::prelude::*;
@@ -19,6 +19,9 @@ const FARTHEST: f64 = 1e100;
 /// The least variance of any component, in standardised units.
 const MIN_VARIANCE: f64 = 1e-8;
 
+/// Rows in time are held out in so many periods.
+const PERIODS: usize = 50;
+
 /// Columns of standardised numbers or category codes, with NaN for a missing cell.
 #[derive(Clone, Debug)]
 pub(crate) struct Rows {
@@ -26,6 +29,8 @@ pub(crate) struct Rows {
     pub weights: Vec<f64>,
     /// The least variance of each column: that of its rounding.
     pub floors: Vec<f64>,
+    /// Where the rows have groups or times.
+    pub dependence: Option<Dependence>,
 }
 
 pub(crate) struct Prepared {
@@ -35,6 +40,7 @@ pub(crate) struct Prepared {
     pub whole_days: Vec<usize>,
     pub rows: Rows,
     pub notes: Vec<Note>,
+    pub domain: Option<Domain>,
 }
 
 pub(crate) fn standardise(scale: Scale, cell: f64) -> f64 {
@@ -86,7 +92,14 @@ pub(crate) fn prepare(table: &Table, only: Option<Kind>) -> Result<Prepared, Dat
         column.field().is_date() && days.all(|day| day.is_nan() || day.fract() == 0.0)
     };
     let whole_days = (0..scales.len()).filter(has_whole_days).collect();
-    Ok(Prepared { schema: table.schema(), scales, whole_days, rows, notes })
+    Ok(Prepared {
+        schema: table.schema(),
+        scales,
+        whole_days,
+        rows,
+        notes,
+        domain: Some(Domain::of(&table)),
+    })
 }
 
 impl Rows {
@@ -96,7 +109,9 @@ impl Rows {
             (0..column.row_count()).map(|row| standardise(*scale, column.encoded(row))).collect()
         };
         let columns = table.columns().par_iter().zip(scales).map(encode).collect();
-        Self { columns, weights: vec![1.0; table.row_count()], floors }
+        let dependence =
+            table.group().or(table.time()).map(|_| Dependence::of(table, None).in_periods(PERIODS));
+        Self { columns, weights: vec![1.0; table.row_count()], floors, dependence }
     }
 
     /// Like [`new`](Self::new), with copies counted as in training.
@@ -124,7 +139,8 @@ impl Rows {
     pub(crate) fn take(&self, rows: &[usize]) -> Self {
         let take = |values: &Vec<f64>| rows.iter().map(|&row| values[row]).collect();
         let columns = self.columns.iter().map(take).collect();
-        Self { columns, weights: take(&self.weights), floors: self.floors.clone() }
+        let dependence = self.dependence.as_ref().map(|all| all.take(rows));
+        Self { columns, weights: take(&self.weights), floors: self.floors.clone(), dependence }
     }
 
     /// Copies are no new evidence, and would pass for sharp peaks. Where the numbers are too varied

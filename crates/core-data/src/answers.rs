@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use rayon::slice::ChunksMut;
 
 use crate::internal::numeric::argmax;
-use crate::{Classification, Column, Error, Labels, MISSING, Table};
+use crate::{Cautions, Classification, Column, Domain, Error, Labels, MISSING, Message, Table};
 
 /// A model's answers to the rows of a table. Each kind of model fills the parts that it has.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -23,6 +23,8 @@ pub struct Answers {
     pub log_densities: Option<Vec<f64>>,
     /// Whether each row lies outside what the model learned from.
     pub extrapolated: Option<Vec<bool>>,
+    /// How many rows are extrapolated or unanswered, and why.
+    pub cautions: Cautions,
 }
 
 /// A classifier's answers.
@@ -117,7 +119,46 @@ impl Answers {
         Self { log_densities: Some(log_densities), ..Self::default() }
     }
 
-    /// How many rows were answered.
+    /// With the rows marked that lie outside a model's domain, if it has one. The table is aligned
+    /// with the model's schema.
+    #[must_use]
+    pub fn marked(mut self, domain: Option<&Domain>, aligned: &Table) -> Self {
+        let Some(domain) = domain else { return self };
+        self.extrapolated.get_or_insert_with(|| vec![false; aligned.row_count()]);
+        for (position, column) in aligned.columns().iter().enumerate() {
+            let mut rows = Vec::new();
+            domain.for_each_novel(position, column, |row| rows.push(row));
+            self.mark(column.name(), rows);
+        }
+        self
+    }
+
+    /// Marks rows as extrapolated, for the sake of one column.
+    pub fn mark(&mut self, column: &str, rows: impl IntoIterator<Item = usize>) {
+        let count = self.row_count();
+        let (marks, mut blamed) = (self.extrapolated.get_or_insert_with(|| vec![false; count]), 0);
+        for row in rows {
+            self.cautions.extrapolated += usize::from(!std::mem::replace(&mut marks[row], true));
+            blamed += 1;
+        }
+        self.cautions.blame(column, blamed);
+    }
+
+    /// Empties the answers of a row that cannot be answered. Call it for rows in rising order.
+    pub fn leave_unanswered(&mut self, row: usize, cause: impl FnOnce() -> Message) {
+        let Self { classes, numbers, bounds, memberships, log_densities, cautions, .. } = self;
+        if let Some(classes) = classes {
+            classes.codes[row] = MISSING;
+            classes.probabilities.row_mut(row).fill(f64::NAN);
+        }
+        memberships.iter_mut().for_each(|all| all.row_mut(row).fill(f64::NAN));
+        let bounds = bounds.iter_mut().flat_map(|bounds| [&mut bounds.lower, &mut bounds.upper]);
+        numbers.iter_mut().chain(log_densities).chain(bounds).for_each(|all| all[row] = f64::NAN);
+        cautions.unanswered += 1;
+        cautions.first_cause.get_or_insert_with(cause);
+    }
+
+    /// How many rows it has.
     pub fn row_count(&self) -> usize {
         let classes = self.classes.as_ref().map(|classes| classes.codes.len());
         let numbers = self.numbers.as_ref().or(self.log_densities.as_ref()).map(Vec::len);
@@ -147,7 +188,8 @@ impl Answers {
         }
         if let Some(memberships) = self.memberships {
             let cluster = |row: ArrayView1<'_, f64>| {
-                row.as_slice().map_or_else(|| argmax(&row.to_vec()), argmax) as f64 + 1.0
+                let likeliest = row.as_slice().map_or_else(|| argmax(&row.to_vec()), argmax);
+                if row[0].is_nan() { f64::NAN } else { likeliest as f64 + 1.0 }
             };
             columns.push(Column::numbers("cluster", memberships.rows().into_iter().map(cluster)));
             columns.extend(across(&memberships, |cluster| format!("membership_{}", cluster + 1)));

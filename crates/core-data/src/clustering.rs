@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::internal::numeric::argmax;
 use crate::text::number;
-use crate::{Label, Probabilities};
+use crate::{Label, Novelties, Probabilities};
 
 const SHOWN_COLUMNS: usize = 5;
 
@@ -48,6 +48,8 @@ pub struct ClusterExplanation {
     pub membership: Membership,
     /// The row's known cells, from the one that favours its cluster most.
     pub contrasts: Vec<Contrast>,
+    /// The cells that are unlike those learned from.
+    pub novelties: Novelties,
 }
 
 /// One cell of a row, between two clusters.
@@ -69,7 +71,7 @@ impl ClusterExplanation {
     /// From contrasts in any order.
     pub fn new(membership: Membership, mut contrasts: Vec<Contrast>) -> Self {
         contrasts.sort_by(|a, b| b.lead.total_cmp(&a.lead));
-        Self { membership, contrasts }
+        Self { membership, contrasts, novelties: Novelties::default() }
     }
 }
 
@@ -95,6 +97,6 @@ impl Display for ClusterExplanation {
                 write!(f, ", and cluster {}'s has {other}", rival + 1)?;
             }
         }
-        Ok(())
+        self.novelties.fmt(f)
     }
 }

@@ -4,11 +4,15 @@
 // The modules, in the order in which data meets them.
 //
 //   read            people's files, as tables
-//   table           tables, their columns' roles, schemas and single rows
+//   table           tables, schemas and single rows
+//   roles           keys, groups, times and copies, and the folds that respect them
 //   training        a table made ready to learn from
+//   domain          what a model saw in each column
 //   model           the traits that every learner and model shares
 //   model_file      saving and loading
 //   answers         what any model says of many rows
+//   cautions        counts of the answers that deserve less trust
+//   threshold       deciding by a probability other than the greatest
 //   classification  a classifier's answer to one row
 //   clustering      a clustering's answer to one row
 //   write           tables as CSV or JSON Lines
@@ -24,8 +28,10 @@
 //   internal                     kernels and plumbing that serve only the workspace
 
 mod answers;
+mod cautions;
 mod classification;
 mod clustering;
+mod domain;
 mod error;
 #[doc(hidden)]
 pub mod internal;
@@ -36,11 +42,13 @@ mod model;
 pub mod model_file;
 mod note;
 mod read;
+mod roles;
 pub mod scaling;
 pub mod significance;
 pub mod splits;
 mod table;
 pub mod text;
+mod threshold;
 mod training;
 pub mod validation;
 mod write;
@@ -57,17 +65,19 @@ pub mod prelude {
     pub use ndarray;
 
     pub use crate::answers::{Answers, Bounds, Classes};
+    pub use crate::cautions::Cautions;
     pub use crate::classification::Classification;
     pub use crate::clustering::{ClusterExplanation, Contrast, Membership};
+    pub use crate::domain::{Domain, Novelties, Novelty};
     pub use crate::error::Error as DataError;
     pub use crate::message::{Message, Remedy};
     pub use crate::model::{Learner, Model, Progress, Reply, Update};
     pub use crate::model_file::Stored;
     pub use crate::note::{LeftOut, Note};
     pub use crate::read::{Chunks, DateOrder, DecimalMark, Reader, Spellings};
-    pub use crate::table::{
-        Cell, Column, Field, Kind, Label, Labels, Role, Row, Schema, Table, Values,
-    };
+    pub use crate::roles::Dependence;
+    pub use crate::table::{Cell, Column, Field, Kind, Label, Labels, Row, Schema, Table, Values};
+    pub use crate::threshold::Threshold;
     pub use crate::training::{Target, Task};
     pub use crate::validation::CrossValidation;
     pub use crate::write::Writer;

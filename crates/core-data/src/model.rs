@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use serde::Serialize;
 
 use crate::splits::Fold;
-use crate::{Answers, Error, Field, Note, Row, Schema, Stored, Table, Target};
+use crate::{Answers, Domain, Error, Field, Note, Row, Schema, Stored, Table, Target};
 
 /// How a learner reports the share of its work that is done, from 0 to 1, on any thread. It passes
 /// on the error, which means that the work is cancelled.
@@ -38,6 +38,11 @@ pub trait Learner {
     /// The column that it predicts, if it has one.
     fn target(&self) -> Option<Target<'_>> {
         None
+    }
+
+    /// The inputs that its options name, which are learned from whatever they look like.
+    fn named_columns(&self) -> Vec<&str> {
+        Vec::new()
     }
 
     /// For a learner of places: folds that each hold out whole parts of the map.
@@ -92,11 +97,18 @@ pub trait Model: Stored + Clone + Debug + Display + Send + Sync {
     /// What fitting decided, such as columns left out.
     fn notes(&self) -> &[Note];
 
-    /// Answers every row, in parallel. Columns and categories are matched by name.
+    /// What it saw in each column. A model that an early release saved may lack this.
+    fn domain(&self) -> Option<&Domain> {
+        None
+    }
+
+    /// Answers every row, in parallel. Columns and categories are matched by name. A row that
+    /// cannot be answered is an error.
     fn predict(&self, table: &Table) -> Result<Vec<Self::Answer>, Self::Error>;
 
     /// The answers of [`predict`](Self::predict), by column: probabilities are one matrix, and
-    /// [`Answers::into_table`] makes a table of it all.
+    /// [`Answers::into_table`] makes a table of it all. Rows unlike those learned from are marked,
+    /// and a row that cannot be answered gets empty answers and a count.
     fn answers(&self, table: &Table) -> Result<Answers, Self::Error>;
 
     /// Answers one row made by `self.schema().row()`, exactly as [`predict`](Self::predict) would,

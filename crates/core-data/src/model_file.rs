@@ -17,7 +17,7 @@ use serde::{Deserializer, Serialize};
 use crate::Error;
 
 const MAGIC: &[u8; 8] = b"GLASSBOX";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// What errors call a model that is in no file.
 const BYTES: &str = "the model's bytes";
 

@@ -32,12 +32,18 @@ pub enum Note {
 pub enum LeftOut {
     /// Every cell is missing.
     Empty,
-    /// Text that hardly repeats.
+    /// Text that hardly repeats, or distinct numbers that are named as identifiers or are long.
     Identifier,
-    /// Unique consecutive integers.
+    /// A nearly unbroken count.
     RowNumber,
     /// Dates.
     Date,
+    /// The user gave it as the key.
+    Key,
+    /// It marks groups that are too small to learn from.
+    Group,
+    /// The user gave it as the time.
+    Time,
     /// The user asked.
     Ignored,
 }
@@ -52,6 +58,9 @@ impl LeftOut {
             Self::Identifier => remediable("it looks like an identifier", ")"),
             Self::RowNumber => remediable("it holds row numbers", ")"),
             Self::Date => remediable("it holds dates", ", as a number of days)"),
+            Self::Key => "it is the key".into(),
+            Self::Group => remediable("it only names small groups", ", as categories)"),
+            Self::Time => remediable("it is the time", ")"),
             Self::Ignored => "it is ignored".into(),
         }
     }

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::roles::leaks;
 use crate::text::quoted;
-use crate::{Cell, Column, Error, Field, LeftOut, Message, Note, Remedy, Table, limits};
+use crate::{Cell, Column, Dependence, Error, LeftOut, Message, Note, Remedy, Table, limits};
 
 /// Why `NA` is refused as a class.
 pub fn na_class() -> Message {
@@ -72,7 +73,7 @@ impl<'a> Target<'a> {
 /// A table made ready to learn from.
 #[derive(Clone, Debug)]
 pub struct Training {
-    /// The columns to learn from, in the rows that have a target. There may be no columns.
+    /// The columns to learn from, in the rows that have a target. It keeps their roles.
     pub inputs: Table,
     /// The target, with no missing cell.
     pub target: Column,
@@ -92,13 +93,19 @@ impl Training {
 
     /// Prepares a regression.
     pub fn numbers(table: &Table, target: &str) -> Result<Self, Error> {
-        let column = table.column(target)?;
-        let field = Field { is_date: column.field.is_date, ..Field::number(column.name()) };
-        Self::new(table, table.column_as(&field)?)
+        Self::new(table, table.column_as(&table.column(target)?.field().as_numbers())?)
+    }
+
+    /// Prepares either.
+    pub fn of(table: &Table, target: Target<'_>) -> Result<Self, Error> {
+        match target.task {
+            Task::Classify => Self::classes(table, target.name),
+            Task::Regress => Self::numbers(table, target.name),
+        }
     }
 
     fn new(table: &Table, mut target: Column) -> Result<Self, Error> {
-        let mut inputs = table.without([target.name()])?.screened();
+        let mut inputs = table.screened_for(Some(target.name())).without([target.name()])?;
         let skipped = target.missing_count();
         if skipped > 0 {
             let rows = target.known_rows();
@@ -107,8 +114,25 @@ impl Training {
         let purpose = format_args!("learning {}", quoted(target.name()));
         Error::check_rows(purpose, inputs.row_count(), 1)?;
         let (inputs, mut notes) = inputs.learnable()?;
+        Self::check_inputs(inputs.columns().len(), table, &notes)?;
+        notes.extend(leaks::note(&inputs, &target));
         notes.extend((skipped > 0).then_some(Note::RowsWithoutTarget(skipped)));
         Ok(Self { inputs, target, notes })
+    }
+
+    /// Refuses to learn from no column. The `notes` say why those of `table` were left out.
+    #[doc(hidden)]
+    pub fn check_inputs(inputs: usize, table: &Table, notes: &[Note]) -> Result<(), Error> {
+        let reasons =
+            notes.iter().filter(|note| matches!(note, Note::ColumnLeftOut { .. })).take(3);
+        let opening = Message::from("there is no column to learn from, besides the target");
+        let problem = || reasons.fold(opening, |problem, note| problem + "; " + note.message());
+        if inputs == 0 { Err(table.place().error(problem())) } else { Ok(()) }
+    }
+
+    /// Which rows are copies, share a group or follow each other. A learner holds rows out by this.
+    pub fn dependence(&self) -> Dependence {
+        Dependence::of(&self.inputs, Some(&self.target))
     }
 
     /// The target's codes. Empty for a regression.
@@ -123,11 +147,11 @@ impl Training {
 }
 
 impl Table {
-    /// The columns to learn from, and a note on each one left out that the user did not ask for.
+    /// The columns to learn from, and notes on their roles.
     #[doc(hidden)]
     pub fn learnable(&self) -> Result<(Self, Vec<Note>), Error> {
-        let (mut kept, mut notes) = (Vec::new(), Vec::new());
-        for column in self.screened().columns() {
+        let (table, mut kept, mut notes) = (self.screened(), Vec::new(), Vec::new());
+        for column in table.columns() {
             match column.left_out() {
                 Some(LeftOut::Ignored) => {}
                 Some(reason) => {
@@ -140,7 +164,8 @@ impl Table {
                 }
             }
         }
-        Ok((self.with_columns(kept), notes))
+        notes.extend(table.role_notes());
+        Ok((table.with_columns(kept), notes))
     }
 
     /// Refuses `NA` as a class of `target`, a column of this table: it nearly always means a gap.

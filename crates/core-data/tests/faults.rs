@@ -18,12 +18,13 @@ fn bad_cells_are_named() {
     assert_fault("a;b\n1,5;2\n2,5;2\n3.5;4\n", ", line 4, column `a`", "another decimal mark");
     assert_fault("a;b\n1,234;2\n", ", line 2, column `a`", ".decimal(");
     assert_fault("a;b\n1.234;2\n", ", line 2, column `a`", ".decimal(");
-    assert_fault("a,b\n01/02/2024,2\n", ", line 2, column `a`", ".dates(");
-    assert_fault(
-        "a,b\n31/01/2024,2\n30/01/2024,2\n01/31/2024,2\n",
-        ", line 4, column `a`",
-        "not a date",
-    );
+    for (dates, place, words) in [
+        ("a,b\n01/02/2024,2\n", "line 2, column `a`", ".dates("),
+        ("a,b\n31/01/2024,2\n30/01/2024,2\n01/31/2024,2\n", "line 4, column `a`", "not a date"),
+    ] {
+        let fault = crate::read_with(&core_data::Reader::new().include(["a"]), dates).unwrap_err();
+        assert!(fault.contains(place) && fault.contains(words), "{fault}");
+    }
     assert_fault("a,b\n12 kg,2\n7 kg,3\n1.5 kg,3\n", ", line 2, column `a`", "the unit `kg`");
     assert_fault("a,b\n$12,2\n$7,3\n$1.5,3\n", ", line 2, column `a`", "the unit `$`");
     assert_fault("a,b\nLyon,2\nlyon,3\n", ", line 3, column `a`", ".spellings(");

@@ -135,7 +135,7 @@ fn years_and_positions_can_name_columns() {
 }
 
 #[test]
-fn identifiers_row_numbers_and_dates_are_left_out_of_long_files() {
+fn identifiers_row_numbers_and_dates_are_left_out() {
     let text = |rows| {
         file("id,n,day,none,value", rows, |r| {
             format!("k{r},{},0{}/02/2024,,{}", r ^ 1, r % 9 + 1, r % 7)
@@ -154,7 +154,7 @@ fn identifiers_row_numbers_and_dates_are_left_out_of_long_files() {
         reasons(Reader::new(), 50),
         [Some(LeftOut::Identifier), Some(LeftOut::RowNumber), Some(LeftOut::Date), empty, None]
     );
-    assert_eq!(reasons(told.clone(), 48), [None, None, None, empty, None]);
+    assert_eq!(reasons(told.clone(), 8), [None, None, Some(LeftOut::Date), empty, None]);
     assert_eq!(reasons(told.include(["id", "n", "DAY"]), 50), [None, None, None, empty, None]);
     assert!(read_with(&Reader::new().include(["day"]), text(50)).unwrap_err().contains(".dates("));
 }

@@ -5,6 +5,7 @@ mod faults;
 mod forms;
 mod fuzz;
 mod metrics;
+mod roles;
 mod tables;
 mod writing;
 

@@ -19,7 +19,7 @@ use crate::summary::Summary;
 /// A fitted model of any kind. It prints as the model inside does.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-#[expect(clippy::large_enum_variant, reason = "models are few, and a box would burden each match")]
+#[allow(clippy::large_enum_variant, reason = "models are few, and a box would burden each match")]
 pub enum AnyModel {
     /// Nearest cases, for classes.
     Cbr(CbrModel),
@@ -156,12 +156,16 @@ impl AnyModel {
         }))
     }
 
-    /// Every row's explanation, as the column `explanation`.
+    /// Every row's explanation, as the column `explanation`. A row that cannot be answered has the cause.
     pub fn explanations(&self, table: &Table, form: Form) -> Result<Column> {
         let table = self.schema().align(table)?;
         let explain = |row: &mut Row, index: usize| {
             row.fill(&table, index)?;
-            self.explain(row, form)
+            // The row's answers are empty too, and their cautions count it.
+            self.explain(row, form).or_else(|error| {
+                let excuse = format!("no answer: {error}");
+                Ok(if form == Form::Json { serde_json::to_string(&excuse)? } else { excuse })
+            })
         };
         let rows = (0..table.row_count()).into_par_iter();
         let texts: Vec<String> =

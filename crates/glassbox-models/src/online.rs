@@ -2,7 +2,8 @@
 
 use std::time::Instant;
 
-use core_data::{Answers, Classes, Field, Note, Table};
+use core_data::text::count;
+use core_data::{Answers, Field, Note, Table};
 use stream_dt::{Evaluation, Online};
 
 use crate::error::{Error, Result};
@@ -40,14 +41,12 @@ impl AnyModel {
     /// Answers each row of a table, and then learns it. If a row is refused, those before it stay
     /// learned, and their answers come with the error.
     pub fn steps(&mut self, table: &Table) -> (Answers, Result<()>) {
-        let mut answers = Vec::new();
-        let outcome = with_online!(
+        let (answers, outcome) = with_online!(
             self,
-            |model| model.steps(table, &mut answers).map_err(Error::from),
-            else Err(self.lacks("learning row by row"))
+            |model| model.step_answers(table),
+            else return (Answers::default(), Err(self.lacks("learning row by row")))
         );
-        let labels = self.target().map(Field::labels).cloned().unwrap_or_default();
-        (Classes::of_answers(&labels, &answers).into(), outcome)
+        (answers, outcome.map_err(Error::from))
     }
 }
 
@@ -100,13 +99,17 @@ impl TestThenTrain {
             let problem = format!("no row has a `{target}`, so there is nothing to test on");
             return Err(core_data::Place::default().error(problem).into());
         }
+        let (rules, speed) =
+            (self.model.rule_count().unwrap_or(0), (tested as f64 / self.seconds).round());
         Ok(Summary::default()
             .noting(self.model.notes().iter().cloned())
             .noting((self.rows > tested).then_some(Note::RowsWithoutTarget(self.rows - tested)))
+            .noting(self.evaluation.sorting_note())
             .text(protocol(self.delay))
             .and(Summary::of_evaluation(&self.evaluation))
-            .figure("rules", "rules", self.model.rule_count())
-            .figure("rows_per_s", "rows a second", (tested as f64 / self.seconds).round())
+            .text(format_args!("It ends with {}, at {speed} rows a second.", count(rules, "rule")))
+            .detail("rules", rules)
+            .detail("rows_per_s", speed)
             .detail("delay", self.delay)
             .detail("periods", self.evaluation.periods()))
     }

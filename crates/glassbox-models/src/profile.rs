@@ -28,7 +28,7 @@ enum Spread<'a> {
     Categories { categories: usize, commonest: Vec<(&'a str, usize)> },
 }
 
-/// Each column's kind, range and gaps, with notes on those that learners would leave out.
+/// Each column's kind, range and gaps, with notes on their roles.
 pub fn profile(table: &Table) -> Summary {
     let table = table.screened();
     let profiles: Vec<Profile<'_>> = table.columns().iter().map(of_column).collect();
@@ -38,11 +38,14 @@ pub fn profile(table: &Table) -> Summary {
     });
     let (rows, columns) = (count(table.row_count(), "row"), count(profiles.len(), "column"));
     Summary::default()
-        .noting(table.columns().iter().filter_map(Column::note))
+        .noting(table.columns().iter().filter_map(Column::note).chain(table.role_notes()))
         .text(format_args!("{rows}, {columns}"))
         .text(summary::columns([header].into_iter().chain(lines)))
         .detail("rows", table.row_count())
         .detail("columns", &profiles)
+        .detail("key", table.key().map(Column::name))
+        .detail("group", table.group().map(Column::name))
+        .detail("time", table.time().map(Column::name))
 }
 
 fn of_column(column: &Column) -> Profile<'_> {

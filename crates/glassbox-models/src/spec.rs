@@ -2,6 +2,7 @@
 
 use bn_em_hs::{BayesNet, EmHs, Gmm};
 use cbr_cluster::Cbr;
+use core_data::validation::Validation;
 use core_data::{CrossValidation, Learner, Reply, Table, Target};
 use granular_ifcm::{Fcm, Granular, Ifcm};
 use serde::{Deserialize, Serialize};
@@ -106,9 +107,17 @@ impl Spec {
             trial.add(table)?;
             return trial.summary();
         }
-        let validation =
-            with_learner!(self, |learner, _| folds.run_with_progress(learner, table, callback)?);
-        Summary::of_validation(&validation)
+        Summary::of_validation(&self.cross_validate(table, folds, callback)?)
+    }
+
+    /// The findings of cross-validation, as data.
+    pub fn cross_validate<R: Reply>(
+        &self,
+        table: &Table,
+        folds: &CrossValidation,
+        callback: &(dyn Fn(f64) -> R + Sync),
+    ) -> Result<Validation> {
+        Ok(with_learner!(self, |learner, _| folds.run_with_progress(learner, table, callback)?))
     }
 
     /// For a learner that goes row by row: a model that has learned nothing yet, for the columns

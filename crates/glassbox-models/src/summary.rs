@@ -12,10 +12,17 @@ use serde_json::{Map, Value};
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Summary {
-    sentences: Vec<Message>,
+    parts: Vec<Part>,
     figures: Vec<[String; 2]>,
     json: Map<String, Value>,
     notes: Vec<Note>,
+}
+
+#[derive(Clone, Debug)]
+enum Part {
+    Sentence(Message),
+    /// The header, then the rows.
+    Table(Vec<Vec<String>>),
 }
 
 impl Summary {
@@ -26,7 +33,13 @@ impl Summary {
 
     /// The same, with remedies in it.
     pub fn message(mut self, message: Message) -> Self {
-        self.sentences.push(message);
+        self.parts.push(Part::Sentence(message));
+        self
+    }
+
+    /// Adds a table for a person alone: its header, then its rows.
+    pub fn table(mut self, lines: impl IntoIterator<Item = Vec<String>>) -> Self {
+        self.parts.push(Part::Table(lines.into_iter().collect()));
         self
     }
 
@@ -65,16 +78,11 @@ impl Summary {
 
     /// Adds all of another summary.
     pub fn and(mut self, other: Self) -> Self {
-        self.sentences.extend(other.sentences);
+        self.parts.extend(other.parts);
         self.figures.extend(other.figures);
         self.json.extend(other.json);
         self.notes.extend(other.notes);
         self
-    }
-
-    /// Each figure's label and value.
-    pub(crate) fn figures(&self) -> &[[String; 2]] {
-        &self.figures
     }
 
     /// Every figure and detail, by key.
@@ -89,14 +97,26 @@ impl Summary {
 
     /// What a person sees, with each remedy in a front end's words.
     pub fn worded(&self, wording: Wording<'_>) -> String {
-        let sentences = self.sentences.iter().map(|sentence| sentence.worded(wording));
+        let sentences = self.parts.iter().map(|part| match part {
+            Part::Sentence(sentence) => sentence.worded(wording),
+            Part::Table(lines) => columns(lines.iter().cloned()),
+        });
         let figures = (!self.figures.is_empty()).then(|| columns(self.figures.iter().cloned()));
         sentences.chain(figures).collect::<Vec<_>>().join("\n")
     }
 
-    /// Adds the figures to a page, as a table.
+    /// Adds the tables and figures to a page.
     pub(crate) fn add_to(&self, page: &mut Page) {
-        page.table(["Measure", "Value"], self.figures.iter().cloned());
+        for part in &self.parts {
+            if let Part::Table(lines) = part
+                && let Some((header, rows)) = lines.split_first()
+            {
+                page.table(header.clone(), rows.iter().cloned());
+            }
+        }
+        if !self.figures.is_empty() {
+            page.table(["Measure", "Value"], self.figures.iter().cloned());
+        }
     }
 }
 

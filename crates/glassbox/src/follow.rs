@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use core_data::text::{count, quoted};
-use core_data::{Note, Table};
+use core_data::{Cautions, Note, Table};
 use glassbox_models::{AnyModel, Summary};
 
 use crate::settings::{Settings, Usage};
@@ -42,6 +42,7 @@ pub(crate) struct Followed {
     pub(crate) seconds: f64,
     rows_read: usize,
     rows_saved: usize,
+    cautions: Cautions,
 }
 
 impl Following {
@@ -87,6 +88,7 @@ impl Following {
         outcome?;
         let skipped = if self.predict { 0 } else { followed.rows_read - followed.rows };
         terminal::notes(&(skipped > 0).then_some(Note::RowsWithoutTarget(skipped)));
+        terminal::notes(&followed.cautions.notes());
         Ok(followed)
     }
 
@@ -115,6 +117,7 @@ impl Following {
                     followed.rows_read += answers.row_count();
                     meter.iter().for_each(|meter| meter.reach(followed.rows_read));
                     if let Some(target) = model.target().filter(|_| self.predict) {
+                        followed.cautions.merge(&answers.cautions);
                         let answered = chunk.slice(0..answers.row_count())?;
                         writer.write(&answered.kept_beside(&self.keep, &answers.into_table()?)?)?;
                         let written = classes_written.get_or_insert(target.labels().len());

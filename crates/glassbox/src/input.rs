@@ -58,9 +58,19 @@ struct Selection {
     /// Columns to read as categories
     #[arg(long, value_name = "COL", num_args = 1..)]
     categorical: Vec<String>,
-    /// Columns to learn from although they look like identifiers, row numbers or dates
+    /// Columns to learn from although they look like identifiers, groups or dates
     #[arg(long, value_name = "COL", num_args = 1..)]
     include: Vec<String>,
+    /// The column that names each row [default: distinct values, named as an id]
+    #[arg(long, value_name = "COL")]
+    key: Option<String>,
+    /// The column that marks rows which belong together, such as one patient's visits [default:
+    /// values that repeat, named as an id]
+    #[arg(long, value_name = "COL|none")]
+    group: Option<String>,
+    /// The column of dates or numbers that orders the rows in time [default: a column of dates]
+    #[arg(long, value_name = "COL|none")]
+    time: Option<String>,
 }
 
 /// A table to learn from.
@@ -88,8 +98,25 @@ pub(crate) fn one_of<T: Clone + Send + Sync + 'static>(
 impl Data {
     /// A reader with the user's options.
     pub(crate) fn reader(&self) -> Reader {
-        let Selection { ignore, categorical, include } = &self.selection;
+        let Selection { ignore, categorical, include, .. } = &self.selection;
         self.input.reader().ignore(ignore).categorical(categorical).include(include)
+    }
+
+    pub(crate) fn includes(&self, name: &str) -> bool {
+        self.selection.include.iter().any(|included| included.eq_ignore_ascii_case(name))
+    }
+
+    /// The table with the roles that the user gave its columns.
+    pub(crate) fn with_roles(&self, table: &Table) -> Result<Table> {
+        let Selection { key, group, time, .. } = &self.selection;
+        let column = |name: &&str| *name != "none";
+        let table = key.iter().try_fold(table.clone(), |table, key| table.with_key(key))?;
+        let table = group
+            .iter()
+            .try_fold(table, |table, name| table.with_group(Some(&**name).filter(column)))?;
+        Ok(time
+            .iter()
+            .try_fold(table, |table, name| table.with_time(Some(&**name).filter(column)))?)
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use core_data::internal::numeric::argmax;
 use core_data::text::{count, dot_string};
-use core_data::{Classification, Field, Probabilities};
+use core_data::{Classification, Field, Novelties, Probabilities};
 use serde::Serialize;
 
 /// A tree for people to read. It prints as indented text.
@@ -94,6 +94,9 @@ pub struct Rule {
     pub rows: usize,
     /// What the rule answers.
     pub answer: Classification,
+    /// The cells that are unlike those learned from, where the rule is the whole explanation.
+    #[serde(skip_serializing_if = "Novelties::is_empty")]
+    pub novelties: Novelties,
 }
 
 impl Display for Rule {
@@ -102,7 +105,7 @@ impl Display for Rule {
             writeln!(f, "{} {condition}", if at == 0 { "if" } else { "and" })?;
         }
         let opening = if self.conditions.is_empty() { ALWAYS } else { "then" };
-        write!(f, "{opening} {}, from {}", self.answer, count(self.rows, "row"))
+        write!(f, "{opening} {}, from {}{}", self.answer, count(self.rows, "row"), self.novelties)
     }
 }
 

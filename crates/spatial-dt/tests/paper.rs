@@ -57,5 +57,8 @@ fn a_value_on_a_quartile_goes_below_and_an_unseen_one_gets_the_majority() {
     let rules = [0, 1, 2].map(|row| model.explain(&queries, row).unwrap().to_string());
     assert_eq!(rules[0], "if size <= 2\nthen A (100.0%), from 2 rows");
     assert_eq!(rules[1], "if size in (2, 3]\nthen B (100.0%), from 1 row");
-    assert_eq!(rules[2], "always B (60.0%), from 5 rows");
+    assert_eq!(
+        rules[2],
+        "always B (60.0%), from 5 rows\nextrapolated: size is missing, which it never was in training"
+    );
 }

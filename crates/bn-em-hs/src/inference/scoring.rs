@@ -12,9 +12,10 @@
 
 use std::fmt::{self, Display};
 
+use core_data::internal::Faults;
 use core_data::internal::numeric::argmax;
 use core_data::text::number;
-use core_data::{Cell, Column, Place, Row, Table};
+use core_data::{Answers, Cell, Column, Novelties, Place, Row, Table};
 use rayon::prelude::*;
 use serde::Serialize;
 use smallvec::SmallVec;
@@ -34,6 +35,8 @@ pub struct Surprises {
     pub log_density: f64,
     /// Each known cell, the most surprising first.
     pub nodes: Vec<Surprise>,
+    /// The cells that are unlike those learned from.
+    pub novelties: Novelties,
 }
 
 /// One cell's part in a row's log-density.
@@ -60,7 +63,7 @@ impl Display for Surprises {
             write!(f, "\n  {node} = {value}: surprise {}", number(*surprise))?;
             expected.iter().try_for_each(|expected| write!(f, ", expected {expected}"))?;
         }
-        Ok(())
+        self.novelties.fmt(f)
     }
 }
 
@@ -76,7 +79,8 @@ impl Network {
     /// Each row's anomaly score by node: a column for each node, of the surprise that
     /// [`Surprise::surprise`] describes. A missing cell has none.
     pub fn surprises(&self, table: &Table) -> Result<Table, Error> {
-        let terms = self.map_terms(table, |terms| terms.to_vec())?;
+        let (terms, faults) = self.map_terms(&self.schema().align(table)?, |terms| terms.to_vec());
+        faults.refuse()?;
         let columns = (0..self.nodes().len()).map(|node| {
             Column::numbers(self.field(node).name(), terms.iter().map(|terms| -terms[node]))
         });
@@ -84,7 +88,16 @@ impl Network {
     }
 
     pub(crate) fn log_densities(&self, table: &Table) -> Result<Vec<f64>, Error> {
-        self.map_terms(table, |terms| self.total(terms))
+        let (logs, faults) =
+            self.map_terms(&self.schema().align(table)?, |terms| self.total(terms));
+        faults.refuse().map(|()| logs)
+    }
+
+    pub(crate) fn log_density_answers(&self, table: &Table) -> Result<Answers, Error> {
+        let table = self.schema().align(table)?;
+        let (logs, faults) = self.map_terms(&table, |terms| self.total(terms));
+        let answers = Answers::of_log_densities(logs).marked(self.state().domain.as_ref(), &table);
+        Ok(faults.leave_unanswered(answers, |error| error.to_string().into()))
     }
 
     pub(crate) fn log_density(&self, row: &Row) -> Result<f64, Error> {
@@ -108,7 +121,13 @@ impl Network {
             })
             .collect();
         nodes.sort_by(|a, b| b.surprise.total_cmp(&a.surprise));
-        Ok(Surprises { log_density: self.total(&terms), nodes })
+        let novelties =
+            self.state().domain.as_ref().map(|domain| domain.novelties(self.schema(), row));
+        Ok(Surprises {
+            log_density: self.total(&terms),
+            nodes,
+            novelties: novelties.unwrap_or_default(),
+        })
     }
 
     /// A node's mean or likeliest category in words, if its parents are known.
@@ -137,17 +156,17 @@ impl Network {
     fn score_row(&self, row: &Row) -> Result<ScoredRow, Error> {
         let cells: Cells = self.standardised(&self.schema().cells(row)?).collect();
         let mut terms = cells.clone();
-        self.fill_terms(&cells, &mut terms, |_| Place::default())?;
+        self.fill_terms(0, &cells, &mut terms, |_| Place::default()).refuse()?;
         Ok(ScoredRow { cells, terms })
     }
 
-    /// What `keep` makes of each row's terms.
+    /// What `keep` makes of the terms of each row of an aligned table.
     fn map_terms<T: Send>(
         &self,
         table: &Table,
         keep: impl Fn(&[f64]) -> T + Sync,
-    ) -> Result<Vec<T>, Error> {
-        let (table, width) = (self.schema().align(table)?, self.nodes().len());
+    ) -> (Vec<T>, Faults<Error>) {
+        let width = self.nodes().len();
         let task = |task: usize| {
             let rows = task * ROWS_PER_TASK..table.row_count().min((task + 1) * ROWS_PER_TASK);
             let (mut raw, mut cells) = (vec![0.0; width], Vec::with_capacity(rows.len() * width));
@@ -156,24 +175,24 @@ impl Network {
                 cells.extend(self.standardised(&raw));
             }
             let mut terms = cells.clone();
-            self.fill_terms(&cells, &mut terms, |row| table.place_of(rows.start + row))?;
-            Ok(terms.chunks(width).map(&keep).collect())
+            let faults = self.fill_terms(rows.start, &cells, &mut terms, |row| table.place_of(row));
+            (terms.chunks(width).map(&keep).collect(), faults)
         };
         let tasks = (0..table.row_count().div_ceil(ROWS_PER_TASK)).into_par_iter();
-        // Every task runs to its end, so that the error is always that of the first bad row.
-        let parts: Vec<Result<Vec<T>, Error>> = tasks.map(task).collect();
-        Ok(parts.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+        let (parts, faults): (Vec<Vec<T>>, Vec<_>) = tasks.map(task).unzip();
+        (parts.into_iter().flatten().collect(), faults.into_iter().collect())
     }
 
-    /// Turns each known cell of `terms`, a copy of the rows in `cells`, into its term. `place_of`
-    /// says where a row came from.
+    /// Turns each known cell of `terms`, a copy of the rows in `cells`, into its term. They are
+    /// counted from `first`, and `place_of` says where one came from.
     fn fill_terms(
         &self,
+        first: usize,
         cells: &[f64],
         terms: &mut [f64],
         place_of: impl Fn(usize) -> Place,
-    ) -> Result<(), Error> {
-        let width = self.nodes().len();
+    ) -> Faults<Error> {
+        let (width, mut faults) = (self.nodes().len(), Faults::default());
         for node in self.nodes() {
             for (row, terms) in cells.chunks(width).zip(terms.chunks_mut(width)) {
                 if node.family.members().all(|member| !row[member].is_nan()) {
@@ -181,13 +200,14 @@ impl Network {
                 }
             }
         }
-        for (at, (row, terms)) in cells.chunks(width).zip(terms.chunks_mut(width)).enumerate() {
-            if row.iter().any(|cell| cell.is_nan()) {
-                self.share_evidence(row, terms)
-                    .map_err(|unsound| unsound.at(self, place_of(at)))?;
+        for (at, (row, terms)) in (first..).zip(cells.chunks(width).zip(terms.chunks_mut(width))) {
+            if row.iter().any(|cell| cell.is_nan())
+                && let Err(unsound) = self.share_evidence(row, terms)
+            {
+                faults.add(at, || unsound.at(self, place_of(at)));
             }
         }
-        Ok(())
+        faults
     }
 
     /// Sets the terms of the known cells that have a missing parent.

@@ -1,7 +1,7 @@
 //! Fitting one node, afresh or from what it was.
 
 use core_data::internal::numeric::random::{permutation, seeded, sub_seed};
-use core_data::{Kind, Schema};
+use core_data::{Kind, Schema, splits};
 use rayon::prelude::*;
 
 use super::reference::{Features, Reference};
@@ -91,8 +91,26 @@ impl<'a> Fitter<'a> {
         (mechanism, reference, MEMORIES[best])
     }
 
-    /// At most `count` random folds, which hold out `size` rows each.
+    /// At most `count` random folds, which hold out about `size` rows each, by whole groups or
+    /// periods where the rows have them.
     fn folds(&self, rows: &[usize], size: usize, count: usize) -> Vec<Fold> {
+        let parts = rows.len().div_ceil(size).min(REFERENCE_FOLDS);
+        let whole_groups = self
+            .data
+            .dependence
+            .as_ref()
+            .and_then(|all| all.take(rows).folds(parts, self.seed).ok());
+        if let Some(folds) = whole_groups {
+            // A few large groups would be a poor sample, so many are held out, and thinned.
+            let fold = |fold: &splits::Fold| {
+                let held = fold.test.iter().step_by((fold.test.len() / size).max(1));
+                (
+                    fold.train.iter().map(|&at| rows[at]).collect(),
+                    held.map(|&at| rows[at]).collect(),
+                )
+            };
+            return folds.iter().take(count).map(fold).collect();
+        }
         let order = permutation(rows.len(), &mut seeded(self.seed));
         let fold = |fold: usize| {
             let is_held = |at: &usize| order[*at] / size == fold;

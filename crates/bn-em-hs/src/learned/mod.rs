@@ -11,7 +11,7 @@ use std::ops::Deref;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use core_data::{
-    Answers, DataError, Field, Learner, Model, Note, Progress, Row, Schema, Stored, Table,
+    Answers, DataError, Domain, Field, Learner, Model, Note, Progress, Row, Schema, Stored, Table,
 };
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -72,7 +72,7 @@ impl Learner for BayesNet {
 
     fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<BayesNetModel, Error> {
         let Self { pooling, seed, .. } = *self;
-        let Prepared { schema, scales, whole_days, rows: data, notes } =
+        let Prepared { schema, scales, whole_days, rows: data, notes, domain } =
             rows::prepare(table, None)?;
         let families =
             self.structure.families(&schema, &data, seed, &|share| progress(share / 2.0))?;
@@ -95,6 +95,7 @@ impl Learner for BayesNet {
             families,
             mechanisms,
             notes,
+            domain,
         })?;
         Ok(BayesNetModel {
             state: State { network, floors: data.floors, references, pooling, seed },
@@ -151,12 +152,16 @@ impl Model for BayesNetModel {
         &self.state.network.state().notes
     }
 
+    fn domain(&self) -> Option<&Domain> {
+        self.state.network.state().domain.as_ref()
+    }
+
     fn predict(&self, table: &Table) -> Result<Vec<f64>, Error> {
         self.state.network.log_densities(table)
     }
 
     fn answers(&self, table: &Table) -> Result<Answers, Error> {
-        self.predict(table).map(Answers::of_log_densities)
+        self.state.network.log_density_answers(table)
     }
 
     fn predict_one(&self, row: &Row) -> Result<f64, Error> {

@@ -194,6 +194,11 @@ impl Update for BayesNetModel {
                 network.schema.intern(node, label);
             }
         }
+        if let Some(domain) = &mut network.domain {
+            let refitted = stale.iter().flat_map(|&node| network.families[node].members());
+            let refitted: Vec<usize> = refitted.collect();
+            domain.add_columns(&table, |column| refitted.contains(&column));
+        }
         let refits = stale.par_iter().map(|&node| {
             let (schema, family) = (&network.schema, &network.families[node]);
             let fitter = Fitter::new(schema, &data, family, self.state.pooling, self.state.seed);

@@ -8,8 +8,8 @@ use core_data::ndarray::Array2;
 use core_data::scaling::Scale;
 use core_data::text::{count, number, percent};
 use core_data::{
-    Answers, ClusterExplanation, Contrast, DataError, Field, Kind, Learner, Membership, Model,
-    Note, Progress, Row, Schema, Stored, Table,
+    Answers, ClusterExplanation, Contrast, DataError, Domain, Field, Kind, Learner, Membership,
+    Model, Note, Novelties, Progress, Row, Schema, Stored, Table,
 };
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -99,7 +99,7 @@ impl Learner for Gmm {
         DataError::check_parameter(iterations > 0, "iterations", iterations, "at least 1")?;
         DataError::check_parameter(tolerance >= 0.0, "tolerance", tolerance, "at least 0")?;
 
-        let Prepared { schema, scales, rows: data, mut notes, .. } =
+        let Prepared { schema, scales, rows: data, mut notes, domain, .. } =
             rows::prepare(table, Some(Kind::Number))?;
         let columns: Vec<usize> = (0..scales.len()).collect();
         let complete = data.complete(columns.iter().copied());
@@ -125,7 +125,8 @@ impl Learner for Gmm {
         if !fit.converged && tolerance > 0.0 {
             notes.push(Note::remark(format!("EM had not converged after {iterations} passes")));
         }
-        let state = State { schema, scales, mixture: fit.mixture, iterations: fit.passes, notes };
+        let state =
+            State { schema, scales, mixture: fit.mixture, iterations: fit.passes, notes, domain };
         Ok(GmmModel::from_state(state)?)
     }
 }
@@ -143,6 +144,8 @@ struct State {
     mixture: Mixture,
     iterations: usize,
     notes: Vec<Note>,
+    #[serde(default)]
+    domain: Option<Domain>,
 }
 
 /// One component of a [`GmmModel`], in the table's units.
@@ -262,13 +265,18 @@ impl Model for GmmModel {
         &self.state.notes
     }
 
+    fn domain(&self) -> Option<&Domain> {
+        self.state.domain.as_ref()
+    }
+
     fn predict(&self, table: &Table) -> Result<Vec<Membership>, Error> {
         let all = self.memberships(table)?;
         Ok(all.rows().into_iter().map(|row| Membership::new(row.iter().copied())).collect())
     }
 
     fn answers(&self, table: &Table) -> Result<Answers, Error> {
-        self.memberships(table).map(Answers::of_memberships)
+        let table = self.state.schema.align(table)?;
+        Ok(Answers::of_memberships(self.memberships(&table)?).marked(self.domain(), &table))
     }
 
     fn predict_one(&self, row: &Row) -> Result<Membership, Error> {
@@ -294,7 +302,10 @@ impl Model for GmmModel {
             let column = schema.fields()[axis].name().into();
             Some(Contrast { column, value, centre, rival_centre, lead: own - rival })
         };
-        Ok(ClusterExplanation::new(membership, diagonal.filter_map(contrast).collect()))
+        let mut explanation =
+            ClusterExplanation::new(membership, diagonal.filter_map(contrast).collect());
+        explanation.novelties = Novelties::of(self, row);
+        Ok(explanation)
     }
 }
 

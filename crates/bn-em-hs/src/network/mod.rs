@@ -9,7 +9,7 @@ mod regression;
 
 use core_data::internal::numeric::random::{seeded, sub_seed};
 use core_data::scaling::Scale;
-use core_data::{Column, DataError, Field, Kind, Note, Schema, Table};
+use core_data::{Column, DataError, Domain, Field, Kind, Note, Schema, Table};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +42,8 @@ pub(crate) struct State {
     pub families: Vec<Family>,
     pub mechanisms: Vec<Mechanism>,
     pub notes: Vec<Note>,
+    #[serde(default)]
+    pub domain: Option<Domain>,
 }
 
 core_data::internal::serde_through_state!(Network);

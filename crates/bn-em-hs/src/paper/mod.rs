@@ -11,8 +11,8 @@ use std::ops::Deref;
 use core_data::scaling::Scale;
 use core_data::text::{count, number, quoted};
 use core_data::{
-    Answers, DataError, Field, Kind, Learner, Model, Note, Place, Progress, Row, Schema, Stored,
-    Table, Update,
+    Answers, DataError, Domain, Field, Kind, Learner, Model, Note, Place, Progress, Row, Schema,
+    Stored, Table, Update,
 };
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -83,7 +83,7 @@ impl Learner for EmHs {
             components,
             "from 1 to 64",
         )?;
-        let Prepared { schema, scales, whole_days, rows: data, notes } =
+        let Prepared { schema, scales, whole_days, rows: data, notes, domain } =
             rows::prepare(table, Some(Kind::Number))?;
         let families = self.structure.families(&schema, &data, self.seed, progress)?;
         let families: Vec<Family> = families.into_iter().map(|(family, _)| family).collect();
@@ -93,7 +93,15 @@ impl Learner for EmHs {
         });
         let mechanisms = mechanisms.collect();
         progress(1.0)?;
-        EmHsModel::new(network::State { schema, scales, whole_days, families, mechanisms, notes })
+        EmHsModel::new(network::State {
+            schema,
+            scales,
+            whole_days,
+            families,
+            mechanisms,
+            notes,
+            domain,
+        })
     }
 }
 
@@ -142,12 +150,16 @@ impl Model for EmHsModel {
         &self.state.network.state().notes
     }
 
+    fn domain(&self) -> Option<&Domain> {
+        self.state.network.state().domain.as_ref()
+    }
+
     fn predict(&self, table: &Table) -> Result<Vec<f64>, Error> {
         self.state.network.log_densities(table)
     }
 
     fn answers(&self, table: &Table) -> Result<Answers, Error> {
-        self.predict(table).map(Answers::of_log_densities)
+        self.state.network.log_density_answers(table)
     }
 
     fn predict_one(&self, row: &Row) -> Result<f64, Error> {
@@ -231,8 +243,16 @@ impl EmHsModel {
             mechanisms.push(mechanism);
         }
         let scales = vec![Scale::IDENTITY; families.len()];
-        let (whole_days, notes) = Default::default();
-        Self::new(network::State { schema, scales, whole_days, families, mechanisms, notes })
+        let (whole_days, notes, domain) = Default::default();
+        Self::new(network::State {
+            schema,
+            scales,
+            whole_days,
+            families,
+            mechanisms,
+            notes,
+            domain,
+        })
     }
 
     /// The paper's update: EM refits the `changed` nodes from their old parameters, then one Harmony
@@ -299,6 +319,10 @@ impl EmHsModel {
         for (&node, new) in changed.iter().chain(&searched).zip(new) {
             total_gain += gain(node, &new);
             network.mechanisms[node] = Mechanism::Regressions(new);
+        }
+        if let Some(domain) = &mut network.domain {
+            // Only the nodes that were refitted have learned from the batch.
+            domain.add_columns(&network.schema.align(batch)?, |node| connected[node]);
         }
         *self = Self::new(network)?;
         let names = |nodes: Vec<usize>| nodes.into_iter().map(|node| self.name(node)).collect();

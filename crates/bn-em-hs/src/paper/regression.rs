@@ -190,6 +190,7 @@ mod tests {
     #[test]
     fn one_pass_matches_the_worked_example() {
         let data = Rows {
+            dependence: None,
             columns: vec![vec![0.0, 1.0, 3.0, 5.0]],
             weights: vec![1.0; 4],
             floors: vec![0.0],

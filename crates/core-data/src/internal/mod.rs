@@ -1,10 +1,14 @@
 //! What serves only the workspace. None of it is a promise to users.
 
+mod faults;
 pub mod numeric;
 mod rows;
 mod state;
 
+pub use faults::Faults;
 pub use serde;
 
+pub use crate::domain::Extent;
+pub use crate::roles::leaks::note as leak_note;
 pub use crate::serde_through_state;
 pub use crate::training::na_class;

@@ -72,6 +72,8 @@ pub struct Figure {
     pub value: f64,
     /// That of answering every row with the scored rows' own base rates, or their mean.
     pub baseline: Option<f64>,
+    /// From a [`Scorecard`](super::Scorecard): how far the value would vary on other rows like these.
+    pub standard_error: Option<f64>,
 }
 
 /// How well one class was found.

@@ -1,6 +1,7 @@
 //! Measures of quality. Each is a tally that takes rows one by one, in bounded memory, and that
 //! merges and serialises, so that parts of a table can be scored apart. With no rows its figures
-//! are NaN. [`Quality`] keeps all the tallies that apply to a model's answers.
+//! are NaN. [`Quality`] keeps all the tallies that apply to a model's answers, and
+//! [`Scorecard`] adds standard errors.
 
 mod classes;
 mod figure;
@@ -8,12 +9,14 @@ mod histogram;
 mod numbers;
 mod probabilities;
 mod quality;
+mod scorecard;
 
 pub use classes::{Confusion, skill};
 pub use figure::{ClassFigures, Figure, Metric};
 pub use numbers::{Intervals, Residuals};
 pub use probabilities::Ranking;
 pub use quality::Quality;
+pub use scorecard::Scorecard;
 
 #[cfg(test)]
 mod tests {

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::histogram::Histogram;
 
 /// The bins that the rankings of all classes share, and the fewest that each gets.
-const MAX_BINS: usize = 1 << 15;
-const MIN_BINS: usize = 256;
+const MAX_BINS: usize = 1 << 14;
+const MIN_BINS: usize = 512;
 /// A probability of 0 for the true class counts as this, as in scikit-learn.
 const MIN_PROBABILITY: f64 = f64::EPSILON;
 
@@ -56,7 +56,7 @@ impl Ranking {
     /// By the distance from the nearer of 0 and 1, so that both ends are resolved alike.
     #[inline]
     fn key(probability: f64) -> u64 {
-        let level = |tail: f64| if tail > 0.0 { tail.max(1e-30).to_bits() } else { 0 };
+        let level = |tail: f64| if tail > 0.0 { tail.max(1e-18).to_bits() } else { 0 };
         if probability <= 0.5 { level(probability) } else { !level(1.0 - probability) }
     }
 }

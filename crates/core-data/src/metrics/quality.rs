@@ -49,7 +49,7 @@ impl Quality {
     }
 
     /// The table's target, checked against the answers.
-    fn actual(
+    pub(super) fn actual(
         table: &Table,
         target: Option<&Field>,
         answers: &Answers,
@@ -66,22 +66,26 @@ impl Quality {
         Ok(actual)
     }
 
-    fn add_rows(
+    pub(super) fn add_rows(
         &mut self,
         rows: impl Iterator<Item = usize>,
         actual: Option<&Column>,
         answers: &Answers,
     ) {
         let has_target = |&row: &usize| actual.is_none_or(|actual| !actual.encoded(row).is_nan());
-        let (rows, skipped): (Vec<usize>, Vec<usize>) = rows.partition(has_target);
-        self.rows += rows.len();
+        let (mut rows, skipped): (Vec<usize>, Vec<usize>) = rows.partition(has_target);
         self.without_target += skipped.len();
+        if let Some((classes, actual)) = answers.classes.as_ref().zip(actual) {
+            return self.add_classes(&rows, actual, classes);
+        }
+        // No class is a wrong one, but no number has no error to count.
+        for all in answers.numbers.iter().chain(&answers.log_densities) {
+            rows.retain(|&row| !all[row].is_nan());
+        }
+        self.rows += rows.len();
         if let Some(logs) = &answers.log_densities {
             let total: f64 = rows.iter().map(|&row| logs[row]).sum();
             *self.log_likelihood.get_or_insert(0.0) += total;
-        }
-        if let Some((classes, actual)) = answers.classes.as_ref().zip(actual) {
-            self.add_classes(&rows, actual, classes);
         }
         let Some(actual) = actual.and_then(Column::as_numbers) else { return };
         if let Some(numbers) = &answers.numbers {
@@ -115,11 +119,16 @@ impl Quality {
     }
 
     #[inline]
-    fn add_class(&mut self, actual: u32, answered: Option<u32>, probabilities: &[f64]) {
+    pub(super) fn add_class(&mut self, actual: u32, answered: Option<u32>, probabilities: &[f64]) {
+        self.rows += 1;
         self.confusion.add(actual, answered);
         if answered.is_some() {
             self.probabilities.add(actual as usize, probabilities);
         }
+    }
+
+    pub(super) fn name_classes(&mut self, classes: &Labels) {
+        self.classes = classes.clone();
     }
 
     /// A class's code here. To bound the memory, classes far past any model's limit are one.
@@ -176,7 +185,9 @@ impl Quality {
     pub fn figures(&self) -> Vec<Figure> {
         let Self { confusion, probabilities, residuals, spread, intervals, .. } = self;
         let mut figures = Vec::new();
-        let mut add = |metric, value, baseline| figures.push(Figure { metric, value, baseline });
+        let mut add = |metric, value, baseline| {
+            figures.push(Figure { metric, value, baseline, standard_error: None })
+        };
         if confusion.rows() > 0 {
             let shares: Vec<f64> = confusion.shares().collect();
             let entropy = shares.iter().map(|share| share * libm::log(1.0 / share)).sum();

@@ -8,9 +8,10 @@ use super::layout::Layout;
 use super::records::{Dialect, Records};
 use super::spellings::Speller;
 use super::{Reader, place, screening};
+use crate::roles::{self, Role};
+use crate::table::names;
 use crate::table::origin::{Lines, Origin};
-use crate::table::{names, roles};
-use crate::{Column, Error, Field, Labels, LeftOut, Remedy, Role, Table, limits};
+use crate::{Column, Error, Field, Labels, LeftOut, Remedy, Table, limits};
 
 pub(super) struct Builder {
     layout: Layout,
@@ -52,7 +53,6 @@ impl Builder {
 
     /// Faults are left for `append` to find again, in the order of their lines.
     fn learn_kinds(&mut self, first: &Records) {
-        let is_short = first.is_last && first.len() < roles::MIN_ROWS;
         let conventions = &self.conventions;
         let learn = |column: &mut ColumnReader| {
             column.learn_kind(first, conventions).ok()?;
@@ -66,7 +66,7 @@ impl Builder {
                         return Some(mark);
                     }
                 }
-                Format::Date(_) if !column.is_wanted && !is_short => {
+                Format::Date(_) if !column.is_wanted => {
                     // Dates that nothing uses must not stop the work, however they are written.
                     if !screening::are_clear_dates(&cells.collect::<Vec<_>>(), conventions.dates) {
                         column.format = Format::Text;
@@ -157,7 +157,8 @@ impl Builder {
             {
                 doubts.push((row, columns.len(), problem));
             }
-            column.role = Some(reader.left_out.map_or(Role::Input, Role::LeftOut));
+            let role = if reader.is_wanted { Role::Included } else { Role::Input };
+            column.role = Some(reader.left_out.map_or(role, Role::LeftOut));
             columns.push(column);
         }
         let origin = Origin::file(self.layout.file.clone(), lines);

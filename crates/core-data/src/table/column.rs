@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::labels::{is_missing_label, tidy};
-use super::{Cell, Field, Kind, Labels, MISSING, Role};
+use super::{Cell, Field, Kind, Labels, MISSING};
+use crate::roles::Role;
 use crate::{Error, LeftOut, Note, text};
 
 /// A named run of numbers or categories. Cheap to clone.
@@ -168,6 +169,28 @@ impl Column {
         match &self.data {
             Data::Numbers(numbers) => numbers.iter().filter(|number| number.is_nan()).count(),
             Data::Codes(codes) => codes.iter().filter(|&&code| code == MISSING).count(),
+        }
+    }
+
+    /// The rows in each category, by code: nothing if it holds numbers.
+    pub fn category_counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.labels().len()];
+        for &code in self.as_codes().unwrap_or_default() {
+            if let Some(count) = counts.get_mut(code as usize) {
+                *count += 1;
+            }
+        }
+        counts
+    }
+
+    /// Visits each row with its cell as models read it.
+    #[inline]
+    pub(crate) fn for_each_cell(&self, mut visit: impl FnMut(usize, f64)) {
+        match self.values() {
+            Values::Numbers(numbers) => {
+                numbers.iter().enumerate().for_each(|(row, &cell)| visit(row, cell))
+            }
+            Values::Codes(codes) => (0..codes.len()).for_each(|row| visit(row, self.encoded(row))),
         }
     }
 

@@ -118,6 +118,11 @@ impl Field {
         Self { labels: Labels::default(), ..self.clone() }
     }
 
+    /// The same field as numbers, or as the dates that it holds.
+    pub(crate) fn as_numbers(&self) -> Self {
+        Self { kind: Kind::Number, ..self.without_labels() }
+    }
+
     /// An encoded cell as the user would write it, in full; `?` if it is missing or unseen.
     pub fn show(&self, cell: f64) -> String {
         match self.kind {

@@ -7,7 +7,6 @@ pub(crate) mod field;
 pub(crate) mod labels;
 pub(crate) mod names;
 pub(crate) mod origin;
-pub(crate) mod roles;
 mod row;
 mod schema;
 
@@ -16,16 +15,17 @@ pub use column::{Column, Values};
 pub use field::{Cell, Field, Kind, MISSING, UNSEEN, code_of};
 pub use labels::{Label, Labels};
 use origin::Origin;
-pub use roles::Role;
 pub use row::Row;
 pub use schema::Schema;
 
+use crate::roles::Roles;
 use crate::{Error, Message, Note, Place};
 
 /// Named columns of equal length, with missing values. It owns its columns and is cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Table {
-    columns: Vec<Column>,
+    pub(crate) columns: Vec<Column>,
+    pub(crate) roles: Roles,
     rows: usize,
     origin: Origin,
     notes: Vec<Note>,
@@ -52,7 +52,7 @@ impl Table {
         origin: Origin,
         notes: Vec<Note>,
     ) -> Self {
-        Self { columns, rows, origin, notes }
+        Self { columns, roles: Roles::default(), rows, origin, notes }
     }
 
     fn check_column(&self, column: &Column) -> Result<(), Error> {
@@ -140,7 +140,8 @@ impl Table {
     }
 
     pub(crate) fn with_columns(&self, columns: Vec<Column>) -> Self {
-        Self::of_checked(columns, self.rows, self.origin.clone(), self.notes.clone())
+        let table = Self::of_checked(columns, self.rows, self.origin.clone(), self.notes.clone());
+        Self { roles: self.roles.clone(), ..table }
     }
 
     /// These rows, in this order, repeats allowed. Categories keep their codes.
@@ -151,7 +152,9 @@ impl Table {
 
     pub(crate) fn take_checked(&self, rows: &[usize]) -> Self {
         let columns = self.columns.iter().map(|column| column.take(rows)).collect();
-        Self::of_checked(columns, rows.len(), self.origin.take(rows), self.notes.clone())
+        let table =
+            Self::of_checked(columns, rows.len(), self.origin.take(rows), self.notes.clone());
+        Self { roles: self.roles.take(rows), ..table }
     }
 
     #[inline]

@@ -7,7 +7,7 @@ mod granular;
 mod spatial;
 mod stream;
 
-use core_data::metrics::Quality;
+use core_data::metrics::Scorecard;
 use core_data::{Model, Row, Table};
 use glassbox_report::Page;
 use serde::{Deserialize, Serialize};
@@ -41,7 +41,10 @@ pub(crate) trait Described: Model<Error: Into<Error>> {
     }
 
     fn score(&self, table: &Table) -> Result<Summary> {
-        Summary::of_quality(&Quality::of(self, table).map_err(Into::into)?)
+        let (answers, mut scorecard) =
+            (self.answers(table).map_err(Into::into)?, Scorecard::default());
+        scorecard.add(table, self.target(), &answers)?;
+        Summary::of_scorecard(&scorecard, &answers.cautions)
     }
 
     fn learn_more(&mut self, _: &Table, _: &UpdateOptions) -> Result<Summary> {

@@ -2,7 +2,7 @@
 
 mod pictures;
 
-use core_data::metrics::Quality;
+use core_data::metrics::Scorecard;
 use core_data::{Table, Wording};
 use glassbox_report::Page;
 
@@ -42,12 +42,12 @@ impl AnyModel {
             self.score(table)?.add_to(page);
             return Ok(());
         };
-        let (answers, mut quality) = (self.answers(table)?, Quality::default());
-        quality.add(table, Some(target), &answers)?;
-        Summary::of_quality(&quality)?.add_to(page);
+        let (answers, mut scorecard) = (self.answers(table)?, Scorecard::default());
+        scorecard.add(table, Some(target), &answers)?;
+        Summary::of_scorecard(&scorecard, &answers.cautions)?.add_to(page);
         match &answers.numbers {
             Some(numbers) => pictures::predicted_against_actual(page, table, target, numbers)?,
-            None => pictures::confusion(page, target, quality.confusion()),
+            None => pictures::confusion(page, target, &scorecard.quality()),
         }
         Ok(())
     }

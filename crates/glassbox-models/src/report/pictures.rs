@@ -1,13 +1,14 @@
 //! The pictures that suit any model's answers.
 
-use core_data::metrics::Confusion;
+use core_data::metrics::Quality;
 use core_data::{Field, Table};
 use glassbox_report::{Chart, HeatMap, Page};
 
 use crate::error::Result;
 
-pub(super) fn confusion(page: &mut Page, target: &Field, confusion: &Confusion) {
-    let labels = || target.labels().iter().map(|label| label.as_str());
+pub(super) fn confusion(page: &mut Page, target: &Field, quality: &Quality) {
+    let confusion = quality.confusion();
+    let labels = || quality.classes().iter().map(|label| label.as_str());
     let count =
         |actual: usize, answered: usize| confusion.count(actual as u32, answered as u32) as f64;
     let (actual, predicted) =

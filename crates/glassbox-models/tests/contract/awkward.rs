@@ -28,7 +28,7 @@ fn with_more(table: &Table, columns: impl IntoIterator<Item = Column>) -> Table 
 }
 
 /// Tables with too little in them, by name. The first three have one target.
-fn degenerate_tables(task: Task) -> [(&'static str, Table); 8] {
+fn degenerate_tables(task: Task) -> [(&'static str, Table); 7] {
     let all = training(task);
     let same_target = match task {
         Task::Classes => Column::categories("target", vec!["only"; all.row_count()]),
@@ -45,7 +45,6 @@ fn degenerate_tables(task: Task) -> [(&'static str, Table); 8] {
         ("two rows", all.take_rows(&[0, 1]).unwrap()),
         ("two distinct rows", all.take_rows(&[0, 1].repeat(100)).unwrap()),
         ("constant inputs", changed(&all, &NUMBERS, |_, _| 7.0)),
-        ("only a target", all.select(["target"]).unwrap()),
         ("more columns than rows", with_more(&table(task, 25, 5), (0..30).map(noise))),
     ]
 }
@@ -53,6 +52,8 @@ fn degenerate_tables(task: Task) -> [(&'static str, Table); 8] {
 /// Exactly the cases named are refused, and the others get sound answers.
 pub(crate) fn cases_end_as_they_should(learner: &impl Learner, task: Task, to_refuse: &[&str]) {
     assert!(learner.fit(&training(task).take_rows(&[]).unwrap()).is_err());
+    let only_a_target = learner.fit(&training(task).select(["target"]).unwrap());
+    assert_eq!(only_a_target.is_err(), learner.target().is_some());
     let mut refused = Vec::new();
     for (case, rows) in degenerate_tables(task) {
         match learner.fit(&rows) {

@@ -7,6 +7,7 @@ mod awkward;
 mod checks;
 mod damage;
 mod network;
+mod ordinary;
 mod tables;
 
 use bn_em_hs::{BayesNet, EmHs, Gmm};
@@ -66,18 +67,25 @@ macro_rules! contract {
                 checks::batch_equals_single_rows,
                 checks::columns_and_categories_match_by_name,
                 checks::survives_saving,
+                ordinary::rows_unlike_training_are_marked,
                 checks::progress_ends_at_one_and_can_cancel,
                 damage::altered_models_are_refused_or_work
             );
-            contract!(@quality $task, $learner);
+            contract!(@quality $name, $task, $learner);
         }
     )*};
-    (@quality Clusters, $learner:expr) => {
+    (@quality $name:ident, Clusters, $learner:expr) => {
         contract!(@tests Clusters, $learner, checks::finds_two_far_clusters);
     };
-    (@quality $task:ident, $learner:expr) => {
+    (@quality $name:ident, $task:ident, $learner:expr) => {
+        #[test]
+        fn ordinary_tables_end_as_they_should() {
+            ordinary::tables_end_as_they_should(&$learner, tables::Task::$task, known_faults(stringify!($name)));
+        }
+
         contract!(@tests $task, $learner,
             checks::learns_the_pattern,
+            ordinary::validation_is_not_fooled,
             awkward::one_target_is_the_answer,
             awkward::useless_columns_and_gaps_do_little_harm,
             awkward::offsets_and_scales_do_no_harm
@@ -91,8 +99,33 @@ macro_rules! contract {
     )*};
 }
 
-const OFF_THE_MAP: [&str; 2] = ["only a target", "huge numbers"];
 const TOO_FEW_TO_CALIBRATE: [&str; 2] = ["one row", "two rows"];
+
+/// The ordinary tables that a learner is known to get wrong. The papers' methods stay as published.
+fn known_faults(learner: &str) -> &'static [&'static str] {
+    match learner {
+        "cbr" => &["a wild cell"],
+        "cbr_regression" | "cbr_adaptive" => &["a wild cell", "copied rows"],
+        "cbr_scan" | "cbr_merged" | "cbr_merged_whole" => &["a wild cell", "a telling gap"],
+        "cbr_clustered" => &["a wild cell", "a telling gap", "a rare class"],
+
+        // A stream model follows the latest rows by design, and its validation says so.
+        "stream" | "stream_delayed" => &["sorted rows", "a telling gap"],
+        "stream_sdt" => &["sorted rows", "a telling gap", "a rare class"],
+        "stream_c45" => &["a telling gap"],
+
+        "spatial_id3" | "spatial_euclidean" | "spatial_distribution" => &["a rare class"],
+
+        "granular_baseline"
+        | "granular_equal_widths"
+        | "granular_equal_counts"
+        | "granular_overlapping" => &["a wild cell", "a telling gap"],
+
+        "bn" | "bn_numbers" => &["a telling gap"],
+        "bn_em_hs_numbers" => &["a wild cell", "a telling gap"],
+        _ => &[],
+    }
+}
 
 contract! {
     cbr: Classes => Cbr::classifier("target");
@@ -108,15 +141,15 @@ contract! {
     stream_sdt: Classes => Sdt::new("target");
     stream_c45: Classes => C45::new("target");
 
-    spatial: Classes => Spatial::new("target", Coordinates::planar("x", "y")), refuses OFF_THE_MAP;
-    spatial_rules: Classes => Spatial::new("target", Coordinates::planar("x", "y")).mode(Mode::Rules).axis_tests(true), refuses OFF_THE_MAP;
-    spatial_forest: Classes => Spatial::new("target", Coordinates::planar("x", "y")).mode(Mode::Forest), refuses OFF_THE_MAP;
+    spatial: Classes => Spatial::new("target", Coordinates::planar("x", "y")), refuses ["huge numbers"];
+    spatial_rules: Classes => Spatial::new("target", Coordinates::planar("x", "y")).mode(Mode::Rules).axis_tests(true), refuses ["huge numbers"];
+    spatial_forest: Classes => Spatial::new("target", Coordinates::planar("x", "y")).mode(Mode::Forest), refuses ["huge numbers"];
     spatial_shapes: Classes => Spatial::new("target", Coordinates::planar("x", "y"))
         .layer("lake", Shapes::new().polygon([vec![[0.0, 0.0], [0.5, 0.0], [0.0, 400.0]]]))
-        .barriers(Shapes::new().line([[-400.0, 0.0], [1.0, 0.5]])), refuses OFF_THE_MAP;
-    spatial_id3: Classes => Id3::new("target", Coordinates::planar("x", "y")).criterion(Criterion::Shannon), refuses ["only a target"];
-    spatial_euclidean: Classes => Id3::new("target", Coordinates::planar("x", "y")).criterion(Criterion::Euclidean), refuses ["only a target"];
-    spatial_distribution: Classes => Id3::new("target", Coordinates::planar("x", "y")), refuses ["only a target"];
+        .barriers(Shapes::new().line([[-400.0, 0.0], [1.0, 0.5]])), refuses ["huge numbers"];
+    spatial_id3: Classes => Id3::new("target", Coordinates::planar("x", "y")).criterion(Criterion::Shannon);
+    spatial_euclidean: Classes => Id3::new("target", Coordinates::planar("x", "y")).criterion(Criterion::Euclidean);
+    spatial_distribution: Classes => Id3::new("target", Coordinates::planar("x", "y"));
 
     granular: Numbers => Granular::new("target"), refuses TOO_FEW_TO_CALIBRATE;
     granular_baseline: Numbers => Ifcm::baseline("target");

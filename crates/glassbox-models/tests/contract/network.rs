@@ -5,7 +5,8 @@ use std::ops::Deref;
 
 use bn_em_hs::{Error, Network, Surprises};
 use core_data::{
-    Answers, Cell, Column, Field, Kind, Learner, Model, Note, Progress, Row, Schema, Stored, Table,
+    Answers, Cell, Column, Domain, Field, Kind, Learner, Model, Note, Progress, Row, Schema,
+    Stored, Table,
 };
 use serde::{Deserialize, Serialize};
 
@@ -101,13 +102,21 @@ impl<M: NetworkModel> Model for Inferrer<M> {
         self.model.notes()
     }
 
+    fn domain(&self) -> Option<&Domain> {
+        self.model.domain()
+    }
+
     fn predict(&self, table: &Table) -> Result<Vec<Inference>, Error> {
         let table = self.without_target(table)?;
         self.infer(&table, self.model.predict(&table)?)
     }
 
     fn answers(&self, table: &Table) -> Result<Answers, Error> {
-        self.model.answers(&self.without_target(table)?)
+        let table = self.without_target(table)?;
+        let (whole, logs) = (Model::schema(&self.model), self.model.predict(&table)?);
+        let target = whole.column("target")?;
+        let domain = self.domain().map(|domain| domain.clone().only(|column| column != target));
+        Ok(Answers::of_log_densities(logs).marked(domain.as_ref(), &whole.align(&table)?))
     }
 
     fn predict_one(&self, row: &Row) -> Result<Inference, Error> {

@@ -106,7 +106,7 @@ impl Method {
 
     /// The whole table, and the learner for it.
     pub(crate) fn read(&self, data: &Data, seed: u64) -> Result<(Table, Spec)> {
-        let table = data.input.table_at(&self.reader(data), self.place())?;
+        let table = data.with_roles(&data.input.table_at(&self.reader(data), self.place())?)?;
         let spec = self.spec(&table, seed)?;
         Ok((table, spec))
     }
@@ -148,7 +148,10 @@ impl Method {
         let reader = self.reader(data).categorical([&options.target]).keep(&options.following.keep);
         let mut chunks = data.input.chunks(&reader)?;
         let first = chunks.next().context("there are no rows to learn from")??;
-        let model = self.spec(&first, 0)?.start(&first)?.context("it cannot learn row by row")?;
+        let model = self
+            .spec(&first, 0)?
+            .start(&data.with_roles(&first)?)?
+            .context("it cannot learn row by row")?;
         Ok((model, [Ok(first)].into_iter().chain(chunks)))
     }
 

@@ -78,6 +78,10 @@ impl Options {
         if is_tree || !is_fitting { self.following.refuse() } else { Ok(()) }
     }
 
+    pub(crate) fn variant_is_default(&self) -> bool {
+        self.variant.is_none()
+    }
+
     pub(super) fn is_online(&self) -> bool {
         self.variant != Some(Variant::C45)
     }

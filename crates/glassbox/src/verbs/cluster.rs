@@ -39,7 +39,7 @@ pub(crate) struct Arguments {
     /// Stop when an iteration changes the fit by less; 0 runs every iteration
     #[arg(long, value_name = "T")]
     tolerance: Option<f64>,
-    /// Columns to copy into the output, such as an identifier
+    /// Columns to copy into the output, such as an identifier; they are no inputs unless included
     #[arg(long, value_name = "COL", num_args = 1..)]
     keep: Vec<String>,
     #[command(flatten)]
@@ -61,14 +61,18 @@ pub(crate) struct FcmOptions {
 pub(super) fn run(method: &Method, settings: Settings) -> Result<()> {
     let (Method::Fcm { arguments, .. } | Method::Gmm(arguments)) = method;
     let Arguments { keep, data, .. } = arguments;
-    let (table, mut seconds) = (data.input.table(&data.reader().keep(keep))?, 0.0);
+    let reader = data.reader().ignore(keep.iter().filter(|name| !data.includes(name))).keep(keep);
+    let (table, mut seconds) = (data.with_roles(&data.input.table(&reader)?)?, 0.0);
     let model = terminal::timed(&mut seconds, || method.spec(settings.seed).fit(&table))?;
     terminal::notes(model.notes());
     if settings.json {
         let summary = Summary::default().detail("seconds", seconds).and(model.summary());
         return terminal::print(&summary.and(model.score(&table)?), settings);
     }
-    let rows = table.kept_beside(keep, &model.answers(&table)?.into_table()?)?;
+    let mut answers = model.answers(&table)?;
+    // These are the very rows that it learned from.
+    answers.extrapolated = None;
+    let rows = table.kept_beside(keep, &answers.into_table()?)?;
     Ok(terminal::rows(settings).write(&rows)?)
 }
 

@@ -18,7 +18,7 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
     let table = arguments.data.input.table(&arguments.data.reader())?;
-    let profile = glassbox_models::profile(&table);
+    let profile = glassbox_models::profile(&arguments.data.with_roles(&table)?);
     let notes = wording::notes(table.notes().iter().chain(profile.notes()));
     terminal::print(&profile.detail("notes", notes), settings)
 }

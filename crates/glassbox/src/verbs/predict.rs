@@ -3,13 +3,15 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use core_data::Cautions;
 use glassbox_models::{AnyModel, FeatureWriter, Form};
 
-use crate::answering::AnswerOptions;
+use crate::answering::{AnswerOptions, Deciding};
 use crate::input::Input;
 use crate::settings::Settings;
 use crate::terminal::{self, Meter};
+use crate::wording;
 
 /// Explanations can be far larger than their rows, so only this many are held at once.
 const EXPLAINED_ROWS: usize = 256;
@@ -38,6 +40,8 @@ pub(crate) struct Arguments {
     input: Input,
     #[command(flatten)]
     options: AnswerOptions,
+    #[command(flatten)]
+    deciding: Deciding,
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
@@ -49,12 +53,15 @@ pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
     // A meter would be drawn among the rows.
     let meter = (!io::stdout().is_terminal()).then(Meter::of_rows);
     let (form, mut rows) = (if settings.json { Form::Json } else { Form::Line }, 0);
+    let mut cautions = Cautions::default();
     for chunk in chunks {
         let chunk = chunk?;
         let size = if arguments.explain { EXPLAINED_ROWS } else { chunk.row_count() };
         for first in (0..chunk.row_count()).step_by(size) {
             let part = chunk.slice(first..chunk.row_count().min(first + size))?;
-            let mut answers = model.answers(&part)?.into_table()?;
+            let answers = arguments.deciding.answers(&model, &part)?;
+            cautions.merge(&answers.cautions);
+            let mut answers = answers.into_table()?;
             if arguments.explain {
                 answers = answers.with(model.explanations(&part, form)?)?;
             }
@@ -67,6 +74,11 @@ pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
         rows += chunk.row_count();
         meter.iter().for_each(|meter| meter.reach(rows));
     }
+    drop(meter);
+    if let Some(cause) = cautions.first_cause.as_ref().filter(|_| cautions.unanswered == rows) {
+        bail!("no row could be answered; the first: {}", cause.worded(&wording::flag));
+    }
+    terminal::notes(&cautions.notes());
     Ok(())
 }
 

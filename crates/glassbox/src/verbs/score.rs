@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use core_data::metrics::Quality;
+use core_data::Cautions;
+use core_data::metrics::Scorecard;
 use glassbox_models::Summary;
 
-use crate::answering::AnswerOptions;
+use crate::answering::{AnswerOptions, Deciding};
 use crate::input::Input;
 use crate::settings::Settings;
 use crate::terminal::{self, Meter, timed};
@@ -20,6 +21,8 @@ pub(crate) struct Arguments {
     input: Input,
     #[command(flatten)]
     options: AnswerOptions,
+    #[command(flatten)]
+    deciding: Deciding,
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
@@ -28,15 +31,20 @@ pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
     if model.is_clustering() {
         return terminal::print(&model.score(&arguments.input.table(&reader)?)?, settings);
     }
-    let (mut quality, mut seconds, mut rows) = (Quality::default(), 0.0, 0);
+    let (mut scorecard, mut cautions) = (Scorecard::default(), Cautions::default());
+    let (mut seconds, mut rows) = (0.0, 0);
     let meter = Meter::of_rows();
     for chunk in arguments.input.chunks_at(&reader, model.coordinates())? {
         let chunk = chunk?;
-        let answers = timed(&mut seconds, || model.answers(&chunk))?;
-        quality.add(&chunk, model.target(), &answers)?;
+        let answers = timed(&mut seconds, || arguments.deciding.answers(&model, &chunk))?;
+        cautions.merge(&answers.cautions);
+        scorecard.add(&chunk, model.target(), &answers)?;
         rows += chunk.row_count();
         meter.reach(rows);
     }
     drop(meter);
-    terminal::print(&Summary::of_quality(&quality)?.detail("predict_s", seconds), settings)
+    terminal::print(
+        &Summary::of_scorecard(&scorecard, &cautions)?.detail("predict_s", seconds),
+        settings,
+    )
 }

@@ -1,21 +1,30 @@
 //! `glassbox validate`.
 
-use anyhow::Result;
-use core_data::CrossValidation;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use core_data::{CrossValidation, Table, Writer, model_file};
 use glassbox_models::{Summary, TestThenTrain};
 
+use crate::answering::Deciding;
 use crate::input::Data;
 use crate::methods::{Method, StreamOptions, VerbArguments};
-use crate::settings::Settings;
+use crate::settings::{Settings, Usage};
 use crate::terminal::{self, Meter};
+use crate::{files, wording};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// Folds, where the method is validated by folds
     #[arg(long, value_name = "K", default_value_t = 5, value_parser = clap::value_parser!(u16).range(2..=1000))]
     folds: u16,
+    /// Write each row's answer from the fold that held it out, in the rows' order
+    #[arg(long, value_name = "FILE")]
+    predictions: Option<PathBuf>,
     #[command(flatten)]
     data: Data,
+    #[command(flatten)]
+    deciding: Deciding,
 }
 
 impl VerbArguments for Arguments {
@@ -23,26 +32,66 @@ impl VerbArguments for Arguments {
 }
 
 pub(super) fn run((arguments, method): (Arguments, Method), settings: Settings) -> Result<()> {
+    if let Some(output) = &arguments.predictions {
+        let mut inputs = method.files().into_iter().map(Some).chain([arguments.data.input.file()]);
+        inputs.try_for_each(|input| files::refuse_overwriting(output, input))?;
+    }
+    let mut bytes = Vec::new();
+    let mut writer = arguments.predictions.as_ref().map(|_| Writer::csv(&mut bytes));
+    let mut write =
+        |rows: &Table| Ok(writer.iter_mut().try_for_each(|writer| writer.write(rows))?);
     let summary = match method.online(false)? {
-        Some(options) => test_then_train(&method, options, &arguments.data)?,
-        None => {
-            let (table, spec) = method.read(&arguments.data, settings.seed)?;
-            let folds = CrossValidation::new().folds(arguments.folds.into()).seed(settings.seed);
-            terminal::with_progress("validating", |progress| {
-                spec.validate(&table, &folds, progress)
-            })?
-        }
+        Some(options) => arguments.test_then_train(&method, options, &mut write)?,
+        None => arguments.cross_validate(&method, settings.seed, &mut write)?,
     };
-    terminal::print(&summary, settings)
+    if let Some(output) = &arguments.predictions {
+        model_file::replace_file(output, &bytes)
+            .with_context(|| format!("cannot write {}", output.display()))?;
+    }
+    let notes = wording::notes(summary.notes());
+    terminal::print(&summary.detail("notes", notes), settings)
 }
 
-fn test_then_train(method: &Method, options: &StreamOptions, data: &Data) -> Result<Summary> {
-    let (model, chunks) = method.start(options, data)?;
-    let mut trial = TestThenTrain::new(model).delay(options.delay as usize);
-    let meter = Meter::of_rows();
-    for chunk in chunks {
-        trial.add(&chunk?)?;
-        meter.reach(trial.rows());
+type Write<'a> = &'a mut dyn FnMut(&Table) -> Result<()>;
+
+impl Arguments {
+    fn cross_validate(&self, method: &Method, seed: u64, write: Write<'_>) -> Result<Summary> {
+        let (table, spec) = method.read(&self.data, seed)?;
+        let folds = CrossValidation::new().folds(self.folds.into()).seed(seed);
+        let folds = folds.predictions(self.predictions.is_some());
+        let folds = self.deciding.threshold.iter().cloned().fold(folds, CrossValidation::threshold);
+        let validation = terminal::with_progress("validating", |progress| {
+            spec.cross_validate(&table, &folds, progress)
+        })?;
+        validation.worst().predictions.iter().try_for_each(write)?;
+        Ok(Summary::of_validation(&validation)?)
     }
-    Ok(trial.summary()?)
+
+    fn test_then_train(
+        &self,
+        method: &Method,
+        options: &StreamOptions,
+        write: Write<'_>,
+    ) -> Result<Summary> {
+        let problem = "`--threshold` does not apply to a stream's validation; `score` takes it";
+        ensure!(self.deciding.threshold.is_none(), Usage(problem.into()));
+        let (model, chunks) = method.start(options, &self.data)?;
+        let problem = "`--predictions` with `--delay` does not apply to sdt";
+        let is_told = options.delay == 0 || options.variant_is_default();
+        ensure!(self.predictions.is_none() || is_told, Usage(problem.into()));
+        // A twin gives the answers, so that writing them is no part of the time measured.
+        let mut twin = self.predictions.as_ref().map(|_| model.clone());
+        let (mut trial, meter) =
+            (TestThenTrain::new(model).delay(options.delay as usize), Meter::of_rows());
+        for chunk in chunks {
+            let chunk = chunk?;
+            trial.add(&chunk)?;
+            if let Some((answers, outcome)) = twin.as_mut().map(|twin| twin.steps(&chunk)) {
+                outcome?;
+                write(&chunk.kept_beside([&options.target], &answers.into_table()?)?)?;
+            }
+            meter.reach(trial.rows());
+        }
+        Ok(trial.summary()?)
+    }
 }

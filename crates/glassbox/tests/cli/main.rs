@@ -12,3 +12,4 @@ mod stored;
 mod stream;
 #[path = "../support/mod.rs"]
 mod support;
+mod validation;

@@ -20,7 +20,7 @@ fn fitted() -> Folder {
 fn a_damaged_foreign_or_newer_model_is_a_clear_error() {
     let folder = fitted();
     let model = folder.read("m");
-    let altered = |at: usize| [&model[..at], &[model[at] ^ 2], &model[at + 1..]].concat();
+    let altered = |at: usize| [&model[..at], &[model[at] ^ 1], &model[at + 1..]].concat();
     for (bytes, words) in [
         (model[..model.len() / 2].to_vec(), "damaged"),
         (altered(model.len() / 2), "damaged"),

@@ -65,7 +65,16 @@ fn geojson_goes_in_and_comes_out() {
         folder.fail("predict m river.geojson", 1).contains("feature 1: a row must be one point")
     );
     folder.write("swapped.csv", "east,north,soil\n-93.6,42,clay\n42,-93.6,clay\n");
-    assert!(folder.fail("predict m swapped.csv", 1).contains("line 3, column `north`"));
+    let output = folder.output("predict m swapped.csv");
+    let [answers, notes] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(
+        output.status.success() && answers.lines().nth(2).unwrap().starts_with(",,"),
+        "{answers}"
+    );
+    assert!(notes.contains("left 1 row unanswered") && notes.contains("line 3, column `north`"));
+    folder.write("swapped.csv", "east,north,soil\n42,-93.6,clay\n");
+    assert!(folder.fail("predict m swapped.csv", 1).contains("no row could be answered"));
 }
 
 #[test]

@@ -264,7 +264,9 @@ pub(super) fn table_of(
     rows: ArrayView2<'_, f64>,
     names: impl Iterator<Item: AsRef<str>>,
 ) -> Result<Table, DataError> {
-    let table = Table::from_array(names, rows)?;
+    let names: Vec<_> = names.collect();
+    // An array has no names to bring a column back by, so none is left out.
+    let table = Table::from_array(&names, rows)?.include(&names)?;
     complete_columns(&table)?;
     Ok(table)
 }

@@ -3,9 +3,11 @@
 mod criterion;
 mod model;
 
+use std::collections::BTreeSet;
+
 use core_data::internal::numeric::{entropy_bits, quantile, sorted_known};
 use core_data::splits::Fold;
-use core_data::{Column, Learner, Progress, Table, Target};
+use core_data::{Column, Domain, Learner, Progress, Table, Target};
 use serde::{Deserialize, Serialize};
 
 pub use self::criterion::Criterion;
@@ -170,6 +172,10 @@ impl Learner for Id3 {
         Some(Target::classes(&self.target))
     }
 
+    fn named_columns(&self) -> Vec<&str> {
+        self.coordinates.names().into()
+    }
+
     fn blocked_folds(&self, table: &Table, folds: usize) -> Result<Option<Vec<Fold>>, Error> {
         blocked_folds(table, &self.coordinates, folds).map(Some)
     }
@@ -203,7 +209,10 @@ impl Learner for Id3 {
             progress(settled as f64 / located.points.len() as f64)?;
         }
         progress(1.0)?;
+        let splits = nodes.iter().filter(|node| !node.children.is_empty());
+        let tested: BTreeSet<usize> = splits.map(|node| node.column).collect();
         Ok(Id3Model::from_state(State {
+            domain: Some(Domain::of(&inputs).only(|column| tested.contains(&column))),
             schema: inputs.schema(),
             target: training.target.field().clone(),
             notes: training.notes.clone(),

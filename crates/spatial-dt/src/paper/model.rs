@@ -4,7 +4,10 @@ use std::fmt::{self, Display};
 use std::ops::Range;
 
 use core_data::text::count;
-use core_data::{Answers, Classification, Field, Kind, Model, Note, Row, Schema, Stored, Table};
+use core_data::{
+    Answers, Classification, Domain, Field, Kind, Model, Note, Novelties, Row, Schema, Stored,
+    Table,
+};
 use serde::{Deserialize, Serialize};
 
 use super::Criterion;
@@ -39,6 +42,8 @@ pub(super) struct State {
     /// Each column's quartiles; none for a category.
     pub(super) edges: Vec<Vec<f64>>,
     pub(super) nodes: Vec<Node>,
+    #[serde(default)]
+    pub(super) domain: Option<Domain>,
 }
 
 /// A tree grown by [`Id3`](crate::Id3). It needs no coordinates to answer, and holds none.
@@ -166,6 +171,10 @@ impl Model for Id3Model {
         &self.state.notes
     }
 
+    fn domain(&self) -> Option<&Domain> {
+        self.state.domain.as_ref()
+    }
+
     fn predict(&self, table: &Table) -> Result<Vec<Classification>, Error> {
         Ok(self.schema().align(table)?.map_rows(|| (), |(), cells| self.answer(cells)))
     }
@@ -174,7 +183,9 @@ impl Model for Id3Model {
         let classify = |cells: &[f64], shares: &mut [f64]| {
             Some(share_out(&self.descend(cells, |_, _| {}).counts, shares))
         };
-        Ok(self.schema().align(table)?.classify_rows(self.state.target.labels(), classify).into())
+        let table = self.schema().align(table)?;
+        Ok(Answers::from(table.classify_rows(self.state.target.labels(), classify))
+            .marked(self.domain(), &table))
     }
 
     fn predict_one(&self, row: &Row) -> Result<Classification, Error> {
@@ -191,6 +202,7 @@ impl Model for Id3Model {
             conditions,
             rows: total(&node.counts),
             answer: majority(&self.state.target, &node.counts),
+            novelties: Novelties::of(self, row),
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use core_data::text::{count, number, score};
-use core_data::{Classification, Labels};
+use core_data::{Classification, Labels, Novelties};
 use serde::Serialize;
 
 use super::SpatialModel;
@@ -26,8 +26,13 @@ pub struct Explanation {
     pub trees: usize,
     /// The neighbours' correction, if there was one.
     pub nearby: Option<Nearby>,
-    /// Whether the place is missing, or outside the area of the training rows.
+    /// Whether the place is missing, or outside the area of the training rows, or there are
+    /// [`novelties`](Self::novelties).
     pub extrapolated: bool,
+    /// The cells that are unlike those learned from.
+    pub novelties: Novelties,
+    #[serde(skip)]
+    is_off_the_map: bool,
 }
 
 /// The nearest training rows, and what they change. Each list has an entry for each class.
@@ -49,7 +54,7 @@ pub struct Nearby {
 }
 
 impl SpatialModel {
-    pub(super) fn explanation(&self, query: &Query<'_>) -> Explanation {
+    pub(super) fn explanation(&self, query: &Query<'_>, novelties: Novelties) -> Explanation {
         let (state, frame) = (&self.state, &self.state.terrain.frame);
         let blended = self.blend_one(query);
         let (answer, blended) = (self.correct(query, blended.clone()), self.classify(blended));
@@ -63,15 +68,22 @@ impl SpatialModel {
             conditions.push(self.condition(test, passes, Some(query)))
         });
         let (rows, leaf) = (total(&tree.nodes[leaf].counts), tree.probabilities(leaf));
-        let rule = Rule { conditions, rows, answer: self.classify(leaf.into()) };
-        let extrapolated = !state.terrain.covers(query.point());
+        let rule = Rule {
+            conditions,
+            rows,
+            answer: self.classify(leaf.into()),
+            novelties: Novelties::default(),
+        };
+        let is_off_the_map = !state.terrain.covers(query.point());
         Explanation {
             answer,
             rule,
             blended,
             trees: state.trees.len(),
             nearby: self.nearby(query),
-            extrapolated,
+            extrapolated: is_off_the_map || !novelties.is_empty(),
+            novelties,
+            is_off_the_map,
         }
     }
 
@@ -128,9 +140,9 @@ impl Display for Explanation {
         if let Some(nearby) = &self.nearby {
             writeln!(f, "corrected by {nearby}")?;
         }
-        if self.extrapolated {
+        if self.is_off_the_map {
             writeln!(f, "the place is missing, or outside the area learned from")?;
         }
-        write!(f, "answer: {}", self.answer)
+        write!(f, "answer: {}{}", self.answer, self.novelties)
     }
 }

@@ -10,12 +10,13 @@ mod terrain;
 mod test;
 mod tree;
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use core_data::internal::numeric::random;
 use core_data::splits::Fold;
 use core_data::text::quoted;
-use core_data::{Learner, Probabilities, Progress, Table, Target, limits};
+use core_data::{Domain, Learner, Probabilities, Progress, Table, Target, limits};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -179,6 +180,10 @@ impl Learner for Spatial {
         Some(Target::classes(&self.target))
     }
 
+    fn named_columns(&self) -> Vec<&str> {
+        self.coordinates.names().into()
+    }
+
     fn blocked_folds(&self, table: &Table, folds: usize) -> Result<Option<Vec<Fold>>, Error> {
         blocked_folds(table, &self.coordinates, folds).map(Some)
     }
@@ -217,8 +222,24 @@ impl Learner for Spatial {
         let (target, notes) = (training.target.field().clone(), training.notes.clone());
         let has_gaps = |&at: &usize| training.inputs.columns()[at].missing_count() > 0;
         let gappy = (0..schema.fields().len()).filter(has_gaps).collect();
-        let state =
-            State { schema, target, notes, gappy, mode: self.mode, terrain, trees, neighbours };
+        let tests =
+            trees.iter().flat_map(|tree| &tree.nodes).filter_map(|node| node.split.as_ref());
+        let tested: BTreeSet<usize> = tests.flat_map(|(test, _)| test.columns()).collect();
+        // The coordinates come first, and the terrain judges those.
+        let domain = Some(
+            Domain::of(&training.inputs).only(|column| column > 1 && tested.contains(&column)),
+        );
+        let state = State {
+            schema,
+            target,
+            notes,
+            gappy,
+            mode: self.mode,
+            terrain,
+            trees,
+            neighbours,
+            domain,
+        };
         progress(1.0)?;
         Ok(SpatialModel::new(state, indexes)?)
     }

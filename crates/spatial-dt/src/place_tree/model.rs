@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use core_data::internal::Faults;
 use core_data::internal::numeric::argmax;
 use core_data::{
-    Answers, Classes, Classification, Field, Kind, Model, Note, Place, Probabilities, Row, Schema,
-    Stored, Table,
+    Answers, Classes, Classification, Domain, Field, Kind, Model, Note, Novelties, Place,
+    Probabilities, Row, Schema, Stored, Table,
 };
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -34,12 +35,14 @@ pub(super) struct State {
     pub(super) terrain: Terrain,
     pub(super) trees: Vec<Tree>,
     pub(super) neighbours: Option<Neighbours>,
+    #[serde(default)]
+    pub(super) domain: Option<Domain>,
 }
 
 /// A model learned by [`Spatial`](crate::Spatial).
 ///
 /// A row without coordinates is answered from its other columns. One whose coordinates are out of
-/// range, or look swapped, is an error.
+/// range, or look swapped, cannot be answered.
 #[derive(Clone, Debug)]
 pub struct SpatialModel {
     pub(super) state: State,
@@ -156,16 +159,18 @@ impl SpatialModel {
         table: &Table,
         rows: Range<usize>,
         all: &mut [f64],
-    ) -> Result<Vec<u32>, core_data::Error> {
+    ) -> (Vec<u32>, Faults) {
         let (width, classes) = (table.columns().len(), self.state.target.labels().len());
         let (mut cells, mut queries) =
             (vec![0.0; width * rows.len()], Vec::with_capacity(rows.len()));
+        let mut faults = Faults::default();
         for (row, cells) in rows.zip(cells.chunks_exact_mut(width)) {
             table.copy_row(row, cells);
-            let query = self.state.terrain.query(&self.indexes, cells);
-            queries.push(query.map_err(|(axis, problem)| {
-                table.error_at(row, self.fields[axis].name(), problem)
-            })?);
+            let (query, fault) = self.state.terrain.query(&self.indexes, cells);
+            if let Some((axis, problem)) = fault {
+                faults.add(row, || table.error_at(row, self.fields[axis].name(), problem));
+            }
+            queries.push(query);
         }
         self.blend(&queries, all);
         if self.correction.is_some() {
@@ -175,27 +180,29 @@ impl SpatialModel {
                 self.tally(&queries[at]).iter().for_each(|tally| tally.correct(probabilities));
             }
         }
-        Ok(all.chunks_exact(classes).map(|probabilities| argmax(probabilities) as u32).collect())
+        (
+            all.chunks_exact(classes).map(|probabilities| argmax(probabilities) as u32).collect(),
+            faults,
+        )
     }
 
     /// Answers every row of an aligned table.
-    fn classes(&self, table: &Table) -> Result<Classes, core_data::Error> {
+    fn classes(&self, table: &Table) -> (Classes, Faults) {
         let (labels, rows) = (self.state.target.labels(), table.row_count());
         let most = CHUNK_ROWS.min(CHUNK_CELLS / table.columns().len());
         let size = rows.div_ceil(rayon::current_num_threads()).min(most).max(64);
         let mut all = vec![0.0; rows * labels.len()];
         let chunks = all.par_chunks_mut(size * labels.len()).enumerate();
-        let chunks: Vec<_> = chunks
+        let (codes, faults): (Vec<_>, Vec<_>) = chunks
             .map(|(at, all)| self.answer_rows(table, at * size..rows.min((at + 1) * size), all))
             .collect();
-        let codes = chunks.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
-        Ok(Classes::of_cells(labels, codes, all))
+        (Classes::of_cells(labels, codes.concat(), all), faults.into_iter().collect())
     }
 
     fn with_query<T>(&self, row: &Row, work: impl FnOnce(&Query<'_>) -> T) -> Result<T, Error> {
         match self.state.terrain.query(&self.indexes, &self.schema().cells(row)?) {
-            Ok(query) => Ok(work(&query)),
-            Err((axis, problem)) => {
+            (query, None) => Ok(work(&query)),
+            (_, Some((axis, problem))) => {
                 Err(Place::default().column(self.fields[axis].name()).error(problem).into())
             }
         }
@@ -219,17 +226,27 @@ impl Model for SpatialModel {
         &self.state.notes
     }
 
+    fn domain(&self) -> Option<&Domain> {
+        self.state.domain.as_ref()
+    }
+
     fn predict(&self, table: &Table) -> Result<Vec<Classification>, Error> {
-        let classes = self.classes(&self.schema().align(table)?)?;
+        let (classes, faults) = self.classes(&self.schema().align(table)?);
+        faults.refuse()?;
         Ok((0..table.row_count()).into_par_iter().filter_map(|row| classes.get(row)).collect())
     }
 
     fn answers(&self, table: &Table) -> Result<Answers, Error> {
         let table = self.schema().align(table)?;
-        let mut answers = Answers::from(self.classes(&table)?);
-        let is_outside = |row| !self.covers([0, 1].map(|axis| table.columns()[axis].encoded(row)));
-        answers.extrapolated = Some((0..table.row_count()).map(is_outside).collect());
-        Ok(answers)
+        let (classes, faults) = self.classes(&table);
+        let mut answers = Answers::from(classes).marked(self.domain(), &table);
+        let is_outside =
+            |&row: &usize| !self.covers([0, 1].map(|axis| table.columns()[axis].encoded(row)));
+        answers.mark(
+            &self.coordinates().names().join(", "),
+            (0..table.row_count()).filter(is_outside),
+        );
+        Ok(faults.leave_unanswered(answers, core_data::Error::message))
     }
 
     fn predict_one(&self, row: &Row) -> Result<Classification, Error> {
@@ -237,6 +254,6 @@ impl Model for SpatialModel {
     }
 
     fn explain_one(&self, row: &Row) -> Result<Explanation, Error> {
-        self.with_query(row, |query| self.explanation(query))
+        self.with_query(row, |query| self.explanation(query, Novelties::of(self, row)))
     }
 }

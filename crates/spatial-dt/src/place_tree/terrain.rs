@@ -115,22 +115,23 @@ impl Terrain {
             && self.covers(self.frame.project([y, x]))
     }
 
-    /// A row whose first two cells are its coordinates. The error is the faulty axis, and the fault.
+    /// A row whose first two cells are its coordinates, and what is wrong with them: the faulty axis,
+    /// and the fault. Such a row has no place.
     #[inline]
     pub(super) fn query<'a>(
         &self,
         indexes: &Indexes,
         cells: &'a [f64],
-    ) -> Result<Query<'a>, (usize, core_data::Message)> {
-        let given = [cells[0], cells[1]];
-        Frame::fault(self.frame.is_globe(), given).map_or(Ok(()), Err)?;
-        let point = self.frame.project(given);
-        if self.looks_swapped(given, point) {
-            let problem = "the coordinates look swapped: the point lies far from the training rows, but among them if they are exchanged";
-            return Err((0, problem.into()));
+    ) -> (Query<'a>, Option<(usize, core_data::Message)>) {
+        let (given, mut point) = ([cells[0], cells[1]], self.frame.project([cells[0], cells[1]]));
+        let problem = "the coordinates look swapped: the point lies far from the training rows, but among them if they are exchanged";
+        let fault = Frame::fault(self.frame.is_globe(), given)
+            .or_else(|| self.looks_swapped(given, point).then(|| (0, problem.into())));
+        if fault.is_some() {
+            point = [f64::NAN; 2];
         }
         let distances =
             indexes.layers.iter().map(|layer| layer.distance(point, &self.frame)).collect();
-        Ok(Query { cells, point, distances })
+        (Query { cells, point, distances }, fault)
     }
 }

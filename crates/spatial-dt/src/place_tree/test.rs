@@ -35,6 +35,19 @@ impl Test {
         Self::AtMost { measure, threshold, softness: 0.0, gaps_pass: false }
     }
 
+    /// The columns that it reads, other than as a place.
+    pub(super) fn columns(&self) -> Vec<usize> {
+        match self {
+            Self::Among { column, .. } | Self::AtMost { measure: Measure::Number(column), .. } => {
+                vec![*column]
+            }
+            Self::AtMost { measure: Measure::Score(terms), .. } => {
+                terms.iter().map(|term| term.column).collect()
+            }
+            Self::AtMost { measure: Measure::Place(_), .. } => Vec::new(),
+        }
+    }
+
     /// Whether the row passes, and the share of it that does under a soft edge.
     #[inline(always)]
     pub(super) fn apply(&self, site: &impl Site, frame: &Frame) -> (bool, f64) {

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use core_data::text::{count, number, number_beside, score, signed};
-use core_data::{Classification, Label, Model};
+use core_data::{Classification, Label, Model, Novelties};
 use serde::Serialize;
 
 use super::StreamModel;
@@ -70,6 +70,8 @@ pub struct Explanation {
     pub scores: Vec<f64>,
     /// The constant, the linear terms and the rules that fired.
     pub contributions: Vec<Contribution>,
+    /// The cells that are unlike those learned from.
+    pub novelties: Novelties,
 }
 
 impl StreamModel {
@@ -103,7 +105,7 @@ impl StreamModel {
         self.weighted(Term::Rule { conditions }, ensemble.first_rule() + rule)
     }
 
-    pub(super) fn explain_cells(&self, cells: &[f64]) -> Explanation {
+    pub(super) fn explain_cells(&self, cells: &[f64], novelties: Novelties) -> Explanation {
         let ensemble = &self.state.engine.ensemble;
         let linear =
             ensemble.scales.iter().map(|scale| (self.linear_term(scale), scale.term(cells)));
@@ -119,7 +121,7 @@ impl StreamModel {
         let classes = self.state.vocabulary.target.labels()[..ensemble.weights.classes()].to_vec();
         let total = |class: usize| contributions.iter().map(|part| part.scores[class]).sum();
         let scores = (0..classes.len()).map(total).collect();
-        Explanation { answer: self.state.answer(cells), classes, scores, contributions }
+        Explanation { answer: self.state.answer(cells), classes, scores, contributions, novelties }
     }
 }
 
@@ -175,7 +177,7 @@ impl Display for Explanation {
         let best = answer.class() as usize;
         let others = (0..self.scores.len()).rev().filter(|&class| class != best);
         let Some(second) = others.max_by(|&a, &b| self.scores[a].total_cmp(&self.scores[b])) else {
-            return write!(f, "{answer}, the only class so far");
+            return write!(f, "{answer}, the only class so far{}", self.novelties);
         };
         let lead = |scores: &[f64]| scores[best] - scores[second];
         write!(
@@ -203,6 +205,6 @@ impl Display for Explanation {
                 Term::Rule { conditions } => f.write_str(&crate::condition::joined(conditions))?,
             }
         }
-        Ok(())
+        self.novelties.fmt(f)
     }
 }

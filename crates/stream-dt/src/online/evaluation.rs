@@ -3,11 +3,12 @@
 use std::collections::VecDeque;
 use std::fmt::{self, Display};
 
-use core_data::metrics::{Confusion, skill};
+use core_data::metrics::{Metric, Scorecard, skill};
 use core_data::text::{count, number, percent};
+use core_data::{Labels, Note};
 use serde::Serialize;
 
-use super::engine::Engine;
+use super::engine::{Engine, Verdict};
 use super::vocabulary::Vocabulary;
 
 /// When there are this many periods, neighbours are joined.
@@ -33,7 +34,9 @@ pub struct Evaluation {
     delay: usize,
     /// The rows that were tested and whose labels are still on their way.
     waiting: VecDeque<(Vec<f64>, usize)>,
-    confusion: Confusion,
+    scorecard: Scorecard,
+    /// How often the label has differed from the one before.
+    label_changes: u64,
     /// How often each class has been revealed.
     seen: Vec<u64>,
     latest: Option<usize>,
@@ -118,10 +121,10 @@ impl Evaluation {
         class: usize,
     ) {
         if self.delay == 0 {
-            self.count(class, engine.step(cells, class).map(|verdict| verdict.class));
+            self.count(class, engine.step(cells, class).as_ref());
             return self.reveal(class);
         }
-        self.count(class, engine.answer(cells).map(|verdict| verdict.class));
+        self.count(class, engine.answer(cells).as_ref());
         self.waiting.push_back((cells.to_vec(), class));
         if self.waiting.len() > self.delay
             && let Some((cells, class)) = self.waiting.pop_front()
@@ -132,8 +135,10 @@ impl Evaluation {
     }
 
     #[inline]
-    fn count(&mut self, class: usize, answer: Option<usize>) {
-        self.confusion.add(class as u32, answer.map(|class| class as u32));
+    fn count(&mut self, class: usize, verdict: Option<&Verdict>) {
+        let answer = verdict.map(|verdict| verdict.class);
+        let probabilities = verdict.map_or(&[][..], |verdict| &verdict.probabilities);
+        self.scorecard.add_class(class as u32, answer.map(|class| class as u32), probabilities);
         let hit = |answer| u64::from(answer == Some(class));
         let hits = Hits {
             rows: 1,
@@ -161,6 +166,7 @@ impl Evaluation {
             self.seen.resize(class + 1, 0);
         }
         self.seen[class] += 1;
+        self.label_changes += u64::from(self.latest.is_some_and(|latest| latest != class));
         self.latest = Some(class);
         if self.majority.is_none_or(|best| (self.seen[class], best) > (self.seen[best], class)) {
             self.majority = Some(class);
@@ -173,17 +179,17 @@ impl Evaluation {
 
     /// The rows tested.
     pub fn rows(&self) -> u64 {
-        self.confusion.rows()
+        self.periods.iter().map(|period| period.rows).sum()
     }
 
     /// The share of rows answered correctly.
     pub fn accuracy(&self) -> f64 {
-        self.confusion.accuracy()
+        self.whole().accuracy
     }
 
     /// Cohen's kappa: the gain over chance, as a share of the gain possible.
     pub fn kappa(&self) -> f64 {
-        self.confusion.kappa()
+        self.scorecard.quality().get(Metric::Kappa)
     }
 
     /// The gain over repeating the latest label, as a share of the gain possible.
@@ -199,6 +205,30 @@ impl Evaluation {
     /// The accuracy of answering the commonest label so far.
     pub fn majority_accuracy(&self) -> f64 {
         self.whole().majority_accuracy
+    }
+
+    /// Every metric, with its standard error.
+    pub fn scorecard(&self) -> &Scorecard {
+        &self.scorecard
+    }
+
+    /// A note if the labels came in so few runs that the rows must have been sorted by class.
+    pub fn sorting_note(&self) -> Option<Note> {
+        const MAX_RUNS_PER_CLASS: u64 = 3;
+        const MIN_ROWS_PER_RUN: u64 = 10;
+        let (classes, runs) = (self.seen.len() as u64, self.label_changes + 1);
+        let is_sorted = classes > 1
+            && runs <= MAX_RUNS_PER_CLASS * classes
+            && self.rows() >= MIN_ROWS_PER_RUN * runs;
+        is_sorted.then(|| Note::remark(format!(
+            "the rows look sorted by class (the label changes only {}), so these figures are meaningless: \
+             repeating the latest label is nearly always right; put the rows in order of time, or shuffle them",
+            count(self.label_changes as usize, "time")
+        )))
+    }
+
+    pub(crate) fn name_classes(&mut self, classes: &Labels) {
+        self.scorecard.name_classes(classes);
     }
 
     /// Accuracy over time, in at most 128 periods. All but the last have the same length.

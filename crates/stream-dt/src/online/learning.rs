@@ -1,7 +1,9 @@
 //! Feeds rows and tables to a stream algorithm.
 
+use core_data::internal::leak_note;
 use core_data::{
-    Answers, Classification, Error, Field, LeftOut, Note, Row, Schema, Table, Training,
+    Answers, Classes, Classification, Domain, Error, Field, LeftOut, Note, Row, Schema, Table,
+    Training,
 };
 use serde::{Deserialize, Serialize};
 
@@ -14,11 +16,15 @@ pub(crate) struct Learning<E> {
     pub vocabulary: Vocabulary,
     pub notes: Vec<Note>,
     pub engine: E,
+    /// Of the rows learned.
+    #[serde(default)]
+    pub domain: Option<Domain>,
 }
 
 impl<E: Engine> Learning<E> {
     pub(crate) fn new(vocabulary: Vocabulary, engine: impl FnOnce(&Vocabulary) -> E) -> Self {
-        Self { engine: engine(&vocabulary), vocabulary, notes: Vec::new() }
+        let domain = Some(Domain::blank(&vocabulary.schema));
+        Self { engine: engine(&vocabulary), vocabulary, notes: Vec::new(), domain }
     }
 
     pub(crate) fn start_from(
@@ -26,8 +32,9 @@ impl<E: Engine> Learning<E> {
         target: &str,
         engine: impl FnOnce(&Vocabulary) -> E,
     ) -> Result<Self, Error> {
+        let target = first.column(target)?;
         let (first, mut fields, mut notes) =
-            (first.include([target])?.screened(), Vec::new(), Vec::new());
+            (first.screened_for(Some(target.name())), Vec::new(), Vec::new());
         for column in first.columns() {
             match column.left_out() {
                 // A column that starts empty may fill up later.
@@ -36,7 +43,11 @@ impl<E: Engine> Learning<E> {
                 Some(_) => notes.extend(column.note()),
             }
         }
-        Ok(Self { notes, ..Self::new(Vocabulary::new(&Schema::new(fields)?, target)?, engine) })
+        let schema = Schema::new(fields)?;
+        let vocabulary = Vocabulary::new(&schema, target.name())?;
+        Training::check_inputs(vocabulary.schema.fields().len(), &first, &notes)?;
+        notes.extend(leak_note(&vocabulary.schema.align(&first)?, &target.to_categories()));
+        Ok(Self { notes, ..Self::new(vocabulary, engine) })
     }
 
     pub(crate) fn fit(
@@ -52,6 +63,7 @@ impl<E: Engine> Learning<E> {
         let mut done = 0;
         new.vocabulary.admit_each(table, |_, cells, class| {
             class.inspect(|&class| new.engine.learn(cells, class));
+            record(&mut new.domain, cells, class);
             done += 1;
             if done % ROWS_PER_REPORT == 0 || done == table.row_count() {
                 progress(done as f64 / table.row_count() as f64)?;
@@ -84,12 +96,15 @@ impl<E: Engine> Learning<E> {
         let (Vocabulary { schema, target }, learned) = (&self.vocabulary, self.engine.classes());
         let classify =
             |cells: &[f64], all: &mut [f64]| self.engine.classify(cells, &mut all[..learned]);
-        Ok(schema.align(table)?.classify_rows(target.labels(), classify).into())
+        let table = schema.align(table)?;
+        Ok(Answers::from(table.classify_rows(target.labels(), classify))
+            .marked(self.domain.as_ref(), &table))
     }
 
     pub(crate) fn learn_one(&mut self, row: &Row, label: &str) -> Result<(), Error> {
         if let (cells, Some(class)) = self.vocabulary.admit(row, label)? {
             self.engine.learn(&cells, class);
+            record(&mut self.domain, &cells, Some(class));
         }
         Ok(())
     }
@@ -98,6 +113,7 @@ impl<E: Engine> Learning<E> {
     pub(crate) fn step(&mut self, row: &Row, label: &str) -> Result<Option<Classification>, Error> {
         let classes = self.vocabulary.class_count();
         let (cells, class) = self.vocabulary.admit(row, label)?;
+        record(&mut self.domain, &cells, class);
         Ok(replay(&mut self.engine, &cells, class).map(|v| v.named(&self.vocabulary, classes)))
     }
 
@@ -106,11 +122,41 @@ impl<E: Engine> Learning<E> {
         table: &Table,
         answers: &mut Vec<Option<Classification>>,
     ) -> Result<(), Error> {
+        self.watched_steps(table, answers, |_, _, _| {})
+    }
+
+    pub(crate) fn step_answers(&mut self, table: &Table) -> (Answers, Result<(), Error>) {
+        let (mut answers, mut novel_rows) =
+            (Vec::new(), vec![Vec::new(); self.vocabulary.schema.fields().len()]);
+        let outcome = self.watched_steps(table, &mut answers, |domain, row, cells| {
+            domain.novel_columns(cells).for_each(|column| novel_rows[column].push(row));
+        });
+        let mut answers =
+            Answers::from(Classes::of_answers(self.vocabulary.target.labels(), &answers));
+        if self.domain.is_some() {
+            let columns = self.vocabulary.schema.fields().iter().zip(novel_rows);
+            columns.for_each(|(field, rows)| answers.mark(field.name(), rows));
+        }
+        (answers, outcome)
+    }
+
+    /// `watch` sees each row, with its place among the answers, before the domain takes it in.
+    fn watched_steps(
+        &mut self,
+        table: &Table,
+        answers: &mut Vec<Option<Classification>>,
+        mut watch: impl FnMut(&Domain, usize, &[f64]),
+    ) -> Result<(), Error> {
         answers.reserve(table.row_count());
         let mut classes = self.vocabulary.class_count();
         self.vocabulary.admit_each(table, |vocabulary, cells, class| {
-            answers
-                .push(replay(&mut self.engine, cells, class).map(|v| v.named(vocabulary, classes)));
+            let verdict = replay(&mut self.engine, cells, class);
+            self.domain
+                .iter()
+                .filter(|_| verdict.is_some())
+                .for_each(|domain| watch(domain, answers.len(), cells));
+            record(&mut self.domain, cells, class);
+            answers.push(verdict.map(|verdict| verdict.named(vocabulary, classes)));
             classes = vocabulary.class_count();
             Ok(())
         })
@@ -120,6 +166,7 @@ impl<E: Engine> Learning<E> {
         let (mut next, mut rows) = (self.clone(), 0);
         next.vocabulary.admit_each(table, |_, cells, class| {
             class.inspect(|&class| next.engine.learn(cells, class));
+            record(&mut next.domain, cells, class);
             rows += usize::from(class.is_some());
             Ok(())
         })?;
@@ -133,10 +180,21 @@ impl<E: Engine> Learning<E> {
         evaluation: &mut Evaluation,
     ) -> Result<(), Error> {
         evaluation.check_waiting(&self.vocabulary)?;
-        self.vocabulary.admit_each(table, |_, cells, class| {
+        let outcome = self.vocabulary.admit_each(table, |_, cells, class| {
             class.inspect(|&class| evaluation.test_then_train(&mut self.engine, cells, class));
+            record(&mut self.domain, cells, class);
             Ok(())
-        })
+        });
+        evaluation.name_classes(self.vocabulary.target.labels());
+        outcome
+    }
+}
+
+/// Adds a row to the domain, if it is learned.
+#[inline]
+fn record(domain: &mut Option<Domain>, cells: &[f64], class: Option<usize>) {
+    if let Some(domain) = domain.as_mut().filter(|_| class.is_some()) {
+        domain.add_row(cells);
     }
 }
 

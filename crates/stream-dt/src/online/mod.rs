@@ -8,7 +8,7 @@ mod vocabulary;
 use std::fmt::{self, Display};
 
 use core_data::text::count;
-use core_data::{Classification, Row, Table, Update};
+use core_data::{Answers, Classification, Row, Table, Update};
 use serde::Serialize;
 
 pub(crate) use engine::{Engine, Verdict};
@@ -42,6 +42,10 @@ pub trait Online: Update<Answer = Option<Classification>, Error = Error, Report 
         table: &Table,
         answers: &mut Vec<Option<Classification>>,
     ) -> Result<(), Error>;
+
+    /// Like [`steps`](Self::steps), with the answers by column. They come with any error, for the
+    /// rows before it.
+    fn step_answers(&mut self, table: &Table) -> (Answers, Result<(), Error>);
 
     /// Tests on each labelled row of a table before learning it, and adds the outcome to
     /// `evaluation`. A long stream may come as several tables.
@@ -86,7 +90,8 @@ macro_rules! online_model {
     ($model:ty, $engine:ty, $explanation:ty, $kind:literal) => {
         const _: () = {
             use core_data::{
-                Answers, Classification, Field, Model, Note, Row, Schema, Stored, Table, Update,
+                Answers, Classification, Domain, Field, Model, Note, Novelties, Row, Schema,
+                Stored, Table, Update,
             };
             use $crate::online::{Engine, Learning};
             use $crate::{Error, Evaluation, Learned, Online};
@@ -120,6 +125,10 @@ macro_rules! online_model {
                     &self.state.notes
                 }
 
+                fn domain(&self) -> Option<&Domain> {
+                    self.state.domain.as_ref()
+                }
+
                 fn predict(&self, table: &Table) -> Result<Vec<Self::Answer>, Error> {
                     let table = self.schema().align(table)?;
                     Ok(table.map_rows(|| (), |(), cells| self.state.answer(cells)))
@@ -134,7 +143,7 @@ macro_rules! online_model {
                 }
 
                 fn explain_one(&self, row: &Row) -> Result<Self::Explanation, Error> {
-                    Ok(self.explain_cells(&self.schema().cells(row)?))
+                    Ok(self.explain_cells(&self.schema().cells(row)?, Novelties::of(self, row)))
                 }
             }
 
@@ -161,6 +170,11 @@ macro_rules! online_model {
                     answers: &mut Vec<Self::Answer>,
                 ) -> Result<(), Error> {
                     Ok(self.state.steps(table, answers)?)
+                }
+
+                fn step_answers(&mut self, table: &Table) -> (Answers, Result<(), Error>) {
+                    let (answers, outcome) = self.state.step_answers(table);
+                    (answers, outcome.map_err(Error::from))
                 }
 
                 fn evaluate(

@@ -3,7 +3,9 @@
 use std::fmt::{self, Display};
 
 use core_data::text::{count, score};
-use core_data::{Classification, Label, Learner, Model, Progress, Schema, Table, Target};
+use core_data::{
+    Classification, Label, Learner, Model, Novelties, Progress, Schema, Table, Target,
+};
 use serde::{Deserialize, Serialize};
 
 use super::sdt_engine::{Options, SdtEngine};
@@ -127,6 +129,8 @@ pub struct SdtExplanation {
     pub votes: Vec<SdtRule>,
     /// Whether the votes decided nothing, so that the last block's commonest class answered.
     pub by_majority: bool,
+    /// The cells that are unlike those learned from.
+    pub novelties: Novelties,
 }
 
 impl SdtModel {
@@ -156,12 +160,13 @@ impl SdtModel {
         described
     }
 
-    fn explain_cells(&self, cells: &[f64]) -> SdtExplanation {
+    fn explain_cells(&self, cells: &[f64], novelties: Novelties) -> SdtExplanation {
         let mut votes = vec![0.0; self.state.vocabulary.class_count()];
         SdtExplanation {
             answer: self.state.answer(cells),
             votes: self.describe(self.state.engine.voters(cells)),
             by_majority: self.state.engine.vote(cells, &mut votes).is_none(),
+            novelties,
         }
     }
 }
@@ -201,6 +206,7 @@ impl Display for SdtExplanation {
             }
             (false, _) => write!(f, "{answer}, by these votes:"),
         }?;
-        self.votes.iter().try_for_each(|rule| write!(f, "\n  {rule}"))
+        self.votes.iter().try_for_each(|rule| write!(f, "\n  {rule}"))?;
+        self.novelties.fmt(f)
     }
 }

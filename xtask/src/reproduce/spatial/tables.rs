@@ -4,8 +4,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use spatial_dt::metrics::{Metric, Quality};
 use spatial_dt::splits::{Fold, interleaved_folds};
-use spatial_dt::validation::Trial;
-use spatial_dt::{Coordinates, Id3, Learner, Mode, Spatial, Table, blocked_folds};
+use spatial_dt::{Coordinates, CrossValidation, Id3, Learner, Mode, Spatial, Table, blocked_folds};
 
 use super::TREES;
 use crate::dataset::Dataset;
@@ -68,7 +67,7 @@ impl Survey {
         let trial = |Fold { train, test }: &Fold| {
             let fold =
                 Fold { train: train[..most_rows.min(train.len())].into(), test: test.clone() };
-            Ok(Trial::on_folds(learner, &self.table, &[fold])?.quality)
+            Ok(CrossValidation::new().on_folds(learner, &self.table, &[fold])?.quality)
         };
         let qualities = folds.par_iter().map(trial).collect::<Result<Vec<_>>>()?;
         Ok(qualities.iter().sum::<Quality>().get(Metric::Accuracy))

@@ -1,11 +1,12 @@
 //! A fitted C4.5 tree: its answers, its explanations and its printed form.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use core_data::text::{count, percent};
 use core_data::{
-    Answers, Classification, DataError, Field, Label, Model, Note, Probabilities, Row, Schema,
-    Stored, Table,
+    Answers, Classification, DataError, Domain, Field, Label, Model, Note, Novelties,
+    Probabilities, Row, Schema, Stored, Table,
 };
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +28,8 @@ struct State {
     notes: Vec<Note>,
     /// In breadth-first order.
     nodes: Vec<Node>,
+    #[serde(default)]
+    domain: Option<Domain>,
 }
 
 /// A leaf of a C4.5 tree, as a rule.
@@ -52,12 +55,17 @@ pub struct C45Explanation {
     /// Each leaf that the row reached, with the share of the row that went there. There are several
     /// if a tested value is missing.
     pub leaves: Vec<(Leaf, f64)>,
+    /// The cells that are unlike those learned from.
+    pub novelties: Novelties,
 }
 
 impl C45Model {
     pub(super) fn new(training: core_data::Training, nodes: Vec<Node>) -> Self {
         let (schema, target) = (training.inputs.schema(), training.target.field().clone());
-        Self { state: State { schema, target, notes: training.notes, nodes } }
+        let tested: BTreeSet<usize> =
+            nodes.iter().filter_map(|node| Some(node.split.as_ref()?.column)).collect();
+        let domain = Some(Domain::of(&training.inputs).only(|column| tested.contains(&column)));
+        Self { state: State { schema, target, notes: training.notes, nodes, domain } }
     }
 
     fn from_state(state: State) -> Result<Self, DataError> {
@@ -182,13 +190,19 @@ impl Model for C45Model {
         &self.state.notes
     }
 
+    fn domain(&self) -> Option<&Domain> {
+        self.state.domain.as_ref()
+    }
+
     fn predict(&self, table: &Table) -> Result<Vec<Classification>, Error> {
         Ok(self.schema().align(table)?.map_rows(|| (), |(), cells| self.answer(cells)))
     }
 
     fn answers(&self, table: &Table) -> Result<Answers, Error> {
         let classify = |cells: &[f64], shares: &mut [f64]| Some(self.classify(cells, shares));
-        Ok(self.schema().align(table)?.classify_rows(self.state.target.labels(), classify).into())
+        let table = self.schema().align(table)?;
+        Ok(Answers::from(table.classify_rows(self.state.target.labels(), classify))
+            .marked(self.domain(), &table))
     }
 
     fn predict_one(&self, row: &Row) -> Result<Classification, Error> {
@@ -200,7 +214,11 @@ impl Model for C45Model {
         self.descend(&cells, Vec::new(), Vec::push, |node, path, answering, share| {
             leaves.push((self.leaf(node, &path, answering), share));
         });
-        Ok(C45Explanation { answer: self.answer(&cells), leaves })
+        Ok(C45Explanation {
+            answer: self.answer(&cells),
+            leaves,
+            novelties: Novelties::of(self, row),
+        })
     }
 }
 
@@ -227,7 +245,8 @@ impl Display for C45Explanation {
         self.leaves.iter().try_for_each(|(leaf, share)| match self.leaves.len() {
             1 => write!(f, "\n  {leaf}"),
             _ => write!(f, "\n  {} of the row: {leaf}", percent(*share)),
-        })
+        })?;
+        self.novelties.fmt(f)
     }
 }
 
