@@ -2,9 +2,11 @@
 
 use std::fmt::{self, Debug};
 
-use core_data::{Cell, Column, Error, Field, Kind, Schema};
+use core_data::{Cell, Column, Error, Field, Kind, Schema, code_of};
 use serde::ser::SerializeSeq;
 use serde::{Deserialize, Serialize, Serializer};
+
+use crate::groups::NO_GROUP;
 
 /// Cases by slot. Ids rise with slots, so that a tie broken by slot is broken by id. A forgotten
 /// case keeps its slot until [`compact`](Self::compact), and is never saved.
@@ -21,6 +23,8 @@ pub(crate) struct Cases {
     /// NaN marks a forgotten case.
     solutions: Vec<f64>,
     forgotten: usize,
+    /// Each slot's group, as a tag. It may end early.
+    tags: Vec<u16>,
 }
 
 /// Each slot's id. Until a row is skipped or a case forgotten, they are equal and take no memory.
@@ -54,7 +58,8 @@ impl Cases {
         let (width, fitted_slots, fitted) = (fitted.len(), solutions.len(), fitted.to_vec());
         let mut ids = Ids::default();
         given.into_iter().for_each(|id| ids.push(id));
-        Self { width, fitted, fitted_slots, later: Vec::new(), ids, solutions, forgotten: 0 }
+        let (later, tags) = Default::default();
+        Self { width, fitted, fitted_slots, later, ids, solutions, forgotten: 0, tags }
     }
 
     /// How many cases there are, forgotten ones apart.
@@ -95,6 +100,31 @@ impl Cases {
         (0..self.width).map(move |column| self.cell(slot, column))
     }
 
+    /// The cases' values of one input, or their solutions.
+    pub(crate) fn column(&self, field: &Field, at: Option<usize>) -> Result<Column, Error> {
+        let cell = |slot| at.map_or_else(|| self.solutions[slot], |at| self.cell(slot, at));
+        let (name, cells) = (field.name(), self.slots().map(cell));
+        match field.kind() {
+            Kind::Category => Column::coded(name, field.labels().iter(), cells.map(code_of)),
+            Kind::Number if field.is_date() => Ok(Column::dates(name, cells)),
+            Kind::Number => Ok(Column::numbers(name, cells)),
+        }
+    }
+
+    pub(crate) fn tag(&self, slot: usize) -> u16 {
+        self.tags.get(slot).copied().unwrap_or(NO_GROUP)
+    }
+
+    /// Tags a slot that is above all that have a tag.
+    pub(crate) fn set_tag(&mut self, slot: usize, tag: u16) {
+        self.tags.resize(slot, NO_GROUP);
+        self.tags.push(tag);
+    }
+
+    fn tags(&self) -> Vec<u16> {
+        self.slots().map_while(|slot| self.tags.get(slot).copied()).collect()
+    }
+
     /// Adds a case whose id is above all others, and gives its slot.
     pub(crate) fn push(&mut self, id: u64, cells: &[f64], solution: f64) -> usize {
         self.later.extend_from_slice(cells);
@@ -122,7 +152,7 @@ impl Cases {
             let ids = self.slots().map(|slot| self.id(slot)).collect();
             let cells = self.slots().flat_map(|slot| self.cells(slot)).collect();
             let solutions = self.slots().map(|slot| self.solutions[slot]).collect();
-            *self = Self::of_cells(self.width, ids, cells, solutions);
+            *self = Self { tags: self.tags(), ..Self::of_cells(self.width, ids, cells, solutions) };
         }
     }
 
@@ -154,6 +184,8 @@ struct Saved<I, C, S> {
     ids: I,
     cells: C,
     solutions: S,
+    #[serde(default)]
+    tags: Vec<u16>,
 }
 
 /// A cell that is saved as nothing if it is missing, since not every format has NaN.
@@ -186,6 +218,7 @@ impl Serialize for Cases {
             ids: Streamed(self.count(), || self.slots().map(|slot| self.id(slot))),
             cells: Streamed(self.count() * self.width, cells),
             solutions: Streamed(self.count(), || self.slots().map(|slot| self.solutions[slot])),
+            tags: self.tags(),
         };
         saved.serialize(serializer)
     }
@@ -195,12 +228,12 @@ impl TryFrom<Saved<Vec<u64>, Vec<Optional>, Vec<f64>>> for Cases {
     type Error = Error;
 
     fn try_from(saved: Saved<Vec<u64>, Vec<Optional>, Vec<f64>>) -> Result<Self, Error> {
-        let Saved { ids, cells, solutions } = saved;
+        let Saved { ids, cells, solutions, tags } = saved;
         let count = ids.len();
         let is_whole = count > 0 && solutions.len() == count && cells.len().is_multiple_of(count);
         Error::check_invariant(is_whole, "one or more whole cases")?;
         let cells: Vec<f64> = cells.into_iter().map(|cell| cell.0).collect();
-        Ok(Self::of_cells(cells.len() / count, ids, cells, solutions))
+        Ok(Self { tags, ..Self::of_cells(cells.len() / count, ids, cells, solutions) })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use core_data::text::{self, count, percent};
-use core_data::{Cell, Field, Label, Row};
+use core_data::{Cell, Field, Label, Novelties, Row};
 use serde::Serialize;
 
 use crate::base::CaseBase;
@@ -23,6 +23,8 @@ pub struct Explanation<S> {
     pub query: Vec<Value>,
     /// The cases that gave the answer, nearest first.
     pub neighbours: Vec<Match>,
+    /// The query's cells that are unlike those of all cases.
+    pub novelties: Novelties,
 }
 
 /// A retrieved case in its original values.
@@ -120,10 +122,16 @@ impl Match {
 }
 
 impl<S: Solution> Explanation<S> {
-    pub(crate) fn new(target: &Field, answer: S, row: &Row, neighbours: Vec<Match>) -> Self {
+    pub(crate) fn new(
+        target: &Field,
+        answer: S,
+        row: &Row,
+        neighbours: Vec<Match>,
+        novelties: Novelties,
+    ) -> Self {
         let fields = row.schema().fields().iter().enumerate();
         let query = fields.map(|(column, field)| Value::new(field, row.cell(column))).collect();
-        Self { target: target.name().into(), answer, query, neighbours }
+        Self { target: target.name().into(), answer, query, neighbours, novelties }
     }
 
     /// The answer in a few words: `class = B (66.7%), from 3 cases`.
@@ -173,7 +181,8 @@ impl<S: Solution> Display for Explanation<S> {
         }
         f.write_str(" (in brackets: the share of the distance)")?;
         if !f.alternate() {
-            return write_table(f, &self.table(SHOWN));
+            write_table(f, &self.table(SHOWN))?;
+            return self.novelties.fmt(f);
         }
         for Match { id, distance, vote, solution, attributes } in self.neighbours.iter().take(SHOWN)
         {
@@ -189,7 +198,7 @@ impl<S: Solution> Display for Explanation<S> {
                 )?;
             }
         }
-        Ok(())
+        self.novelties.fmt(f)
     }
 }
 

@@ -110,8 +110,13 @@ impl<S: Solution> Learner for Cbr<S> {
         Some(Target { name: &self.target, task: S::TASK })
     }
 
+    fn named_columns(&self) -> Vec<&str> {
+        self.settings.weights.named_columns()
+    }
+
     fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<CbrModel<S>, Error> {
-        let base = CaseBase::fit(table, (&self.target, S::TARGET), &self.settings, progress)?;
+        let target = Target { name: &self.target, task: S::TASK };
+        let base = CaseBase::fit(table, target, &self.settings, progress)?;
         Ok(CbrModel::new(base))
     }
 }

@@ -8,6 +8,7 @@
 //   boxes        the default index: nested bounding boxes, searched exactly
 //   scan         comparing a query with sixteen cases or boxes at once
 //   weights      learning the attributes' weights
+//   groups       which cases tuning holds out together
 //   space        cases as points, and the distance between them
 //   reuse        from the neighbours' solutions to an answer
 //   query        asking for cases, and what comes back
@@ -23,6 +24,7 @@ mod boxes;
 mod cases;
 mod error;
 mod explanation;
+mod groups;
 mod learner;
 mod model;
 mod paper;

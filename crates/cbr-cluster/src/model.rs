@@ -6,8 +6,8 @@ use std::marker::PhantomData;
 
 use core_data::text::{count, number};
 use core_data::{
-    Answers, Cell, Classes, Classification, Field, Model, Note, Row, Schema, Stored, Table, Task,
-    Update,
+    Answers, Cell, Classes, Classification, Domain, Field, Model, Note, Novelties, Row, Schema,
+    Stored, Table, Task, Update,
 };
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -61,6 +61,7 @@ impl<S: Solution> CbrModel<S> {
             answer.ok_or(Error::NoMatch)?,
             query.row,
             matches.collect(),
+            Novelties::of(self, query.row),
         ))
     }
 
@@ -188,6 +189,10 @@ impl<S: Solution> Model for CbrModel<S> {
         &self.base.state().notes
     }
 
+    fn domain(&self) -> Option<&Domain> {
+        self.base.domain()
+    }
+
     fn predict(&self, table: &Table) -> Result<Vec<S>, Error> {
         Ok(self.answer_rows(&self.schema().align(table)?))
     }
@@ -195,7 +200,7 @@ impl<S: Solution> Model for CbrModel<S> {
     fn answers(&self, table: &Table) -> Result<Answers, Error> {
         let rows = self.schema().align(table)?;
         if S::TASK == Task::Regress {
-            return Ok(Answers::of_numbers(self.answer_rows(&rows)));
+            return Ok(Answers::of_numbers(self.answer_rows(&rows)).marked(self.domain(), &rows));
         }
         let classify = |scratch: &mut Scratch, cells: &[f64], shares: &mut [f64]| {
             reuse::vote(self.ballots(cells, scratch), shares)
@@ -203,7 +208,7 @@ impl<S: Solution> Model for CbrModel<S> {
         let classes = Classes::filled(self.base.target().labels(), rows.row_count(), |shares| {
             self.base.map_rows(&rows, shares, classify)
         });
-        Ok(classes.into())
+        Ok(Answers::from(classes).marked(self.domain(), &rows))
     }
 
     fn predict_one(&self, row: &Row) -> Result<S, Error> {

@@ -46,6 +46,14 @@ pub enum Weights {
     Given(Vec<(String, f64)>),
 }
 
+impl Weights {
+    /// The columns that are given a weight.
+    pub(crate) fn named_columns(&self) -> Vec<&str> {
+        let given = if let Self::Given(given) = self { &given[..] } else { &[] };
+        given.iter().map(|(name, _)| name.as_str()).collect()
+    }
+}
+
 /// How much each neighbour counts in the vote or the mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -17,6 +17,7 @@ use rand::RngExt;
 use rayon::prelude::*;
 
 use crate::Distance;
+use crate::groups::Groups;
 use crate::space::{Cloud, Ruler};
 
 const STEPS: usize = 200;
@@ -43,6 +44,7 @@ pub(crate) fn learn_weights(
     cloud: &Cloud,
     ruler: &Ruler,
     (solutions, target): (&[f64], Kind),
+    groups: &Groups,
     seed: u64,
     progress: Progress<'_>,
 ) -> Result<Vec<f64>, Error> {
@@ -56,20 +58,20 @@ pub(crate) fn learn_weights(
         Kind::Category => solutions[row] as f32,
     };
     let mut random = random::seeded(seed);
-    let mut references = References::draw(cloud, solution, &mut random);
+    let mut references = References::draw(cloud, solution, |row| groups.of(row), &mut random);
     let (mut logs, mut adam) = (vec![0.0; width], Adam::new(width, 1e-8));
     let mut mean_square = 1.0;
     for step in 0..STEPS {
         progress(step as f64 / STEPS as f64)?;
         if step > 0 && cases > REFERENCES {
-            references = References::draw(cloud, solution, &mut random);
+            references = References::draw(cloud, solution, |row| groups.of(row), &mut random);
         }
         let weight = |axis: usize| (ruler.reported_weight(axis) * exp(logs[axis])) as f32;
         let weights: Vec<f32> = (0..width).map(weight).collect();
         let pass = Pass { references: &references, ruler, weights: &weights, target };
         let anchors: Vec<usize> = (0..ANCHORS).map(|_| random.random_range(0..cases)).collect();
         let slopes = |picks: &mut Vec<Lanes<f32>>, &row: &usize| {
-            vectorised!(pass.slopes(row, cloud.point(row), solution(row), picks))
+            vectorised!(pass.slopes(groups.of(row), cloud.point(row), solution(row), picks))
         };
         let anchors =
             anchors.par_iter().with_min_len((1 << 19) / (cases.min(REFERENCES) * width) + 1);
@@ -87,19 +89,26 @@ pub(crate) fn learn_weights(
 }
 
 struct References {
-    /// In rising order.
-    rows: Vec<usize>,
+    /// Padded to whole blocks.
+    groups: Vec<u32>,
     points: Points<f32>,
     solutions: Points<f32>,
 }
 
 impl References {
-    fn draw(cloud: &Cloud, solution: impl Fn(usize) -> f32, random: &mut random::Random) -> Self {
+    fn draw(
+        cloud: &Cloud,
+        solution: impl Fn(usize) -> f32,
+        group: impl Fn(usize) -> u32,
+        random: &mut random::Random,
+    ) -> Self {
         let rows = random::sample(cloud.len(), REFERENCES, random);
         let coordinate = |at: usize, axis: usize| cloud.coordinates[rows[at] * cloud.width + axis];
         let points = Points::from_fn(rows.len(), cloud.width, coordinate);
         let solutions = Points::from_fn(rows.len(), 1, |at, _| solution(rows[at]));
-        Self { rows, points, solutions }
+        let mut groups: Vec<u32> = rows.into_iter().map(group).collect();
+        groups.resize(points.block_count() * LANES, 0);
+        Self { groups, points, solutions }
     }
 }
 
@@ -132,13 +141,16 @@ impl Pass<'_> {
     #[inline(always)]
     fn slopes(
         &self,
-        row: usize,
+        group: u32,
         anchor: &[f32],
         solution: f32,
         picks: &mut Vec<Lanes<f32>>,
     ) -> (f32, Vec<f32>) {
         let References { points, solutions, .. } = self.references;
-        let nearest = self.sums(row, anchor, picks);
+        let nearest = self.sums(group, anchor, picks);
+        if nearest == f32::MAX {
+            return (0.0, vec![0.0; anchor.len()]);
+        }
         let (mut totals, mut outcomes) = (Lanes::<f32>::default(), Lanes::<f32>::default());
         for (block, picks) in picks.iter_mut().enumerate() {
             let others = &solutions.block(block)[0];
@@ -175,11 +187,11 @@ impl Pass<'_> {
         (solution - expected, slopes)
     }
 
-    /// Writes the sum of terms to each reference but the anchor itself, and gives the least.
+    /// Writes the sum of terms to each reference outside the anchor's group, and gives the least.
     #[inline(always)]
-    fn sums(&self, row: usize, anchor: &[f32], all: &mut Vec<Lanes<f32>>) -> f32 {
-        let References { rows, points, .. } = self.references;
-        let (own, mut least) = (rows.binary_search(&row).ok(), Lanes::splat(f32::MAX));
+    fn sums(&self, group: u32, anchor: &[f32], all: &mut Vec<Lanes<f32>>) -> f32 {
+        let References { groups, points, .. } = self.references;
+        let mut least = Lanes::splat(f32::MAX);
         all.resize(points.block_count(), Lanes::default());
         for (block, kept) in all.iter_mut().enumerate() {
             let mut sums = Lanes::<f32>::default();
@@ -189,11 +201,11 @@ impl Pass<'_> {
                     sums[lane] += self.weights[axis] * differences[lane];
                 }
             }
-            *kept = sums;
-            kept[points.rows_in(block)..].fill(f32::MAX);
-            if let Some(own) = own.filter(|own| own / LANES == block) {
-                kept[own % LANES] = f32::MAX;
+            let groups = &groups.as_chunks::<LANES>().0[block];
+            for lane in 0..LANES {
+                kept[lane] = if groups[lane] == group { f32::MAX } else { sums[lane] };
             }
+            kept[points.rows_in(block)..].fill(f32::MAX);
             for lane in 0..LANES {
                 least[lane] = if kept[lane] < least[lane] { kept[lane] } else { least[lane] };
             }
@@ -291,9 +303,10 @@ mod tests {
                     if target == Kind::Number { number } else { f32::from(number > 1.0) }
                 };
                 let solutions: Vec<f32> = (0..CASES).map(solution).collect();
-                let references = &References::draw(&cloud, solution, &mut random);
+                let references = &References::draw(&cloud, solution, |row| row as u32, &mut random);
                 let pass = Pass { references, ruler, weights: &weights, target };
-                let slopes = |row| pass.slopes(row, cloud.point(row), solution(row), &mut vec![]).1;
+                let slopes =
+                    |row| pass.slopes(row as u32, cloud.point(row), solution(row), &mut vec![]).1;
                 let slopes: Vec<_> = (0..CASES).map(slopes).collect();
                 for (axis, found) in
                     pass.gradient(&logs, &slopes, GAIN, CASES).into_iter().enumerate()

@@ -124,3 +124,18 @@ fn a_damaged_model_is_refused() {
         assert!(serde_json::from_value::<CbrModel>(damaged).is_err(), "{place}");
     }
 }
+
+#[test]
+fn what_counts_as_extrapolated_follows_the_cases() {
+    let mut model = learner().fit(&cases()).unwrap();
+    let stranger = person(&model, 900., "Turin");
+    let novelties = |model: &CbrModel| {
+        let row = person(model, 900., "Turin");
+        model.explain_one(&row).unwrap().novelties.0.len()
+    };
+    assert_eq!(novelties(&model), 2);
+    let id = model.retain(&stranger, "full").unwrap();
+    assert_eq!(novelties(&model), 0);
+    model.forget(id).unwrap();
+    assert_eq!([novelties(&reloaded(&model)), novelties(&model)], [2, 2]);
+}

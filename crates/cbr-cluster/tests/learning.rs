@@ -51,3 +51,33 @@ fn noisy_solutions_call_for_more_neighbours() {
     };
     assert!(neighbours(0.) <= 7 && neighbours(2.) >= 21);
 }
+
+/// Noise that each of 120 patients repeats, a little blurred, at five visits.
+fn visits(blur: f64) -> Table {
+    let mut random = seeded(4);
+    let mut repeated = |name, blur: f64| {
+        let own: Vec<f64> = (0..120).map(|_| random.random()).collect();
+        Column::numbers(name, (0..600).map(|row| own[row % 120] + blur * random.random::<f64>()))
+    };
+    let patients = Column::categories("patient_id", (0..600).map(|row| format!("P{}", row % 120)));
+    let columns = [repeated("a", blur), repeated("b", blur), repeated("c", blur)];
+    Table::new(columns.into_iter().chain([repeated("y", 0.), patients])).unwrap()
+}
+
+#[test]
+fn copies_and_groups_are_held_out_whole_also_in_a_refit() {
+    let learner = Cbr::regressor("y").votes(Votes::Equal);
+    for table in [visits(0.).without(["patient_id"]).unwrap(), visits(0.01)] {
+        let mut model = learner.fit(&table).unwrap();
+        assert!(model.neighbours() >= 21, "{model}");
+        assert!(!serde_json::to_string(&model).unwrap().contains("P17"));
+
+        // The later visits of the same patients arrive by an update.
+        model = crate::reloaded(&learner.fit(&table.slice(0..480).unwrap()).unwrap());
+        model.update(&table.slice(480..600).unwrap()).unwrap();
+        model.refit().unwrap();
+        assert!(model.neighbours() >= 21, "{model}");
+    }
+    let ungrouped = visits(0.01).without(["patient_id"]).unwrap();
+    assert!(learner.fit(&ungrouped).unwrap().neighbours() <= 5);
+}

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{CaseBase, MAX_CASES, check_labels};
 use crate::scan::Probe;
-use crate::{Error, Weights};
+use crate::{Error, Weights, groups};
 
 /// What an update did.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -50,11 +50,17 @@ impl CaseBase {
         let mut cells = vec![0.0; rows.columns().len()];
         // Indexing all cases afresh is then quicker than inserting each new one.
         let is_bulk = rows.row_count() > self.cases().count() / 4;
+        let group = self.state.group.as_ref().and_then(|name| table.column(name).ok());
         for row in 0..rows.row_count() {
             rows.copy_row(row, &mut cells);
             match solutions.encoded(row) {
                 solution if solution.is_nan() => self.state.next_id += 1,
-                solution => self.add(&cells, solution, !is_bulk),
+                solution => {
+                    let slot = self.add(&cells, solution, !is_bulk);
+                    if let Some(group) = group {
+                        self.state.cases.set_tag(slot, groups::tag(group, row));
+                    }
+                }
             }
         }
         if is_bulk {
@@ -122,6 +128,7 @@ impl CaseBase {
         let point = self.point(slot);
         self.index.remove(slot as u32, Probe { ruler: &self.ruler, point: &point });
         self.state.cases.forget(slot);
+        self.state.domain.outdate();
         if self.cases().is_mostly_forgotten() {
             self.state.cases.compact();
             self.reindex();
@@ -139,13 +146,17 @@ impl CaseBase {
         point
     }
 
-    fn add(&mut self, cells: &[f64], solution: f64, is_indexed: bool) {
+    fn add(&mut self, cells: &[f64], solution: f64, is_indexed: bool) -> usize {
         let slot = self.state.cases.push(self.state.next_id, cells, solution);
         self.state.next_id += 1;
+        if let Some(domain) = self.state.domain.known() {
+            domain.add_row(cells);
+        }
         if is_indexed {
             let point = self.point(slot);
             self.index.insert(slot as u32, Probe { ruler: &self.ruler, point: &point });
         }
+        slot
     }
 
     /// A solution as it is stored. A new class joins the target.

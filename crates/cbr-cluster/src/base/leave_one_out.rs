@@ -1,4 +1,5 @@
-//! Choosing the number of neighbours and their votes by leave-one-out.
+//! Choosing the number of neighbours and their votes by leave-one-out, where a case takes its
+//! whole group out with it.
 
 use core_data::internal::numeric::{argmin, random};
 use core_data::metrics::Residuals;
@@ -8,6 +9,7 @@ use rayon::prelude::*;
 
 use super::{CaseBase, Scratch};
 use crate::Votes;
+use crate::groups::Groups;
 use crate::reuse::{Ballot, Reuse};
 
 const COUNTS: [usize; 8] = [1, 3, 5, 7, 11, 15, 21, 31];
@@ -16,12 +18,13 @@ const VOTES: [Votes; 3] = [Votes::InverseSquare, Votes::Inverse, Votes::Equal];
 const MAX_TRIALS: usize = 20_000;
 const ROUND: usize = 250;
 /// No further round starts once the searches have computed this many terms. It is reached where
-/// there are many cases and the boxes prune few.
+/// there are many cases and the boxes prune few, or where a group is large.
 const MAX_TERMS: usize = 1_500_000_000;
 
 /// The best count and votes, where not given. A tie goes to fewer neighbours, then steeper votes.
 pub(super) fn choose_reuse(
     base: &CaseBase,
+    groups: &Groups,
     (count, votes): (Option<usize>, Option<Votes>),
     seed: u64,
     progress: Progress<'_>,
@@ -36,7 +39,10 @@ pub(super) fn choose_reuse(
     }
     let most = counts[counts.len() - 1].min(cases.count() - 1);
     let trial = |scratch: &mut Scratch, &slot: &usize| {
-        let cost = base.find(|column| cases.cell(slot, column), most + 1, scratch).cost;
+        let is_stranger = |other: usize| groups.of(other) != groups.of(slot);
+        let filter = groups.are_joined().then_some(&is_stranger as &dyn Fn(usize) -> bool);
+        scratch.aim(base.space(), |column| cases.cell(slot, column));
+        let cost = base.index.search(base.ruler(), (most + 1, filter), scratch).cost;
         scratch.found.retain(|hit| hit.slot() != slot);
         let mut errors = vec![0.0; choices.len()];
         for (first, &rule) in votes.iter().enumerate() {

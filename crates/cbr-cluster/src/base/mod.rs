@@ -6,14 +6,16 @@ mod edit;
 mod fit;
 mod index;
 mod leave_one_out;
+mod watch;
 
-use core_data::{Error, Field, Kind, Note, Schema, limits};
-use serde::{Deserialize, Serialize};
+use core_data::{Error, Field, Kind, Label, Note, Schema, limits};
+use serde::{Deserialize, Serialize, Serializer};
 
 pub use edit::Retained;
 pub(crate) use index::{Scratch, Search};
 
 use self::index::Index;
+use self::watch::Watch;
 use crate::cases::{Case, Cases};
 use crate::paper::Centroid;
 use crate::reuse::Ballot;
@@ -24,7 +26,8 @@ use crate::{Query, Votes, settings, space};
 /// The most cases in a model.
 const MAX_CASES: usize = 1_000_000_000;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "State")]
 pub(crate) struct CaseBase {
     state: State,
     space: Space,
@@ -44,11 +47,22 @@ pub(crate) struct State {
     pub(crate) votes: Votes,
     /// Empty until a retrieval needs clusters.
     pub(crate) centroids: Vec<Centroid>,
+    /// The name of the column of groups.
+    #[serde(default)]
+    group: Option<Label>,
+    #[serde(default)]
+    domain: Watch,
     next_id: u64,
     cases: Cases,
 }
 
-core_data::internal::serde_through_state!(CaseBase);
+impl Serialize for CaseBase {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        // This brings the record up to date.
+        self.domain();
+        self.state.serialize(serializer)
+    }
+}
 
 impl State {
     fn geometry(&self) -> (Space, Ruler) {
@@ -85,14 +99,18 @@ fn check_labels<'a>(
     check("classes", target, limits::CLASSES)
 }
 
-impl CaseBase {
-    fn from_state(state: State) -> Result<Self, Error> {
+impl TryFrom<State> for CaseBase {
+    type Error = Error;
+
+    fn try_from(state: State) -> Result<Self, Error> {
         state.check()?;
         let (space, ruler) = state.geometry();
         let index = Index::new(&state, &space.cloud(&state.cases), &ruler);
         Ok(Self { state, space, ruler, index })
     }
+}
 
+impl CaseBase {
     fn reindex(&mut self) {
         self.index = Index::new(&self.state, &self.space.cloud(&self.state.cases), &self.ruler);
     }
