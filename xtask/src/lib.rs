@@ -29,6 +29,7 @@ mod manual {
     pages! {
         readme: "../../README.md",
         reading_files: "../../docs/reading-files.md",
+        validation: "../../docs/validation.md",
         cbr_cluster: "../../docs/cbr-cluster.md",
         stream_dt: "../../docs/stream-dt.md",
         granular_ifcm: "../../docs/granular-ifcm.md",

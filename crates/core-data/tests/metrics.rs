@@ -1,6 +1,6 @@
 //! Quality, against figures worked out the slow way.
 
-use core_data::metrics::{Metric, Quality};
+use core_data::metrics::{Metric, Quality, Ranking};
 use core_data::{Answers, Classes, Column, Field, Labels, Table};
 use proptest::prelude::*;
 
@@ -80,4 +80,18 @@ fn many_distinct_values_keep_their_figures_in_bounded_memory() {
     assert!((rmse.baseline.unwrap() - 200_000.0 / 12f64.sqrt()).abs() < 1e-3);
     assert!((mae.baseline.unwrap() - 50_000.0).abs() < 0.1);
     assert!((r2.value - (1.0 - 3e-6)).abs() < 1e-9 && bias.value == 100.0);
+}
+
+#[test]
+fn binned_probabilities_keep_the_area() {
+    let mut halves = [Ranking::default(), Ranking::default()];
+    for step in 0..=20_000 {
+        // Densities of 2p among positives and 2(1 - p) among negatives give an area of 5/6.
+        let probability = (f64::from(step) / 20_000.0).sqrt();
+        halves[step as usize % 2].add(true, probability);
+        halves[step as usize % 2].add(false, 1.0 - probability);
+    }
+    let [mut whole, other] = halves;
+    whole.merge(&other);
+    assert!((whole.auc().unwrap() - 5.0 / 6.0).abs() < 1e-4);
 }

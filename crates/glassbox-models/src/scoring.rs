@@ -99,7 +99,18 @@ impl Scores {
             [label, with_error(figure)].into_iter().chain(base).chain(others).collect()
         };
         let lines = self.figures.iter().filter(|figure| SHOWN.contains(&figure.metric)).map(line);
-        Summary::default().table([header].into_iter().chain(lines))
+        let table = Summary::default().table([header].into_iter().chain(lines));
+        let is_no_better = |metric| {
+            self.get(metric).is_some_and(|figure| {
+                Some(figure.value - 2.0 * figure.standard_error.unwrap_or(0.0)) <= figure.baseline
+            })
+        };
+        match is_no_better(Metric::Auc) || is_no_better(Metric::R2) {
+            true => table.text(format_args!(
+                "The model is not clearly better than the baseline ({heading})."
+            )),
+            false => table,
+        }
     }
 
     fn classes(&self) -> Summary {
@@ -130,11 +141,18 @@ fn shown(metric: Metric, value: f64) -> String {
     }
 }
 
+/// A quantity shows two digits of its error, and no finer digits of its own.
 fn with_error(&Figure { metric, value, standard_error, .. }: &Figure) -> String {
-    match standard_error {
-        Some(error) => format!("{} ± {}", shown(metric, value), shown(metric, error)),
-        None => shown(metric, value),
+    let Some(error) = standard_error else { return shown(metric, value) };
+    let is_quantity = matches!(
+        metric,
+        Metric::Rmse | Metric::Mae | Metric::Bias | Metric::MeanWidth | Metric::MeanLoglik
+    );
+    if is_quantity && (1e-6..1e12).contains(&error) && value.abs() < 1e4 * error {
+        let decimals = (1.0 - libm::log10(error).floor()).max(0.0) as usize;
+        return format!("{value:.decimals$} ± {error:.decimals$}");
     }
+    format!("{} ± {}", shown(metric, value), shown(metric, error))
 }
 
 impl Summary {

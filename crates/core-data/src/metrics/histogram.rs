@@ -3,7 +3,9 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-/// Two sums for each distinct value. Past a given number of values, near ones share a bin: all lose
+const MAX_BINS: usize = 4096;
+
+/// The count and the sum of each distinct value. Past some thousands of values, near ones share a bin: all lose
 /// their last bits alike, so that the bins do not depend on the order in which values came.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(into = "Saved", from = "Saved")]
@@ -21,25 +23,25 @@ struct Saved {
 impl Histogram {
     /// A key for a number, which orders as the numbers do.
     #[inline]
-    pub(super) fn key(value: f64) -> u64 {
+    fn key(value: f64) -> u64 {
         let bits = (value + 0.0).to_bits();
         if value < 0.0 { !bits } else { bits | 1 << 63 }
     }
 
     #[inline]
-    pub(super) fn add(&mut self, key: u64, sums: [f64; 2], max_bins: usize) {
-        self.add_to_bin(key >> self.lost_bits, sums);
-        if self.bins.len() > max_bins {
-            self.shrink_to(max_bins);
+    pub(super) fn add(&mut self, value: f64) {
+        self.add_to_bin(Self::key(value) >> self.lost_bits, [1.0, value]);
+        if self.bins.len() > MAX_BINS {
+            self.shrink();
         }
     }
 
-    pub(super) fn merge(&mut self, other: &Self, max_bins: usize) {
+    pub(super) fn merge(&mut self, other: &Self) {
         self.lose_bits(other.lost_bits.saturating_sub(self.lost_bits));
         for (bin, sums) in other.rising() {
             self.add_to_bin(bin >> (self.lost_bits - other.lost_bits), sums);
         }
-        self.shrink_to(max_bins);
+        self.shrink();
     }
 
     /// The bins and their sums, by rising value.
@@ -56,11 +58,11 @@ impl Histogram {
     }
 
     #[cold]
-    fn shrink_to(&mut self, max_bins: usize) {
+    fn shrink(&mut self) {
         let bins = self.rising();
         let bins_without = |bits: u32| bins.chunk_by(|a, b| a.0 >> bits == b.0 >> bits).count();
         let most = 63 - self.lost_bits;
-        let bits = Vec::from_iter(0..most).partition_point(|&bits| bins_without(bits) > max_bins);
+        let bits = Vec::from_iter(0..most).partition_point(|&bits| bins_without(bits) > MAX_BINS);
         self.lose_bits(bits as u32);
     }
 

@@ -9,13 +9,14 @@ mod histogram;
 mod numbers;
 mod probabilities;
 mod quality;
+mod ranking;
 mod scorecard;
 
 pub use classes::{Confusion, skill};
 pub use figure::{ClassFigures, Figure, Metric};
 pub use numbers::{Intervals, Residuals};
-pub use probabilities::Ranking;
 pub use quality::Quality;
+pub use ranking::Ranking;
 pub use scorecard::Scorecard;
 
 #[cfg(test)]

@@ -81,20 +81,16 @@ impl Moments {
 }
 
 impl Spread {
-    const MAX_BINS: usize = 4096;
-
     pub(super) fn add(&mut self, values: &[f64]) {
         let Summary { count, mean, deviation, .. } = Summary::of(values);
         let rows = count as f64;
         self.moments.merge(Moments { rows, mean, length: deviation * rows.sqrt() });
-        for &value in values {
-            self.values.add(Histogram::key(value), [1.0, value], Self::MAX_BINS);
-        }
+        values.iter().for_each(|&value| self.values.add(value));
     }
 
     pub(super) fn merge(&mut self, other: &Self) {
         self.moments.merge(other.moments);
-        self.values.merge(&other.values, Self::MAX_BINS);
+        self.values.merge(&other.values);
     }
 
     pub(super) fn rmse(&self) -> f64 {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use core_data::validation::Scheme;
 use core_data::{CrossValidation, Table, Writer, model_file};
 use glassbox_models::{Summary, TestThenTrain};
 
@@ -63,6 +64,11 @@ impl Arguments {
         let validation = terminal::with_progress("validating", |progress| {
             spec.cross_validate(&table, &folds, progress)
         })?;
+        if self.predictions.is_some() && validation.trials[0].0 == Scheme::Forward {
+            terminal::note(
+                "the predictions are the forward folds', which answer only the later rows",
+            );
+        }
         validation.worst().predictions.iter().try_for_each(write)?;
         Ok(Summary::of_validation(&validation)?)
     }

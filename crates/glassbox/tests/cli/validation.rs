@@ -54,6 +54,11 @@ fn new_patients_come_first_unless_there_are_no_groups() {
         printed.starts_with("5 grouped folds: what to expect for a new `patient_id`"),
         "{printed}"
     );
+    assert!(printed.contains("not clearly better than the baseline"), "{printed}");
+    assert!(
+        notes(&folder, "validate stream t.csv --target y")
+            .contains("earlier rows of each `patient_id`")
+    );
     let found = folder.json("validate cbr t.csv --target y --group none");
     assert!(found.get("grouped").is_none() && figure(&found, "/accuracy") > 0.9, "{found}");
 }
@@ -157,4 +162,51 @@ fn a_threshold_trades_precision_for_recall() {
         600
     );
     assert!(folder.fail("predict m t.csv --threshold odd=0.5", 1).contains("`usual`"));
+}
+
+/// The expected values are scikit-learn 1.9.1's, from these models' written answers.
+#[test]
+fn figures_agree_with_scikit_learn() {
+    let folder = Folder::new();
+    let classes = [
+        "/accuracy",
+        "/balanced_accuracy",
+        "/kappa",
+        "/log_loss",
+        "/brier",
+        "/auc",
+        "/precision/2",
+        "/recall/3",
+    ];
+    let cases: [(&str, &str, &[&str], &[f64]); 3] = [
+        (
+            "cbr/ctg.csv",
+            "stream t --variant c45 --target NSP",
+            &classes,
+            &[0.976952, 0.948464, 0.936471, 0.088317, 0.040754, 0.99104, 0.937931, 0.931818],
+        ),
+        (
+            "cbr/adult.csv.gz",
+            "stream t --variant c45 --target income",
+            &classes[..6],
+            &[0.878566, 0.808516, 0.650093, 0.296446, 0.090943, 0.912525],
+        ),
+        (
+            "granular/auto_mpg.csv",
+            "cbr t --variant cbr --target mpg",
+            &["/rmse", "/mae", "/r2", "/bias", "/baseline/rmse", "/baseline/mae"],
+            &[1.985306, 1.375209, 0.935318, 0.019598, 7.806159, 6.533396],
+        ),
+    ];
+    for (file, method, paths, expected) in cases {
+        let data = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../data");
+        folder
+            .write("t", std::fs::read(data.join(file)).unwrap())
+            .run(&format!("fit {method} -o m"));
+        let found = folder.json("score m t");
+        for (path, expected) in paths.iter().zip(expected) {
+            assert!((figure(&found, path) - expected).abs() < 1e-5, "{file}{path}: {found}");
+        }
+        assert!(figure(&found, &format!("/standard_error{}", paths[0])) > 0.0);
+    }
 }

@@ -1,9 +1,10 @@
 //! Feeds rows and tables to a stream algorithm.
 
 use core_data::internal::leak_note;
+use core_data::text::quoted;
 use core_data::{
-    Answers, Classes, Classification, Domain, Error, Field, LeftOut, Note, Row, Schema, Table,
-    Training,
+    Answers, Classes, Classification, Column, Domain, Error, Field, LeftOut, Note, Row, Schema,
+    Table, Training,
 };
 use serde::{Deserialize, Serialize};
 
@@ -46,6 +47,7 @@ impl<E: Engine> Learning<E> {
         let schema = Schema::new(fields)?;
         let vocabulary = Vocabulary::new(&schema, target.name())?;
         Training::check_inputs(vocabulary.schema.fields().len(), &first, &notes)?;
+        notes.extend(order_notes(&first));
         notes.extend(leak_note(&vocabulary.schema.align(&first)?, &target.to_categories()));
         Ok(Self { notes, ..Self::new(vocabulary, engine) })
     }
@@ -188,6 +190,20 @@ impl<E: Engine> Learning<E> {
         evaluation.name_classes(self.vocabulary.target.labels());
         outcome
     }
+}
+
+/// What a group or a time means for a model that learns the rows as they come.
+fn order_notes(first: &Table) -> impl Iterator<Item = Note> {
+    let is_out_of_order = |time: &&Column| {
+        !time.as_numbers().unwrap_or_default().iter().filter(|time| !time.is_nan()).is_sorted()
+    };
+    let time = first.time().filter(is_out_of_order).map(|time| {
+        format!("the rows are not in order of {}, and a stream is learned as it comes; sort them, earliest first", quoted(time.name()))
+    });
+    let group = first.group().map(|group| {
+        format!("a stream also learns from the earlier rows of each {}, so its figures overstate the quality on a new one", quoted(group.name()))
+    });
+    time.into_iter().chain(group).map(Note::remark)
 }
 
 /// Adds a row to the domain, if it is learned.
