@@ -35,7 +35,7 @@ pub enum Error {
         /// The name asked for.
         name: String,
         /// The nearest name, or the names that exist.
-        hint: String,
+        hint: Message,
     },
     /// The job needs more rows.
     #[error("{purpose} needs at least {}, but got {found}", crate::text::count(*needed, "row"))]
@@ -89,6 +89,9 @@ impl Error {
     pub fn message(&self) -> Message {
         match self {
             Self::Input { place, problem } => Message::from(place.to_string()) + problem.clone(),
+            Self::MissingColumn { place, name, hint } => {
+                Message::from(format!("{place}there is no column `{name}`; ")) + hint.clone()
+            }
             other => other.to_string().into(),
         }
     }
@@ -146,7 +149,9 @@ pub struct Place {
     pub file: Option<String>,
     /// The line of the file, counted from 1.
     pub line: Option<u64>,
-    /// The row of a table that came from no file, counted from 0.
+    /// The feature of a GeoJSON file, counted from 1.
+    pub feature: Option<u64>,
+    /// The row of a table that has no lines, counted from 0.
     pub row: Option<usize>,
     /// The column's name.
     pub column: Option<String>,
@@ -171,6 +176,7 @@ impl Display for Place {
         let parts = [
             self.file.clone(),
             self.line.map(|line| format!("line {line}")),
+            self.feature.map(|feature| format!("feature {feature}")),
             self.row.map(|row| format!("row {row}")),
             self.column.as_ref().map(|name| format!("column {}", crate::text::quoted(name))),
         ];

@@ -15,7 +15,7 @@
 //   threshold       deciding by a probability other than the greatest
 //   classification  a classifier's answer to one row
 //   clustering      a clustering's answer to one row
-//   write           tables as CSV or JSON Lines
+//   write           tables as CSV, JSON Lines, Arrow or Parquet
 //   metrics         how good answers are
 //   splits          dividing rows between training and testing
 //   validation      measuring a learner on rows that it did not learn from
@@ -53,6 +53,8 @@ mod training;
 pub mod validation;
 mod write;
 
+#[cfg(feature = "arrow")]
+pub use arrow_array;
 pub use classification::Probabilities;
 pub use error::{Error, Place};
 pub use message::{Setting, Wording};
@@ -74,7 +76,7 @@ pub mod prelude {
     pub use crate::model::{Learner, Model, Progress, Reply, Update};
     pub use crate::model_file::Stored;
     pub use crate::note::{LeftOut, Note};
-    pub use crate::read::{Chunks, DateOrder, DecimalMark, Reader, Spellings};
+    pub use crate::read::{Chunks, DateOrder, DecimalMark, Header, Reader, Spellings};
     pub use crate::roles::Dependence;
     pub use crate::table::{Cell, Column, Field, Kind, Label, Labels, Row, Schema, Table, Values};
     pub use crate::threshold::Threshold;

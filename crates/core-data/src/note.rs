@@ -21,6 +21,8 @@ pub enum Note {
     },
     /// This many rows had no target, and were skipped.
     RowsWithoutTarget(usize),
+    /// What a [lenient](crate::Reader::lenient) reader read past.
+    Fault(Message),
     /// Anything else, as a sentence without its final stop.
     Remark(Message),
 }
@@ -81,7 +83,7 @@ impl Note {
             Self::RowsWithoutTarget(rows) => {
                 format!("skipped {} without a target", count(*rows, "row")).into()
             }
-            Self::Remark(remark) => remark.clone(),
+            Self::Fault(message) | Self::Remark(message) => message.clone(),
         }
     }
 }

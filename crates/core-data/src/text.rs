@@ -12,6 +12,12 @@
 
 use std::borrow::Cow;
 
+use jiff::SignedDuration;
+use jiff::civil::{DateTime, Time};
+
+use crate::read::cells::{numbers, units};
+use crate::table::field::{EPOCH, SECONDS_PER_DAY};
+
 const DIGITS: usize = 4;
 
 /// A quantity to four significant digits, and never rounded above its units.
@@ -78,6 +84,35 @@ fn round(value: f64, digits: usize) -> f64 {
     format!("{value:.*e}", digits.saturating_sub(1)).parse().unwrap_or(value)
 }
 
+/// Days since 1970-01-01 as a time, to the millisecond; `None` past the year 9999.
+pub(crate) fn date_time(days: f64) -> Option<DateTime> {
+    EPOCH
+        .checked_add(SignedDuration::from_millis((days * SECONDS_PER_DAY * 1e3).round() as i64))
+        .ok()
+}
+
+/// Days since 1970-01-01 as a date, with its time unless that is midnight.
+pub(crate) fn date(days: f64) -> Option<String> {
+    let time = date_time(days)?;
+    let format = if time.time() == Time::midnight() { "%Y-%m-%d" } else { "%Y-%m-%d %H:%M:%S%.f" };
+    Some(time.strftime(format).to_string())
+}
+
+/// A time of day or a duration in days, as hours, minutes and seconds.
+pub(crate) fn clock(days: f64) -> String {
+    let (seconds, sign) =
+        ((days.abs() * SECONDS_PER_DAY).round() as u64, if days < 0.0 { "-" } else { "" });
+    format!("{sign}{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+}
+
+/// The first few of some names, and how many more there are.
+pub(crate) fn listed(names: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 5;
+    let shown: Vec<String> = names.iter().take(SHOWN).map(|name| quoted(name.as_ref())).collect();
+    let more = (names.len() > SHOWN).then(|| format!(" and {} more", names.len() - SHOWN));
+    shown.join(", ") + &more.unwrap_or_default()
+}
+
 /// A count with its noun: "1 row", "2 rows", "3 classes".
 pub fn count(count: usize, noun: &str) -> String {
     match (count, noun.strip_suffix('y')) {
@@ -114,7 +149,7 @@ fn needs_guard(text: &str) -> bool {
     let text = text.trim_start_matches('\'').trim_start();
     text.starts_with(['=', '+', '-', '@'])
         && !text.bytes().all(|byte| matches!(byte, b'+' | b'-'))
-        && !text.parse::<f64>().is_ok_and(f64::is_finite)
+        && !numbers::parse_any(units::without_sign(text)).is_some_and(f64::is_finite)
 }
 
 /// A user's text as a quoted string of Graphviz's DOT language.

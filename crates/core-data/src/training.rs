@@ -168,10 +168,22 @@ impl Table {
         Ok((table.with_columns(kept), notes))
     }
 
+    /// Whether `NA` in a column is a category: its file declares it, or it stands among such codes.
+    #[doc(hidden)]
+    pub fn shows_na_category(&self, column: &str) -> bool {
+        self.column(column).is_ok_and(|column| {
+            let labels = column.labels().iter().map(|label| label.as_str());
+            column.has_na_category
+                || labels.len() > 2 && crate::table::labels::are_capital_codes(labels)
+        })
+    }
+
     /// Refuses `NA` as a class of `target`, a column of this table: it nearly always means a gap.
     #[doc(hidden)]
     pub fn check_classes(&self, target: &Column) -> Result<(), Error> {
-        let rows = if target.labels().find_exact("NA").is_some() { target.row_count() } else { 0 };
+        let is_in_doubt =
+            target.labels().find_exact("NA").is_some() && !self.shows_na_category(target.name());
+        let rows = if is_in_doubt { target.row_count() } else { 0 };
         match (0..rows).find(|&row| target.cell(row) == Cell::Label("NA")) {
             Some(row) => Err(self.error_at(row, target.name(), na_class())),
             None => Ok(()),

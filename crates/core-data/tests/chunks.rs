@@ -30,7 +30,7 @@ fn a_files_chunks_are_as_long_as_asked() {
 
 #[test]
 fn good_rows_come_before_a_bad_one() {
-    for bad in [&b"x,a"[..], b"1", b"1,A", b"1,\xff", b"1,\"a"] {
+    for bad in [&b"x,a"[..], b"1", b"1,\xff", b"1,\"a"] {
         let text = [b"n,word\n1,a\n2,b\n", bad, b"\n4,a\n"].concat();
         let chunks: Vec<_> =
             Reader::new().chunks_from("t.csv", Cursor::new(text)).unwrap().collect();
@@ -53,4 +53,19 @@ fn a_slow_pipe_hands_over_each_row_without_waiting_for_the_next() {
     writer.write_all(b"ee,y\r\n").unwrap();
     assert!(chunks.next().unwrap().unwrap_err().to_string().starts_with("pipe, line 4"));
     assert!(chunks.next().is_none());
+}
+
+#[test]
+fn a_slow_pipe_never_takes_numbers_for_categories() {
+    let chunks_after = |first: &str| {
+        let (reader, mut writer) = std::io::pipe().unwrap();
+        write!(writer, "a,b\n{first},x\n").unwrap();
+        let mut chunks = Reader::new().chunks_from("pipe", reader).unwrap();
+        chunks.next().unwrap().unwrap();
+        (0..50).for_each(|row| writeln!(writer, "${row},x").unwrap());
+        drop(writer);
+        chunks.collect::<Result<Vec<_>, _>>()
+    };
+    assert_eq!(chunks_after("$5").unwrap()[0].columns()[0].cell(0), 0.0.into());
+    assert!(chunks_after("n.a.").unwrap_err().to_string().contains("most of it is numbers"));
 }

@@ -25,25 +25,30 @@ fn bad_cells_are_named() {
         let fault = crate::read_with(&core_data::Reader::new().include(["a"]), dates).unwrap_err();
         assert!(fault.contains(place) && fault.contains(words), "{fault}");
     }
-    assert_fault("a,b\n12 kg,2\n7 kg,3\n1.5 kg,3\n", ", line 2, column `a`", "the unit `kg`");
-    assert_fault("a,b\n$12,2\n$7,3\n$1.5,3\n", ", line 2, column `a`", "the unit `$`");
-    assert_fault("a,b\nLyon,2\nlyon,3\n", ", line 3, column `a`", ".spellings(");
+    assert_fault("a,b\n1.2M,2\n50K,3\n175K,3\n", ", line 3, column `a`", "another unit");
+    assert_fault("a,b\n5%,2\n6%,3\n7%,3\n8,3\n", ", line 5, column `a`", "the unit `%`");
     assert_fault(b"a,b\nx,2\nZo\xeb,3\n", ", line 3", ".encoding(");
     assert_fault(b"a\0,\0b\0\n\0", ", line 1", "utf-16le");
 }
 
 #[test]
+fn an_encoding_that_is_wrong_or_unknown_is_named() {
+    let error =
+        |encoding| read_with(&Reader::new().encoding(encoding), b"a,b\nx,1\n\xff,2\n").unwrap_err();
+    assert!(error("euc-kr").starts_with("t.csv, line 3: these bytes are not in the encoding"));
+    assert!(error("cp949").contains("`euc-kr` (also for `cp949`)"));
+}
+
+#[test]
 fn bad_rows_are_named() {
-    assert_fault("a,b\nkg,m\n1,2\n3,4\n", ", line 2, column `a`", "units");
-    assert_fault("a,b\n1,2\n3,4\na,b\n5,6\n", ", line 4", "second header");
     assert_fault("a,b,c\n1,2,3\n4,5\n6,7,8\n", ", line 3", "2 cells, but the header has 3");
     assert_fault("a,b\n1,2\n3,4,5\n6,7\n", ", line 3", "3 cells, but the header has 2");
     assert_fault("a,b\n1,2,3\n4,5,6\n", ", line 2", "3 cells, but the header has 2");
-    assert_fault("a,b\nx,1\ny,2\nTotal,3\n", ", line 4", "totals");
+    assert_fault("a,b\nx,1\ny,2\nTotal,9\n", ", line 4", "totals");
+    assert_fault("a,b\nx,1\ny,2\nz\n", ", line 4", ".pad_rows(");
+    assert_fault("400,410\n1,2\n3,4\n", ", line 1", ".header(None)");
     assert_fault("a,b\nx,1\n\"y,2\nz,3\n", ", line 3", "quote");
     assert_fault("a,b\nx,1\n\"y,2\n\"z\",3\n", ", line 3", "quote");
-    assert_fault("5.1,3.5,setosa\n4.9,3.0,setosa\n", ", line 1", "add a header");
-    assert_fault("a,b,a\n1,2,3\n", ", line 1, column `a`", "repeated");
     for nothing in ["", "\n", "a,b\n", "a,b\n,\n"] {
         assert_fault(nothing, "", "no rows");
     }
@@ -53,7 +58,6 @@ fn bad_rows_are_named() {
 fn bad_arff_is_named() {
     let arff = |rest: &str| format!("@relation r\n@attribute a {{x,y}}\n{rest}");
     assert_fault(arff("@data\nx\nz\n"), ", line 5, column `a`", "not among the labels");
-    assert_fault(arff("@data\n{0 x}\n"), ", line 4", "sparse");
     assert_fault(arff("@attribute b relational\n"), ", line 3", "relational");
 }
 

@@ -6,7 +6,7 @@ use core_data::{Cell, Column, DateOrder, Field, Kind, LeftOut, Reader, Spellings
 
 use crate::{file, read, read_with};
 
-const CLEAN: &str =
+pub(crate) const CLEAN: &str =
     "town,day,price,size\nZoë,2024-01-31,1234.5,3\nNice,2024-02-01,,4\nLyon,2024-03-15,-0.25,12\n";
 
 #[test]
@@ -93,7 +93,7 @@ fn arff_gives_the_same_table_and_keeps_the_declared_order() {
 #[cfg(feature = "xlsx")]
 #[test]
 fn a_workbook_gives_the_same_table() {
-    let workbook = include_bytes!("towns.xlsx");
+    let workbook = include_bytes!("files/towns.xlsx");
     assert_eq!(read(workbook), read(CLEAN));
     let error = read_with(&Reader::new().sheet("broken"), workbook).unwrap_err();
     assert!(error.starts_with("t.csv, line 5, column `size`: `many`"), "{error}");
@@ -120,6 +120,7 @@ fn other_columns_settle_a_mark_that_a_column_does_not_show() {
     assert_eq!(first("a;b\n1.234;1,5\n"), 1234.0);
     assert_eq!(first("a;b\n1.234;1.5\n"), 1.234);
     assert_eq!(first("a,b\n\"1,234\",1.5\n"), 1234.0);
+    assert_eq!(first("a,b\n\"1,234\",\"1,5\"\n"), 1.234);
 }
 
 #[test]

@@ -26,7 +26,7 @@ static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 pub(crate) struct Following {
     /// Write each row's prediction before learning it; the summary goes to standard error
     #[arg(long)]
-    predict: bool,
+    pub(crate) predict: bool,
     /// Columns to copy beside the predictions, such as an identifier
     #[arg(long, value_name = "COL", num_args = 1.., requires = "predict")]
     pub(crate) keep: Vec<String>,

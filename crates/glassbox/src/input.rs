@@ -1,11 +1,11 @@
 //! The `DATA` argument, and the options for reading it.
 
-use std::io::{self, Cursor};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use core_data::{DateOrder, DecimalMark, Reader, Spellings, Table};
+use core_data::{DateOrder, DecimalMark, Header, Note, Reader, Spellings, Table};
 use glassbox_models::spatial_dt::{self, Coordinates};
 
 use crate::terminal;
@@ -15,7 +15,8 @@ const STANDARD_INPUT: &str = "standard input";
 /// A table, and how to read it.
 #[derive(clap::Args)]
 pub(crate) struct Input {
-    /// A CSV, TSV, ARFF or xlsx file, plain or gzipped; GeoJSON points; or - for standard input
+    /// A CSV, TSV, ARFF, xlsx, Parquet or Arrow file, plain or gzipped; a folder of Parquet files;
+    /// GeoJSON points; or - for standard input
     #[arg(value_name = "DATA")]
     pub(crate) path: PathBuf,
     #[command(flatten)]
@@ -31,7 +32,16 @@ pub(crate) struct Format {
     /// The workbook's sheet [default: the first]
     #[arg(long, value_name = "NAME", help_heading = "Reading")]
     sheet: Option<String>,
-    /// More text that means a missing cell; may be repeated
+    /// The line that names the columns, lines such as 1-2, or none [default: found out]
+    #[arg(long, value_name = "N|none", value_parser = header, help_heading = "Reading")]
+    header: Option<Header>,
+    /// What separates the cells: a character, tab, or space for runs of spaces [default: found out]
+    #[arg(long, value_name = "CHAR", value_parser = separator, help_heading = "Reading")]
+    separator: Option<char>,
+    /// Read a row with too few cells as ending in gaps
+    #[arg(long, help_heading = "Reading")]
+    pad_rows: bool,
+    /// More text that means a missing cell, which a model remembers; may be repeated
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Reading")]
     missing: Vec<String>,
     /// The decimal mark, where numbers such as 1,234 do not show it
@@ -40,9 +50,10 @@ pub(crate) struct Format {
     decimal: Option<DecimalMark>,
     /// The order of dates such as 01/02/2024
     #[arg(long, value_name = "ORDER", help_heading = "Reading",
-        value_parser = one_of(&[("day-first", DateOrder::DayFirst), ("month-first", DateOrder::MonthFirst)]))]
+        value_parser = one_of(&[("day-first", DateOrder::DayFirst), ("month-first", DateOrder::MonthFirst), ("year-first", DateOrder::YearFirst)]))]
     dates: Option<DateOrder>,
-    /// Whether spellings such as Lyon and lyon are one category or two
+    /// Whether spellings such as Lyon and lyon are one category or two [default: one, unless case
+    /// plainly carries meaning]
     #[arg(long, value_name = "CHOICE", help_heading = "Reading",
         value_parser = one_of(&[("merge", Spellings::Merge), ("keep", Spellings::Keep)]))]
     spellings: Option<Spellings>,
@@ -58,6 +69,9 @@ struct Selection {
     /// Columns to read as categories
     #[arg(long, value_name = "COL", num_args = 1..)]
     categorical: Vec<String>,
+    /// Columns to read as numbers although they look like codes, or are typed as text
+    #[arg(long, value_name = "COL", num_args = 1..)]
+    numeric: Vec<String>,
     /// Columns to learn from although they look like identifiers, groups or dates
     #[arg(long, value_name = "COL", num_args = 1..)]
     include: Vec<String>,
@@ -95,11 +109,39 @@ pub(crate) fn one_of<T: Clone + Send + Sync + 'static>(
     })
 }
 
+fn header(text: &str) -> Result<Header, &'static str> {
+    let line = |text: &str| text.parse().ok().filter(|&line| line > 0);
+    let header = match text.split_once('-') {
+        _ if text == "none" => Some(Header::None),
+        Some((first, last)) => line(first)
+            .zip(line(last))
+            .filter(|(first, last)| first <= last)
+            .map(|(first, last)| Header::Lines(first, last)),
+        None => line(text).map(Header::Line),
+    };
+    header.ok_or("expected a line's number from 1, lines such as 1-2, or none")
+}
+
+fn separator(text: &str) -> Result<char, &'static str> {
+    match text {
+        "tab" | "\\t" => Ok('\t'),
+        "space" => Ok(' '),
+        "comma" => Ok(','),
+        "semicolon" => Ok(';'),
+        _ => text.parse().map_err(|_| "expected one character, tab or space"),
+    }
+}
+
 impl Data {
     /// A reader with the user's options.
     pub(crate) fn reader(&self) -> Reader {
-        let Selection { ignore, categorical, include, .. } = &self.selection;
-        self.input.reader().ignore(ignore).categorical(categorical).include(include)
+        let Selection { ignore, categorical, numeric, include, .. } = &self.selection;
+        self.input
+            .reader()
+            .ignore(ignore)
+            .categorical(categorical)
+            .numeric(numeric)
+            .include(include)
     }
 
     pub(crate) fn includes(&self, name: &str) -> bool {
@@ -123,8 +165,20 @@ impl Data {
 impl Input {
     /// A reader with the user's options.
     pub(crate) fn reader(&self) -> Reader {
-        let Format { encoding, sheet, missing, decimal, dates, spellings } = &self.format;
-        let reader = Reader::new().missing(missing);
+        let Format {
+            encoding,
+            sheet,
+            header,
+            separator,
+            pad_rows,
+            missing,
+            decimal,
+            dates,
+            spellings,
+        } = &self.format;
+        let reader = Reader::new().missing(missing).pad_rows(*pad_rows);
+        let reader = header.iter().copied().fold(reader, Reader::header);
+        let reader = separator.iter().copied().fold(reader, Reader::separator);
         let reader = encoding.as_deref().into_iter().fold(reader, Reader::encoding);
         let reader = sheet.as_deref().into_iter().fold(reader, Reader::sheet);
         let reader = decimal.iter().copied().fold(reader, Reader::decimal);
@@ -137,15 +191,14 @@ impl Input {
         Some(self.path.as_path()).filter(|path| *path != "-")
     }
 
-    /// A GeoJSON file's points as CSV, and what errors call that.
-    fn points(&self, place: Option<Coordinates>) -> Result<Option<(String, Cursor<String>)>> {
+    /// The points, if it is a GeoJSON file.
+    fn points(&self, reader: &Reader, place: Option<Coordinates>) -> Result<Option<Table>> {
         let extension = self.path.extension().unwrap_or_default().to_ascii_lowercase();
         if extension != "geojson" && (extension != "json" || place.is_none()) {
             return Ok(None);
         }
         let names = place.as_ref().map_or(["lon", "lat"], Coordinates::names);
-        let name = format!("{} (read as a table, with feature 1 on line 2)", self.path.display());
-        Ok(Some((name, Cursor::new(spatial_dt::points_as_csv(&self.path, names)?))))
+        Ok(Some(spatial_dt::read_points(reader, &self.path, names)?))
     }
 
     /// The whole table. The reader's notes are shown.
@@ -155,12 +208,12 @@ impl Input {
 
     /// Like [`table`](Self::table), where `place` names the coordinates of GeoJSON points.
     pub(crate) fn table_at(&self, reader: &Reader, place: Option<Coordinates>) -> Result<Table> {
-        let table = match (self.points(place)?, self.file()) {
-            (Some((name, csv)), _) => as_plain(reader).read_from(&name, csv)?,
+        let table = match (self.points(reader, place)?, self.file()) {
+            (Some(points), _) => points,
             (None, Some(path)) => reader.read(path)?,
             (None, None) => reader.read_from(STANDARD_INPUT, io::stdin())?,
         };
-        terminal::notes(table.notes());
+        terminal::notes(table.notes().iter().filter(|note| !matches!(note, Note::Fault(_))));
         Ok(table)
     }
 
@@ -178,20 +231,12 @@ impl Input {
         reader: &Reader,
         place: Option<Coordinates>,
     ) -> Result<impl Iterator<Item = Result<Table>> + Send + use<>> {
-        let chunks = match (self.points(place)?, self.file()) {
-            (Some((name, csv)), _) => as_plain(reader).chunks_from(&name, csv)?,
-            (None, Some(path)) => reader.chunks(path)?,
-            (None, None) => reader.chunks_from(STANDARD_INPUT, io::stdin())?,
-        };
-        Ok(chunks.enumerate().map(|(index, chunk)| {
-            let chunk = chunk?;
-            terminal::notes(chunk.notes().iter().filter(|_| index == 0));
-            Ok(chunk)
-        }))
+        let chunks: Box<dyn Iterator<Item = _> + Send> =
+            match (self.points(reader, place)?, self.file()) {
+                (Some(points), _) => Box::new([Ok(points)].into_iter()),
+                (None, Some(path)) => Box::new(reader.chunks(path)?),
+                (None, None) => Box::new(reader.chunks_from(STANDARD_INPUT, io::stdin())?),
+            };
+        Ok(chunks.map(|chunk| Ok(chunk.inspect(|chunk| terminal::notes(chunk.notes()))?)))
     }
-}
-
-/// JSON fixes the encoding and the decimal mark.
-fn as_plain(reader: &Reader) -> Reader {
-    reader.clone().encoding("utf-8").decimal(DecimalMark::Point)
 }

@@ -25,7 +25,7 @@ pub use core_data::prelude::*;
 pub use error::Error;
 pub use folds::blocked_folds;
 pub use located::Coordinates;
-pub use map::{Shapes, points_as_csv};
+pub use map::{Shapes, read_points};
 pub use paper::{Criterion, Id3, Id3Model};
 pub use place_tree::{Boundary, Explanation, Mode, Nearby, Spatial, SpatialModel};
 pub use view::{NodeView, Rule, TreeView};

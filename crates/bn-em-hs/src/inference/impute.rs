@@ -53,7 +53,7 @@ impl Network {
                     imputation.table.with(column_of(name, column.field(), cells.into_iter())?)?;
             }
         }
-        Ok(imputation)
+        Ok(Imputation { table: imputation.table.typed_as(table), ..imputation })
     }
 
     /// Each missing cell of a row with its value, or NaN.

@@ -45,7 +45,9 @@ impl Network {
     pub fn to_dot(&self) -> String {
         let nodes = self.order.iter().map(|&node| {
             let shape = if self.nodes[node].is_discrete() { "box" } else { "ellipse" };
-            format!("  {} [shape={shape}];\n", dot_string(self.field(node).name()))
+            // Graphviz takes a name that begins with `%` for one of its own, but not a label.
+            let name = dot_string(self.field(node).name());
+            format!("  {name} [shape={shape}, label={name}];\n")
         });
         let edges = self.edges();
         let edges = edges

@@ -9,6 +9,8 @@ pub use faults::Faults;
 pub use serde;
 
 pub use crate::domain::Extent;
+pub use crate::read::{Grid, Typed};
+pub use crate::roles::SETTLING_ROWS;
 pub use crate::roles::leaks::note as leak_note;
 pub use crate::serde_through_state;
 pub use crate::training::na_class;

@@ -1,218 +1,310 @@
-//! From records to tables.
+//! From blocks of cells to tables.
 
 use rayon::prelude::*;
 
-use super::column::{ColumnReader, Conventions};
-use super::format::{self, Evidence, Format};
-use super::layout::Layout;
-use super::records::{Dialect, Records};
-use super::spellings::Speller;
-use super::{Reader, place, screening};
-use crate::roles::{self, Role};
-use crate::table::names;
+use super::cells::{Conventions, Fault, GapMarks};
+use super::choice::{self, Chosen};
+use super::rows::layout::{self, Layout};
+use super::rows::records::{Dialect, Records};
+use super::{Reader, place};
+use crate::roles::Role;
 use crate::table::origin::{Lines, Origin};
-use crate::{Column, Error, Field, Labels, LeftOut, Remedy, Table, limits};
+use crate::text::{self, count, quoted};
+use crate::{Column, Error, LeftOut, Message, Note, Remedy, Table, limits};
+
+/// The faults of rows that a lenient reader tells one by one.
+const MAX_TOLD_ROWS: usize = 10;
+/// In a file so short, a person can settle the order of dates at a glance.
+const MAX_GLANCED_ROWS: usize = 50;
+
+/// Some rows of a file.
+pub(crate) struct Block {
+    pub(crate) content: Content,
+    pub(crate) notes: Vec<Note>,
+    /// The rows that were bad. Unless the reader is lenient, the content ends at the first.
+    pub(crate) faults: Vec<Error>,
+}
+
+pub(crate) enum Content {
+    Records(Records),
+    #[cfg(feature = "arrow")]
+    Arrays(super::typed::arrow::Arrays),
+}
+
+impl Block {
+    /// Whether the file is known to end with it.
+    pub(super) fn is_last(&self) -> bool {
+        matches!(&self.content, Content::Records(records) if records.is_last)
+    }
+}
+
+impl Content {
+    fn rows(&self) -> usize {
+        match self {
+            Self::Records(records) => records.len(),
+            #[cfg(feature = "arrow")]
+            Self::Arrays(arrays) => arrays.rows,
+        }
+    }
+
+    fn line(&self, row: usize) -> u64 {
+        match self {
+            Self::Records(records) => records.line(row),
+            #[cfg(feature = "arrow")]
+            Self::Arrays(arrays) => arrays.first_row + row as u64,
+        }
+    }
+}
 
 pub(super) struct Builder {
     layout: Layout,
     conventions: Conventions,
-    columns: Vec<ColumnReader>,
-    spellers: Vec<Speller>,
+    columns: Vec<Chosen>,
+    is_lenient: bool,
+    has_begun: bool,
+    expected_rows: usize,
     /// The rows read since the last table was taken.
     rows: usize,
     lines: Lines,
-    has_taken: bool,
+    bad_rows: usize,
+    /// For a lenient reader, the first fault of each column that has one.
+    faults: Vec<Option<ColumnFault>>,
+}
+
+struct ColumnFault {
+    first: Error,
+    bad_cells: usize,
 }
 
 impl Builder {
-    /// Chooses the columns to read, and decides their kinds from the first records.
-    pub(super) fn new(options: &Reader, layout: Layout, first: &Records) -> Result<Self, Error> {
-        let (columns, known): (_, Vec<_>) = choose_columns(options, &layout)?.into_iter().unzip();
+    pub(super) fn new(options: &Reader, mut layout: Layout) -> Result<Self, Error> {
+        let columns = choice::choose(options, &mut layout)?;
         let conventions = Conventions {
-            missing: options.missing.clone(),
+            gaps: GapMarks::of(options),
             dates: options.dates,
             decimal: options.decimal,
-            trusts_points: layout.dialect != Dialect::Csv(b';'),
+            trusts_points: layout.dialect != Some(Dialect::Csv(b';')),
+            trusts_commas: layout.dialect == Some(Dialect::Csv(b',')),
+            writes_na: false,
         };
-        let mut builder = Self {
+        Ok(Self {
             layout,
             conventions,
+            faults: columns.iter().map(|_| None).collect(),
             columns,
-            spellers: known
-                .into_iter()
-                .map(|known| Speller::new(options.spellings, known))
-                .collect(),
+            is_lenient: options.is_lenient,
+            has_begun: false,
+            expected_rows: 0,
             rows: 0,
             lines: Lines::default(),
-            has_taken: false,
-        };
-        builder.learn_kinds(first);
-        screening::check_first_row(&builder.layout, &builder.columns, first)?;
-        Ok(builder)
+            bad_rows: 0,
+        })
     }
 
-    /// Faults are left for `append` to find again, in the order of their lines.
-    fn learn_kinds(&mut self, first: &Records) {
-        let conventions = &self.conventions;
-        let learn = |column: &mut ColumnReader| {
-            column.learn_kind(first, conventions).ok()?;
-            let cells = column.filled(first, conventions);
-            match column.format {
-                Format::Whole => {
-                    if let Evidence::For(mark) =
-                        format::decimal_mark(cells.take(format::DECIDING_CELLS))
-                    {
-                        column.format = Format::Number(mark);
-                        return Some(mark);
-                    }
-                }
-                Format::Date(_) if !column.is_wanted => {
-                    // Dates that nothing uses must not stop the work, however they are written.
-                    if !screening::are_clear_dates(&cells.collect::<Vec<_>>(), conventions.dates) {
-                        column.format = Format::Text;
-                    }
-                    column.left_out = Some(LeftOut::Date);
-                }
-                _ => {}
-            }
-            None
-        };
-        let mut marks: Vec<_> = self.columns.par_iter_mut().filter_map(learn).collect();
-        marks.dedup();
-        match (self.layout.dialect, &marks[..]) {
-            (Dialect::Csv(_), &[mark]) => {
-                self.conventions.decimal = self.conventions.decimal.or(Some(mark))
-            }
-            (Dialect::Csv(_), &[_, _, ..]) => self.conventions.trusts_points = false,
-            _ => {}
-        }
+    /// The positions in the file of the columns that are read.
+    #[cfg(feature = "arrow")]
+    pub(super) fn positions(&self) -> Vec<usize> {
+        self.columns.iter().map(|column| column.reader.position).collect()
     }
 
-    /// Makes room at once, which saves copying. If there is none, `append` will say so.
+    /// Lets it make room at once, which saves copying.
     pub(super) fn expect_rows(&mut self, rows: usize) {
         if rows.saturating_mul(self.columns.len()) <= limits::CELLS / 2 {
-            let _ = self.columns.iter_mut().try_for_each(|column| column.reserve(rows));
+            self.expected_rows = rows;
         }
-    }
-
-    /// Reads the records as far as they are good. An error is that of the first bad one.
-    pub(super) fn append(&mut self, records: &Records) -> Result<(), Error> {
-        let mut fault = screening::first_bad_record(&self.layout, records);
-        let count = fault.as_ref().map_or(records.len(), |(record, _)| *record);
-        let here = || place(&self.layout.file, None);
-        Error::check_limit("cells", (self.rows + count) * self.columns.len(), limits::CELLS)?;
-        if self.lines.reserve(count).is_err()
-            || self.columns.iter_mut().any(|column| column.reserve(count).is_err())
-        {
-            return Err(here().error("the table does not fit in memory; use fewer rows or columns"));
-        }
-        let faults: Vec<_> = self
-            .columns
-            .par_iter_mut()
-            .map(|column| column.append(records, count, &self.conventions).err())
-            .collect();
-        for (column, found) in self.columns.iter().zip(faults) {
-            if let Some((record, problem)) = found
-                && fault.as_ref().is_none_or(|(first, _)| record < *first)
-            {
-                let here = place(&self.layout.file, records.line(record)).column(&column.name);
-                fault = Some((record, here.error(problem)));
-            }
-        }
-        let good = self
-            .columns
-            .iter()
-            .map(|column| column.row_count() - self.rows)
-            .fold(count, usize::min);
-        (0..good).for_each(|record| self.lines.push(records.line(record)));
-        self.rows += good;
-        fault.map_or(Ok(()), |(_, error)| Err(error))?;
-        let text_bytes = self.columns.iter().map(|column| column.text_bytes).sum();
-        Error::check_limit("bytes of distinct text", text_bytes, limits::TEXT_BYTES).map_err(
-            |error| {
-                here().error(
-                    error.message() + "; leave identifiers unread with " + Remedy::option("ignore"),
-                )
-            },
-        )
     }
 
     pub(super) fn row_count(&self) -> usize {
         self.rows
     }
 
-    /// Hands over the rows read so far: up to a spelling that is in doubt, with its error.
-    pub(super) fn take(&mut self) -> (Table, Option<Error>) {
-        let (rows, lines) = (std::mem::take(&mut self.rows), std::mem::take(&mut self.lines));
-        let is_first = !std::mem::replace(&mut self.has_taken, true);
-        let (mut columns, mut doubts) = (Vec::<Column>::new(), Vec::new());
-        for (reader, speller) in self.columns.iter_mut().zip(&mut self.spellers) {
-            let mut column = reader.take(rows);
-            if is_first && !reader.is_wanted {
-                reader.left_out = reader.left_out.or_else(|| roles::screen(&column).left_out());
+    /// Decides each column's format from the first rows, and then what they show of the whole file.
+    fn begin(&mut self, content: &Content) {
+        let (conventions, is_lenient) = (&self.conventions, self.is_lenient);
+        let learn = |column: &mut Chosen| match content {
+            Content::Records(records) => {
+                let shows_doubt = is_lenient && records.is_last && records.len() < MAX_GLANCED_ROWS;
+                column.begin(records.column(column.reader.position), conventions, shows_doubt)
             }
-            if reader.left_out.is_none()
-                && let Err((row, problem)) = speller.settle(&mut column)
-                && row < rows
-            {
-                doubts.push((row, columns.len(), problem));
-            }
-            let role = if reader.is_wanted { Role::Included } else { Role::Input };
-            column.role = Some(reader.left_out.map_or(role, Role::LeftOut));
-            columns.push(column);
-        }
-        let origin = Origin::file(self.layout.file.clone(), lines);
-        let table = Table::of_checked(columns, rows, origin, self.layout.notes.clone());
-        let Some((row, column, problem)) = doubts.into_iter().min_by_key(|doubt| doubt.0) else {
-            return (table, None);
+            #[cfg(feature = "arrow")]
+            Content::Arrays(arrays) => column.begin(
+                arrays.first_cells(column.reader.position).column(0),
+                conventions,
+                false,
+            ),
         };
-        let error = table.error_at(row, table.columns()[column].name(), problem);
-        (table.take_checked(&(0..row).collect::<Vec<_>>()), Some(error))
+        let habits: Vec<_> = self.columns.par_iter_mut().map(learn).collect();
+        self.conventions.writes_na = habits.iter().any(|habit| habit.writes_na);
+        let mut marks: Vec<_> = habits.iter().filter_map(|habit| habit.decimal).collect();
+        marks.dedup();
+        match marks[..] {
+            [] => {}
+            [mark] => self.conventions.decimal = self.conventions.decimal.or(Some(mark)),
+            _ => (self.conventions.trusts_points, self.conventions.trusts_commas) = (false, false),
+        }
+        // If there is no room, `append` will say so.
+        let _ = self
+            .columns
+            .iter_mut()
+            .try_for_each(|column| column.reader.reserve(self.expected_rows));
     }
-}
 
-/// A reader for each column to read, with the categories that it is known to have.
-fn choose_columns(options: &Reader, layout: &Layout) -> Result<Vec<(ColumnReader, Labels)>, Error> {
-    let names = || layout.names.iter().map(String::as_str);
-    let header = || place(&layout.file, layout.header_line);
-    names::check(names(), header)?;
-    let positions = |wanted: &[String]| -> Result<Vec<usize>, Error> {
-        wanted.iter().map(|name| names::require(names(), name, header)).collect()
-    };
-    let (ignored, categorical) = (positions(&options.ignore)?, positions(&options.categorical)?);
-    let (included, kept) = (positions(&options.include)?, positions(&options.keep)?);
-    if let Some(&at) = ignored.iter().find(|at| included.contains(at)) {
-        return Err(header()
-            .column(&layout.names[at])
-            .error("it is needed, so it cannot be ignored"));
-    }
-    let mut expected: Vec<Option<&Field>> = vec![None; layout.names.len()];
-    for (field, is_required) in options.fields.iter().flatten() {
-        match names::require(names(), field.name(), header) {
-            // A name that matches exactly wins over one that matches in another letter case.
-            Ok(at) if expected[at].is_none() || layout.names[at] == field.name() => {
-                expected[at] = Some(field)
+    /// Reads the rows as far as they are good. An error is that of the first bad one.
+    pub(super) fn append(&mut self, Block { content, notes, faults }: Block) -> Result<(), Error> {
+        self.layout.notes.extend(notes);
+        let rows = content.rows();
+        if rows > 0 && !std::mem::replace(&mut self.has_begun, true) {
+            self.begin(&content);
+        }
+        Error::check_limit("cells", (self.rows + rows) * self.columns.len(), limits::CELLS)?;
+        if self.lines.reserve(rows).is_err()
+            || self.columns.iter_mut().any(|column| column.reader.reserve(rows).is_err())
+        {
+            let problem = "the table does not fit in memory; use fewer rows or columns";
+            return Err(place(&self.layout.file, None).error(problem));
+        }
+        self.columns.par_iter_mut().for_each(|Chosen { reader, .. }| match &content {
+            Content::Records(records) => {
+                reader.append(records.column(reader.position), &self.conventions)
             }
-            Err(error) if *is_required => return Err(error),
-            _ => {}
+            #[cfg(feature = "arrow")]
+            Content::Arrays(arrays) => arrays.append_to(reader, &self.conventions),
+        });
+        let bad_cell = self.first_bad_cell(|row| content.line(row));
+        let good = bad_cell.as_ref().map_or(rows, |(row, _)| *row);
+        (0..good).for_each(|row| self.lines.push(content.line(row)));
+        self.rows += good;
+        bad_cell.map_or(Ok(()), |(_, error)| Err(error))?;
+        faults.into_iter().try_for_each(|fault| self.bad_row(fault))?;
+        let text_bytes = self.columns.iter().map(|column| column.reader.text_bytes()).sum();
+        Error::check_limit("bytes of distinct text", text_bytes, limits::TEXT_BYTES).map_err(
+            |error| {
+                let remedy =
+                    Message::from("; leave identifiers unread with ") + Remedy::option("ignore");
+                place(&self.layout.file, None).error(error.message() + remedy)
+            },
+        )
+    }
+
+    /// Of the faults that the columns have found, the first that must stop the reading, with its row.
+    fn first_bad_cell(&mut self, line_of: impl Fn(usize) -> u64) -> Option<(usize, Error)> {
+        let mut first: Option<(usize, Error)> = None;
+        for (column, earlier) in self.columns.iter_mut().zip(&mut self.faults) {
+            let findings = &mut column.reader.findings;
+            let Some(Fault { record, problem }) = findings.first_fault.take() else { continue };
+            let bad_cells = std::mem::take(&mut findings.bad_cells);
+            let here = self.layout.numbering.place(&self.layout.file, Some(line_of(record)));
+            let error = here.column(&column.reader.name).error(problem);
+            if let Some(earlier) = earlier {
+                earlier.bad_cells += bad_cells;
+            } else if column.is_unused() {
+                let remark =
+                    Message::from("no input is affected by this fault: ") + error.message();
+                self.layout.notes.extend((!column.has_told_of_fault).then(|| Note::remark(remark)));
+                column.has_told_of_fault = true;
+            } else if self.is_lenient {
+                *earlier = Some(ColumnFault { first: error, bad_cells });
+            } else if first.as_ref().is_none_or(|(row, _)| record < *row) {
+                first = Some((record, error));
+            }
+        }
+        first
+    }
+
+    fn bad_row(&mut self, fault: Error) -> Result<(), Error> {
+        if !self.is_lenient {
+            return Err(fault);
+        }
+        self.bad_rows += 1;
+        self.layout
+            .notes
+            .extend((self.bad_rows <= MAX_TOLD_ROWS).then(|| Note::Fault(fault.message())));
+        Ok(())
+    }
+
+    /// Ends the reading at a fault that nothing can be read past.
+    pub(super) fn stop_at(&mut self, fault: Error) -> Result<(), Error> {
+        if !self.is_lenient || self.rows == 0 || matches!(fault, Error::Limit { .. }) {
+            return Err(fault);
+        }
+        self.layout.notes.push(Note::Fault(fault.message() + "; the rest of the file is not read"));
+        Ok(())
+    }
+
+    pub(super) fn check_has_rows(&self) -> Result<(), Error> {
+        if self.has_begun || self.bad_rows > 0 {
+            Ok(())
+        } else {
+            Err(layout::no_rows(&self.layout.file))
         }
     }
-    let text = Field::category("", [""; 0]);
-    let choose = |(at, name): (usize, &str)| {
-        let mut column = ColumnReader::new(name, at);
-        if ignored.contains(&at) || options.fields.is_some() && expected[at].is_none() {
-            column.declare(&text);
-            column.left_out = Some(LeftOut::Ignored);
-            return (options.keeps_all || kept.contains(&at)).then(|| (column, Labels::default()));
+
+    /// The table of a file that has been read whole.
+    pub(super) fn finish(mut self) -> Result<Table, Error> {
+        self.check_has_rows()?;
+        let (table, fault) = self.take(true);
+        fault.map_or(Ok(table), Err)
+    }
+
+    /// Hands over the rows read so far, with the notes that are new. If they turn out to hold a
+    /// fault, they end there, and it comes with them.
+    pub(super) fn take(&mut self, is_last: bool) -> (Table, Option<Error>) {
+        let (rows, lines) = (std::mem::take(&mut self.rows), std::mem::take(&mut self.lines));
+        let take = |column: &mut Chosen| column.take(rows, is_last, &self.conventions);
+        let columns: Vec<Column> = self.columns.par_iter_mut().map(take).collect();
+        let fault = self.first_bad_cell(|row| lines.of(row).unwrap_or(0));
+        let mut notes = std::mem::take(&mut self.layout.notes);
+        notes.extend(self.remarks(&columns));
+        notes.extend(self.lenient_faults());
+        let origin = Origin::file(self.layout.file.clone(), self.layout.numbering, lines);
+        let table = Table::of_checked(columns, rows, origin, notes);
+        match fault {
+            Some((row, error)) => (table.take_checked(&Vec::from_iter(0..row)), Some(error)),
+            None => (table, None),
         }
-        let (declared, is_categorical) = (layout.declared[at].as_ref(), categorical.contains(&at));
-        let field = expected[at].or(is_categorical.then_some(&text)).or(declared);
-        field.inspect(|field| column.declare(field));
-        column.listed = declared.map(|field| field.labels().clone()).unwrap_or_default();
-        column.is_wanted = expected[at].is_some() || is_categorical || included.contains(&at);
-        let known =
-            expected[at].map_or_else(|| column.listed.clone(), |field| field.labels().clone());
-        Some((column, known))
-    };
-    Ok(names().enumerate().filter_map(choose).collect())
+    }
+
+    /// Each new remark once, with the columns that it is about.
+    fn remarks(&mut self, taken: &[Column]) -> Vec<Note> {
+        let mut remarks: Vec<(Message, Vec<&str>)> = Vec::new();
+        for (column, taken) in self.columns.iter_mut().zip(taken) {
+            // How an identifier was read is of no interest.
+            let is_moot =
+                taken.role.and_then(Role::left_out).is_some_and(|reason| reason != LeftOut::Date);
+            for remark in std::mem::take(&mut column.reader.findings.remarks) {
+                if is_moot || column.told.contains(&remark) {
+                    continue;
+                }
+                column.told.push(remark.clone());
+                match remarks.iter_mut().find(|(other, _)| *other == remark) {
+                    Some((_, names)) => names.push(taken.name()),
+                    None => remarks.push((remark, vec![taken.name()])),
+                }
+            }
+        }
+        let note = |(remark, names): (Message, Vec<&str>)| {
+            let subject = match names[..] {
+                [name] => format!("column {}: ", quoted(name)),
+                _ => format!("columns {}: ", text::listed(&names)),
+            };
+            Note::remark(Message::from(subject) + remark)
+        };
+        remarks.into_iter().map(note).collect()
+    }
+
+    fn lenient_faults(&mut self) -> Vec<Note> {
+        let untold =
+            std::mem::take(&mut self.bad_rows).checked_sub(MAX_TOLD_ROWS).filter(|&rows| rows > 0);
+        let rows = untold.map(|rows| {
+            format!("{}: and {} more that cannot be read", self.layout.file, count(rows, "row"))
+                .into()
+        });
+        let cells = self.faults.iter_mut().filter_map(Option::take).map(
+            |ColumnFault { first, bad_cells }| match bad_cells {
+                1 => first.message(),
+                _ => first.message() + format!(" (the column has {bad_cells} bad cells)"),
+            },
+        );
+        rows.into_iter().chain(cells).map(Note::Fault).collect()
+    }
 }

@@ -15,6 +15,8 @@ pub(crate) use signs::screen;
 use crate::text::quoted;
 use crate::{Column, Error, LeftOut, Message, Note, Remedy, Table};
 
+/// The rows of a stream that settle its columns' roles.
+pub const SETTLING_ROWS: usize = 1000;
 /// A group's own effect can be learned from about this many rows. Smaller groups are no input.
 const MIN_ROWS_PER_GROUP: usize = 20;
 

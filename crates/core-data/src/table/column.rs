@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::labels::{is_missing_label, tidy};
+use super::typed::AsTyped;
 use super::{Cell, Field, Kind, Labels, MISSING};
 use crate::roles::Role;
 use crate::{Error, LeftOut, Note, text};
@@ -15,6 +16,9 @@ pub struct Column {
     /// `None` until the user gives it one, or screening does.
     pub(crate) role: Option<Role>,
     pub(crate) notation: Notation,
+    /// Whether its file showed that `NA` is a category in it.
+    pub(crate) has_na_category: bool,
+    pub(crate) as_typed: Option<Arc<AsTyped>>,
 }
 
 /// What a column's labels stand for, in a format that has types.
@@ -97,16 +101,22 @@ impl Column {
     }
 
     pub(crate) fn of_numbers(field: Field, numbers: Vec<f64>) -> Self {
-        Self {
-            field,
-            data: Data::Numbers(Arc::new(numbers)),
-            role: None,
-            notation: Notation::Plain,
-        }
+        Self::of(field, Data::Numbers(Arc::new(numbers)))
     }
 
     pub(crate) fn of_codes(field: Field, codes: Vec<u32>) -> Self {
-        Self { field, data: Data::Codes(Arc::new(codes)), role: None, notation: Notation::Plain }
+        Self::of(field, Data::Codes(Arc::new(codes)))
+    }
+
+    fn of(field: Field, data: Data) -> Self {
+        Self {
+            field,
+            data,
+            role: None,
+            notation: Notation::Plain,
+            has_na_category: false,
+            as_typed: None,
+        }
     }
 
     pub(crate) fn missing(field: Field, rows: usize) -> Self {
@@ -248,12 +258,15 @@ impl Column {
         let mut codes: foldhash::HashMap<u64, u32> = known.map(|&n| (bits(n), 0)).collect();
         let mut distinct: Vec<f64> = codes.keys().map(|&bits| f64::from_bits(bits)).collect();
         distinct.sort_unstable_by(f64::total_cmp);
-        let mut field = Field::category(self.name(), [""; 0]);
+        let mut field = Field::category(self.name(), [""; 0]).with_gap_marks(&self.field.gap_marks);
         for number in distinct {
             codes.insert(bits(number), field.intern(&self.field.show(number)));
         }
         let code = |&number: &f64| codes.get(&bits(number)).copied().unwrap_or(MISSING);
-        Self::of_codes(field, numbers.iter().map(code).collect())
+        Self {
+            as_typed: self.as_typed.clone(),
+            ..Self::of_codes(field, numbers.iter().map(code).collect())
+        }
     }
 
     /// The same values as `field` has them: its name, its kind and its codes, with labels that it
@@ -296,12 +309,18 @@ impl Column {
             Data::Numbers(all) => Data::Numbers(Arc::new(rows.iter().map(|&r| all[r]).collect())),
             Data::Codes(all) => Data::Codes(Arc::new(rows.iter().map(|&r| all[r]).collect())),
         };
-        Self { field: self.field.clone(), data, ..*self }
+        let as_typed = self.as_typed.as_ref().map(|typed| typed.take(rows).into());
+        Self { field: self.field.clone(), data, as_typed, ..*self }
     }
 
     /// With the role and notation of another.
     pub(crate) fn marked_as(self, other: &Self) -> Self {
-        Self { role: other.role, notation: other.notation, ..self }
+        Self {
+            role: other.role,
+            notation: other.notation,
+            has_na_category: other.has_na_category,
+            ..self
+        }
     }
 }
 

@@ -38,6 +38,9 @@ impl Table {
     pub fn concat(tables: &[Self]) -> Result<Self, Error> {
         let Some(first) = tables.first() else { return Self::new([]) };
         let stack = |top: &Column| {
+            // A column of gaps has not shown its kind.
+            let mut parts = tables.iter().filter_map(|table| table.column(top.name()).ok());
+            let top = parts.find(|part| part.missing_count() < part.row_count()).unwrap_or(top);
             let (mut field, mut numbers, mut codes) = (top.field.clone(), Vec::new(), Vec::new());
             for table in tables {
                 let part = table.column_as(&field)?;

@@ -1,6 +1,6 @@
 //! A column's name and kind, and what a cell of it can hold.
 
-use jiff::Timestamp;
+use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
 use super::{Label, Labels};
@@ -11,6 +11,7 @@ pub const MISSING: u32 = u32::MAX;
 /// The code, in a row, of a category that the schema lacks.
 pub const UNSEEN: u32 = u32::MAX - 1;
 
+pub(crate) const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 pub(crate) const SECONDS_PER_DAY: f64 = 86_400.0;
 
 /// The code in a category's cell: [`MISSING`] for NaN.
@@ -69,12 +70,20 @@ pub struct Field {
     pub(crate) kind: Kind,
     pub(crate) labels: Labels,
     pub(crate) is_date: bool,
+    #[serde(default, skip_serializing_if = "<[Label]>::is_empty")]
+    pub(crate) gap_marks: Box<[Label]>,
 }
 
 impl Field {
     /// A field of numbers.
     pub fn number(name: &str) -> Self {
-        Self { name: name.into(), kind: Kind::Number, labels: Labels::default(), is_date: false }
+        Self {
+            name: name.into(),
+            kind: Kind::Number,
+            labels: Labels::default(),
+            is_date: false,
+            gap_marks: Box::default(),
+        }
     }
 
     /// A field of categories, with those known so far.
@@ -105,6 +114,17 @@ impl Field {
         self.is_date
     }
 
+    /// The further texts that meant a gap in the file that it was read from.
+    pub fn gap_marks(&self) -> &[Label] {
+        &self.gap_marks
+    }
+
+    /// The same field, for which a [`Reader`](crate::Reader) takes these texts as gaps.
+    #[must_use]
+    pub fn with_gap_marks(self, marks: &[Label]) -> Self {
+        Self { gap_marks: marks.into(), ..self }
+    }
+
     /// The code of exactly this category, which is added if it is new.
     #[doc(hidden)]
     pub fn intern(&mut self, label: &str) -> u32 {
@@ -128,13 +148,8 @@ impl Field {
         match self.kind {
             _ if cell.is_nan() => "?".into(),
             Kind::Category => self.labels.get(cell as usize).map_or("?", |label| label).into(),
-            Kind::Number => self.date(cell).unwrap_or_else(|| text::exact(cell)),
+            Kind::Number if self.is_date => text::date(cell).unwrap_or_else(|| text::exact(cell)),
+            Kind::Number => text::exact(cell),
         }
-    }
-
-    fn date(&self, days: f64) -> Option<String> {
-        let seconds = self.is_date.then(|| (days * SECONDS_PER_DAY).round() as i64)?;
-        let format = if days.fract() == 0.0 { "%Y-%m-%d" } else { "%Y-%m-%d %H:%M:%S" };
-        Some(Timestamp::from_second(seconds).ok()?.strftime(format).to_string())
     }
 }

@@ -9,6 +9,7 @@ pub(crate) mod names;
 pub(crate) mod origin;
 mod row;
 mod schema;
+pub(crate) mod typed;
 
 pub(crate) use column::Notation;
 pub use column::{Column, Values};

@@ -4,15 +4,20 @@ use super::labels::tidy;
 use crate::text::quoted;
 use crate::{Error, Place, limits};
 
-/// The position of the name that equals `wanted`, else of the only one that does ignoring case.
+/// The position of the name that equals `wanted`; else of the only one that does ignoring case; else
+/// of the only one that does ignoring spaces and underscores too.
 pub(crate) fn find<'a>(
     names: impl Iterator<Item = &'a str> + Clone,
     wanted: &str,
 ) -> Option<usize> {
-    names.clone().position(|name| name == wanted).or_else(|| {
-        let wanted = tidy(wanted).to_lowercase();
-        let mut matches = names.enumerate().filter(|(_, name)| tidy(name).to_lowercase() == wanted);
+    let only = |key: fn(&str) -> String| {
+        let wanted = key(wanted);
+        let mut matches = names.clone().enumerate().filter(|(_, name)| key(name) == wanted);
         matches.next().filter(|_| matches.next().is_none()).map(|(position, _)| position)
+    };
+    let exact = names.clone().position(|name| name == wanted);
+    exact.or_else(|| only(|name| tidy(name).to_lowercase())).or_else(|| {
+        only(|name| tidy(name).to_lowercase().replace(|c: char| c == '_' || c.is_whitespace(), ""))
     })
 }
 
@@ -25,7 +30,7 @@ pub(crate) fn require<'a>(
     find(names.clone(), wanted).ok_or_else(|| Error::MissingColumn {
         place: Box::new(place()),
         name: wanted.to_owned(),
-        hint: hint(&names.collect::<Vec<_>>(), wanted),
+        hint: hint(&names.collect::<Vec<_>>(), wanted).into(),
     })
 }
 

@@ -7,9 +7,37 @@ use crate::Place;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Origin {
-    file: Option<Arc<(String, Lines)>>,
+    file: Option<Arc<File>>,
     /// For a table of rows taken from another: each row's position in the first table.
     taken: Option<Arc<[usize]>>,
+}
+
+#[derive(Debug)]
+struct File {
+    name: String,
+    numbering: Numbering,
+    lines: Lines,
+}
+
+/// What a format has in place of lines.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Numbering {
+    Lines,
+    Features,
+    #[cfg(feature = "arrow")]
+    Rows,
+}
+
+impl Numbering {
+    pub(crate) fn place(self, file: &str, number: Option<u64>) -> Place {
+        let file = Place { file: Some(file.to_owned()), ..Place::default() };
+        match self {
+            Self::Lines => Place { line: number, ..file },
+            Self::Features => Place { feature: number, ..file },
+            #[cfg(feature = "arrow")]
+            Self::Rows => Place { row: number.map(|row| row as usize), ..file },
+        }
+    }
 }
 
 /// Each row's line, kept as the rows at which lines stop being consecutive.
@@ -39,8 +67,8 @@ impl Lines {
 }
 
 impl Origin {
-    pub(crate) fn file(name: String, lines: Lines) -> Self {
-        Self { file: Some(Arc::new((name, lines))), taken: None }
+    pub(crate) fn file(name: String, numbering: Numbering, lines: Lines) -> Self {
+        Self { file: Some(Arc::new(File { name, numbering, lines })), taken: None }
     }
 
     pub(super) fn take(&self, rows: &[usize]) -> Self {
@@ -55,11 +83,7 @@ impl Origin {
     pub(super) fn place(&self, row: Option<usize>) -> Place {
         let row = row.map(|row| self.first_position(row));
         match self.file.as_deref() {
-            Some((name, lines)) => Place {
-                file: Some(name.clone()),
-                line: row.and_then(|row| lines.of(row)),
-                ..Place::default()
-            },
+            Some(file) => file.numbering.place(&file.name, row.and_then(|row| file.lines.of(row))),
             None => Place { row, ..Place::default() },
         }
     }

@@ -81,7 +81,7 @@ impl Schema {
             return Err(Error::MissingColumn {
                 place: Box::new(table.place()),
                 name: name.to_owned(),
-                hint: format!("`{}` is another of the model's columns", column.name()),
+                hint: format!("`{}` is another of the model's columns", column.name()).into(),
             });
         }
         Ok(column)

@@ -135,6 +135,11 @@ impl Options {
         Ok(self.clusters.into_iter().fold(learner, Cbr::clusters))
     }
 
+    /// The target, if it is to be classes whatever it holds.
+    pub(super) fn classes(&self) -> Option<&str> {
+        (self.task == Some(Task::Classify)).then_some(&self.target)
+    }
+
     pub(super) fn named_columns(&self) -> Vec<&str> {
         let weighted =
             if let Some(Weights::Given(given)) = &self.weights { &given[..] } else { &[] };

@@ -95,7 +95,13 @@ fn examples<A: VerbArguments>(method: Option<&str>) -> String {
 impl Method {
     /// A reader that leaves out none of the columns that the options name.
     pub(crate) fn reader(&self, data: &Data) -> Reader {
-        data.reader().include(match self {
+        let classes = match self {
+            Self::Cbr(options) => options.classes(),
+            Self::Stream(options) => Some(&*options.target),
+            Self::Spatial(options) => options.classes(),
+            Self::Granular(_) | Self::Bn(_) => None,
+        };
+        data.reader().classes(classes).include(match self {
             Self::Cbr(options) => options.named_columns(),
             Self::Stream(options) => vec![&*options.target],
             Self::Granular(options) => vec![&*options.target],
@@ -145,7 +151,11 @@ impl Method {
         options: &StreamOptions,
         data: &Data,
     ) -> Result<(AnyModel, impl Iterator<Item = Result<Table>> + Send + use<>)> {
-        let reader = self.reader(data).categorical([&options.target]).keep(&options.following.keep);
+        let reader = self
+            .reader(data)
+            .categorical([&options.target])
+            .keep(&options.following.keep)
+            .every_row(options.following.predict);
         let mut chunks = data.input.chunks(&reader)?;
         let first = chunks.next().context("there are no rows to learn from")??;
         let model = self

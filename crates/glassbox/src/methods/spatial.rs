@@ -131,6 +131,11 @@ impl Options {
         }
     }
 
+    /// The target, if it is to be classes whatever it holds.
+    pub(super) fn classes(&self) -> Option<&str> {
+        Some(&self.target)
+    }
+
     pub(super) fn named_columns(&self) -> Vec<&str> {
         let coordinates = [&self.x, &self.y, &self.lon, &self.lat].into_iter().flatten();
         coordinates.chain([&self.target]).map(String::as_str).collect()

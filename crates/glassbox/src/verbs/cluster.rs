@@ -61,7 +61,11 @@ pub(crate) struct FcmOptions {
 pub(super) fn run(method: &Method, settings: Settings) -> Result<()> {
     let (Method::Fcm { arguments, .. } | Method::Gmm(arguments)) = method;
     let Arguments { keep, data, .. } = arguments;
-    let reader = data.reader().ignore(keep.iter().filter(|name| !data.includes(name))).keep(keep);
+    let reader = data
+        .reader()
+        .ignore(keep.iter().filter(|name| !data.includes(name)))
+        .keep(keep)
+        .every_row(!settings.json);
     let (table, mut seconds) = (data.with_roles(&data.input.table(&reader)?)?, 0.0);
     let model = terminal::timed(&mut seconds, || method.spec(settings.seed).fit(&table))?;
     terminal::notes(model.notes());

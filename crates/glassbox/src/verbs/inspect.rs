@@ -1,6 +1,7 @@
 //! `glassbox inspect`.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use core_data::Note;
 
 use crate::input::Data;
 use crate::settings::Settings;
@@ -17,8 +18,13 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
-    let table = arguments.data.input.table(&arguments.data.reader())?;
+    let table = arguments.data.input.table(&arguments.data.reader().lenient())?;
     let profile = glassbox_models::profile(&arguments.data.with_roles(&table)?);
-    let notes = wording::notes(table.notes().iter().chain(profile.notes()));
-    terminal::print(&profile.detail("notes", notes), settings)
+    let (faults, notes): (Vec<_>, Vec<_>) =
+        table.notes().iter().partition(|note| matches!(note, Note::Fault(_)));
+    let (faults, notes) =
+        (wording::notes(faults), wording::notes(notes.into_iter().chain(profile.notes())));
+    terminal::print(&profile.detail("notes", notes).detail("faults", &faults), settings)?;
+    ensure!(faults.is_empty(), faults.join("\nerror: "));
+    Ok(())
 }

@@ -33,7 +33,7 @@ pub(super) fn run(
     let read = |input: Input| {
         files::refuse_overwriting(&output, input.file())?;
         input.table_at(
-            &model.reader(input.reader()).optional_fields(model.target()),
+            &model.reader(input.reader()).optional_fields(model.target()).every_row(false),
             model.coordinates(),
         )
     };

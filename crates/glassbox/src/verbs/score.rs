@@ -27,7 +27,7 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
     let model = arguments.options.load(&arguments.model)?;
-    let reader = model.reader(arguments.input.reader()).fields(model.target());
+    let reader = model.reader(arguments.input.reader()).fields(model.target()).every_row(false);
     if model.is_clustering() {
         return terminal::print(&model.score(&arguments.input.table(&reader)?)?, settings);
     }

@@ -44,7 +44,11 @@ pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
     let options =
         UpdateOptions { changed: changed.clone(), iterations: *iterations, seed: settings.seed };
     model.check_update(&options)?;
-    let reader = model.reader(input.reader()).fields(model.target()).keep(&following.keep);
+    let reader = model
+        .reader(input.reader())
+        .fields(model.target())
+        .keep(&following.keep)
+        .every_row(following.predict);
 
     let (summary, seconds) = if model.is_online() {
         let followed = following.run(&mut model, input.chunks(&reader)?, saved_to, settings)?;

@@ -1,10 +1,12 @@
 //! Reading GeoJSON (RFC 7946): shapes for layers, and points as a table.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use core_data::{Place, limits};
+use core_data::internal::{Grid, Typed};
+use core_data::{Message, Place, Reader, Remedy, Table, limits};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -90,7 +92,7 @@ fn read(path: &Path) -> Result<Vec<u8>, Error> {
 /// Calls `visit` on each feature of a collection, or on a lone feature or geometry.
 fn each_feature(
     path: &Path,
-    mut visit: impl FnMut(Feature) -> Result<(), String>,
+    mut visit: impl FnMut(Feature) -> Result<(), Message>,
 ) -> Result<(), Error> {
     let bytes = read(path)?;
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
@@ -109,14 +111,16 @@ fn each_feature(
         }),
     };
     for (text, number) in texts.into_iter().zip(1..) {
-        (parse(text).map_err(|cause| cause.to_string()).and_then(&mut visit))
-            .map_err(|problem| place(path).error(format_args!("feature {number}: {problem}")))?;
+        (parse(text).map_err(|cause| cause.to_string().into()).and_then(&mut visit)).map_err(
+            |problem| place(path).error(Message::from(format!("feature {number}: ")) + problem),
+        )?;
     }
     Ok(())
 }
 
 impl Shapes {
-    /// Reads every geometry of a GeoJSON file.
+    /// Reads every geometry of a GeoJSON file. In degrees, its edges are straight in longitude and
+    /// latitude, however long they are (RFC 7946, section 3.1.1).
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let mut open = Vec::new();
         each_feature(path.as_ref(), |feature| {
@@ -126,7 +130,7 @@ impl Shapes {
         let points =
             |path: Vec<Position>| path.into_iter().map(|position| position.0).collect::<Vec<_>>();
         let polygon = |shapes: Self, rings: Vec<_>| shapes.polygon(rings.into_iter().map(points));
-        let mut shapes = Self::new();
+        let mut shapes = Self::of_geojson();
         while let Some(geometry) = open.pop() {
             shapes = match geometry {
                 Geometry::Point { coordinates } => shapes.point(coordinates.0),
@@ -151,56 +155,64 @@ impl Shapes {
     }
 }
 
-/// The points of a GeoJSON file as CSV text, for [`Reader::read_from`](crate::Reader::read_from),
-/// so that they are read by the same rules as any table.
+/// The points of a GeoJSON file as a table, by a reader's options.
 ///
 /// The first two columns take the given names, in place of any properties so named. A column for
-/// each property follows, and `id` if features have one.
-pub fn points_as_csv(path: impl AsRef<Path>, names: [&str; 2]) -> Result<String, Error> {
-    let quote = |text: &str| format!("\"{}\"", text.replace('"', "\"\""));
-    // Each property's column, and each feature's line with its number of cells.
-    let (mut columns, mut lines) = (Map::new(), Vec::new());
+/// each property follows, and `id` if features have one, which is no input.
+pub fn read_points(
+    reader: &Reader,
+    path: impl AsRef<Path>,
+    names: [&str; 2],
+) -> Result<Table, Error> {
+    let mut columns: Vec<String> = names.map(String::from).into();
+    let (mut positions, mut grid, mut id_column) = (HashMap::new(), Grid::default(), None);
     each_feature(path.as_ref(), |Feature { id, geometry, properties }| {
-        let mut cells = match geometry {
-            None => vec![String::new(); 2],
-            Some(Geometry::Point { coordinates }) => {
-                coordinates.0.map(core_data::text::exact).into()
-            }
+        let mut cells: Vec<Value> = match geometry {
+            None => vec![Value::Null; 2],
+            Some(Geometry::Point { coordinates }) => coordinates.0.map(Value::from).into(),
             Some(Geometry::MultiPoint { coordinates }) if coordinates.len() == 1 => {
-                coordinates[0].0.map(core_data::text::exact).into()
+                coordinates[0].0.map(Value::from).into()
             }
             Some(_) => {
-                return Err("a row must be one point; lines and polygons can be a layer".into());
+                let problem = "a row must be one point; lines and polygons can be a ";
+                return Err(Message::from(problem) + Remedy::option("layer"));
             }
         };
+        let has_id = id.is_some();
         for (name, value) in
             id.map(|id| ("id".into(), id)).into_iter().chain(properties.unwrap_or_default())
         {
             if names.iter().any(|own| own.eq_ignore_ascii_case(&name)) {
                 continue;
             }
-            let next = 2 + columns.len();
-            let at =
-                columns.entry(name).or_insert(next.into()).as_u64().map_or(next, |at| at as usize);
-            cells.resize(cells.len().max(at + 1), String::new());
-            cells[at] = match value {
-                Value::Null => String::new(),
-                Value::Number(number) => number.to_string(),
-                Value::String(text) => quote(&text),
-                other => quote(&other.to_string()),
-            };
+            let at = *positions.entry(name).or_insert_with_key(|name: &String| {
+                columns.push(name.clone());
+                columns.len() - 1
+            });
+            cells.resize(cells.len().max(at + 1), Value::Null);
+            cells[at] = value;
         }
-        lines.push((cells.join(","), cells.len()));
-        let width = 2 + columns.len();
-        core_data::Error::check_limit("columns", width, limits::COLUMNS)
-            .and(core_data::Error::check_limit("cells", width * lines.len(), limits::CELLS))
-            .map_err(|error| error.to_string())
+        id_column = id_column.or(positions.get("id").copied().filter(|_| has_id));
+        let cells: Vec<_> = cells.into_iter().map(typed).collect();
+        core_data::Error::check_limit("columns", columns.len(), limits::COLUMNS)
+            .and(grid.push(cells.iter().map(|(text, typed)| (text.as_str(), *typed))))
+            .map_err(|error| error.message())
     })?;
-    let header: Vec<String> =
-        names.into_iter().chain(columns.keys().map(String::as_str)).map(quote).collect();
-    let mut csv = header.join(",") + "\n";
-    for (line, cells) in lines {
-        csv.extend([&line, &",".repeat(header.len() - cells), "\n"]);
+    let columns: Vec<&str> = columns.iter().map(String::as_str).collect();
+    Ok(grid.read(reader, &path.as_ref().display().to_string(), &columns, id_column)?)
+}
+
+/// A value's text and type. A whole number that a float would round is text.
+fn typed(value: Value) -> (String, Typed) {
+    match value {
+        Value::Null => (String::new(), Typed::Gap),
+        Value::String(text) => (text, Typed::Text),
+        Value::Number(number) => {
+            let float = number
+                .as_f64()
+                .filter(|&float| number.as_i128().is_none_or(|whole| whole == float as i128));
+            (number.to_string(), float.map_or(Typed::Text, Typed::Number))
+        }
+        other => (other.to_string(), Typed::Text),
     }
-    Ok(csv)
 }

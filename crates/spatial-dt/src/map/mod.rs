@@ -9,7 +9,7 @@ mod shapes;
 
 pub(crate) use boxes::Bounds;
 pub(crate) use frame::Frame;
-pub use geojson::points_as_csv;
+pub use geojson::read_points;
 pub(crate) use nearest::{NEIGHBOURS, PointIndex, z_order};
 pub(crate) use segments::SegmentIndex;
 pub use shapes::Shapes;

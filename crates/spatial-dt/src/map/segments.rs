@@ -28,13 +28,36 @@ fn nearest_on([from, to]: Segment, point: Point) -> Point {
     [from[0] + share * along[0], from[1] + share * along[1]]
 }
 
-/// A path in the frame's plane. In degrees, each step goes the short way round the globe.
-fn follow(path: &[Point], frame: &Frame, earlier: usize) -> Result<Vec<Point>, Error> {
+/// How an edge changes the times that a ring winds round a point.
+#[inline]
+fn winding(edge: Segment, point: Point) -> i32 {
+    match edge.map(|end| end[1] > point[1]) {
+        [false, true] if side(edge, point) > 0.0 => 1,
+        [true, false] if side(edge, point) < 0.0 => -1,
+        _ => 0,
+    }
+}
+
+/// Whether a ring in degrees holds the point opposite the frame's centre.
+fn holds_antipode(ring: &[Point], frame: &Frame) -> bool {
+    let Frame::Globe { centre: [longitude, latitude], .. } = *frame else { return false };
+    [longitude - 180.0, longitude + 180.0].into_iter().any(|longitude| {
+        ring.array_windows().map(|&edge| winding(edge, [longitude, -latitude])).sum::<i32>() != 0
+    })
+}
+
+/// A path of these shapes in the frame's plane.
+fn follow(
+    path: &[Point],
+    shapes: &Shapes,
+    frame: &Frame,
+    earlier: usize,
+) -> Result<Vec<Point>, Error> {
     let mut points = vec![frame.project(path[0])];
     for &[from, to] in path.array_windows() {
         if frame.is_globe() {
             let [east, north] = offset(from, to);
-            let east = east - 360.0 * (east / 360.0).round();
+            let east = if shapes.is_geojson { east } else { east - 360.0 * (east / 360.0).round() };
             let steps = (east.abs().max(north.abs()) / LONGEST_DEGREES).ceil();
             let shares = (1..steps as usize).map(|step| step as f64 / steps);
             points.extend(
@@ -54,31 +77,38 @@ pub(crate) struct SegmentIndex {
     /// The first `edges` numbers are polygons' edges, with the inside on their left.
     segments: Vec<(Segment, u32)>,
     edges: u32,
+    /// How many polygons hold the antipode, which lies beyond all else in the plane.
+    outer_winding: i32,
 }
 
 impl SegmentIndex {
     pub(crate) fn new(shapes: &Shapes, frame: &Frame) -> Result<Self, Error> {
         let (mut edges, mut lines) = (Vec::<Segment>::new(), Vec::<Segment>::new());
+        let mut outer_winding = 0;
         for rings in shapes.polygons() {
             for (at, ring) in rings.iter().enumerate() {
-                let mut ring = follow(ring, frame, edges.len() + lines.len())?;
+                // A ring round the antipode turns inside out in the plane.
+                let is_inverted = shapes.is_geojson && holds_antipode(ring, frame);
+                outer_winding += i32::from(is_inverted) * if at == 0 { 1 } else { -1 };
+                let mut ring = follow(ring, shapes, frame, edges.len() + lines.len())?;
                 let area: f64 = ring.array_windows().map(|&edge| side(edge, ring[0])).sum();
-                if (area > 0.0) != (at == 0) {
+                if (area > 0.0) != ((at == 0) != is_inverted) {
                     ring.reverse();
                 }
-                // A ring round the antipode would turn inside out in the plane.
-                let is_remote = ring.iter().all(|&point| frame.is_far_side(point));
+                // Without that test, a ring on the far side is safest as a line.
+                let is_remote =
+                    !shapes.is_geojson && ring.iter().all(|&point| frame.is_far_side(point));
                 (if is_remote { &mut lines } else { &mut edges }).extend(ring.array_windows());
             }
         }
         for path in shapes.paths() {
-            let path = follow(path, frame, edges.len() + lines.len())?;
+            let path = follow(path, shapes, frame, edges.len() + lines.len())?;
             lines.extend((path.len() == 1).then_some([path[0]; 2]));
             lines.extend(path.array_windows());
         }
         let edge_count = edges.len() as u32;
         let mut segments: Vec<_> = edges.into_iter().chain(lines).zip(0..).collect();
-        Ok(Self { tree: BoxTree::new(&mut segments), segments, edges: edge_count })
+        Ok(Self { tree: BoxTree::new(&mut segments), segments, edges: edge_count, outer_winding })
     }
 
     pub(crate) fn bounds(&self) -> &Bounds {
@@ -133,13 +163,10 @@ impl SegmentIndex {
 
     /// By the winding number, so that overlapping polygons do not cancel.
     fn encloses(&self, point: Point) -> bool {
-        let (ray, mut winding) = (Bounds { low: point, high: [f64::INFINITY, point[1]] }, 0);
-        self.near(ray, self.edges, |edge| match edge.map(|end| end[1] > point[1]) {
-            [false, true] if side(edge, point) > 0.0 => winding += 1,
-            [true, false] if side(edge, point) < 0.0 => winding -= 1,
-            _ => {}
-        });
-        winding > 0
+        let (ray, mut total) =
+            (Bounds { low: point, high: [f64::INFINITY, point[1]] }, self.outer_winding);
+        self.near(ray, self.edges, |edge| total += winding(edge, point));
+        total > 0
     }
 
     /// Whether a straight path crosses a segment. One that only starts or ends on it does not.
@@ -202,6 +229,19 @@ mod tests {
                 whole.is_crossed_by(path),
                 singles.iter().any(|one| one.is_crossed_by(path))
             );
+        }
+    }
+
+    #[test]
+    fn a_geojson_polygon_may_span_the_globe() {
+        let frame = Frame::from(Some([10.0, 50.0]));
+        for [east, north] in [[180.0, 90.0], [175.0, 80.0], [100.0, 80.0]] {
+            let outline = vec![[-east, -north], [east, -north], [east, north], [-east, north]];
+            let island = vec![[10.0, 50.0], [12.0, 50.0], [12.0, 52.0], [10.0, 52.0]];
+            let sea = SegmentIndex::new(&Shapes::of_geojson().polygon([outline, island]), &frame)
+                .unwrap();
+            let metres = |place| sea.distance(frame.project(place), &frame).round();
+            assert_eq!([[9.0, 51.0], [-60.0, 0.0], [11.0, 50.1]].map(metres), [0.0, 0.0, 11_120.0]);
         }
     }
 

@@ -14,12 +14,20 @@ pub struct Shapes {
     paths: Vec<Vec<Point>>,
     /// Closed rings: the outer one, then the holes.
     polygons: Vec<Vec<Vec<Point>>>,
+    /// Whether an edge in degrees runs through every longitude between its ends, as GeoJSON's do,
+    /// and not the short way round the globe.
+    #[serde(default)]
+    pub(super) is_geojson: bool,
 }
 
 impl Shapes {
     /// No shapes yet.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    pub(super) fn of_geojson() -> Self {
+        Self { is_geojson: true, ..Self::new() }
     }
 
     /// Adds a point.
@@ -46,6 +54,7 @@ impl Shapes {
 
     /// Adds all of other shapes.
     pub(crate) fn and(mut self, other: Self) -> Self {
+        self.is_geojson |= other.is_geojson;
         self.paths.extend(other.paths);
         self.polygons.extend(other.polygons);
         self

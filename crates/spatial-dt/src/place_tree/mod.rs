@@ -196,6 +196,7 @@ impl Learner for Spatial {
         let terrain =
             Terrain { frame, area, layers: self.layers.clone(), barriers: self.barriers.clone() };
         let (indexes, schema) = (terrain.index()?, training.inputs.schema());
+        terrain.check_layers_are_near(&indexes)?;
         let levels = schema.fields().iter().map(|field| field.labels().len());
         let most =
             levels.chain((self.mode == Mode::Corrected).then_some(located.points.len())).max();

@@ -9,6 +9,8 @@ use crate::map::{Bounds, Frame, Point, SegmentIndex, Shapes};
 
 /// A place is far from the training area once it is this many of the area's lengths away.
 const FAR: f64 = 3.0;
+/// In degrees, a layer that is far from the area is of another map only past this distance.
+const MIN_REMOTE_METRES: f64 = 1e6;
 /// A place is in the area if it is within this share of the area's length.
 const MARGIN: f64 = 0.05;
 
@@ -70,6 +72,26 @@ impl Terrain {
                 .collect::<Result<_, _>>()?,
             barriers: self.barriers.as_ref().map(|shapes| index("barriers", shapes)).transpose()?,
         })
+    }
+
+    /// Refuses a layer so far from every row that it must be in other coordinates.
+    pub(super) fn check_layers_are_near(&self, indexes: &Indexes) -> Result<(), Error> {
+        let Bounds { low, high } = self.area;
+        let centre = [0, 1].map(|axis| low[axis].midpoint(high[axis]));
+        let least = if self.frame.is_globe() { MIN_REMOTE_METRES } else { 0.0 };
+        let reach = ((FAR + 1.0) * self.area.longer_side()).max(least);
+        for ((name, _), layer) in self.layers.iter().zip(&indexes.layers) {
+            let distance = layer.distance(centre, &self.frame);
+            if reach > 0.0 && distance > reach {
+                let problem = format!(
+                    "it lies {}{} from the rows, far beyond their extent; give both in the same coordinates, as nothing is reprojected",
+                    core_data::text::number(distance),
+                    self.frame.unit()
+                );
+                return Err(Shapes::error(name, problem));
+            }
+        }
+        Ok(())
     }
 
     /// Why shapes seem to be in other coordinates than the rows.

@@ -63,7 +63,7 @@ impl Vocabulary {
         let class = match self.target.labels().find(label) {
             Some(class) => class,
             None => match Column::categories("", [label]).cell(0) {
-                Cell::Label(label) => self.admit_class(label).map_err(|problem| {
+                Cell::Label(label) => self.admit_class(label, || false).map_err(|problem| {
                     Place::default().column(self.target.name()).error(problem)
                 })?,
                 _ => return Ok((cells, None)),
@@ -77,12 +77,16 @@ impl Vocabulary {
         Ok((cells, Some(class as usize)))
     }
 
-    fn admit_class(&mut self, label: &str) -> Result<u32, core_data::Message> {
+    fn admit_class(
+        &mut self,
+        label: &str,
+        na_is_class: impl FnOnce() -> bool,
+    ) -> Result<u32, core_data::Message> {
         if self.class_count() >= MAX_CLASSES {
             let label = quoted(label);
             return Err(format!("{label} is one class too many: the limit is {MAX_CLASSES}").into());
         }
-        if label == "NA" {
+        if label == "NA" && !na_is_class() {
             return Err(core_data::internal::na_class());
         }
         Ok(self.target.intern(label))
@@ -112,7 +116,9 @@ impl Vocabulary {
             let mut class = (code != MISSING).then_some(code);
             if let Some(own) = classes.own_code(code) {
                 if *own == UNSEEN {
-                    let admitted = self.admit_class(&target.labels()[code as usize]);
+                    let admitted = self.admit_class(&target.labels()[code as usize], || {
+                        table.shows_na_category(target.name())
+                    });
                     *own =
                         admitted.map_err(|problem| table.error_at(row, target.name(), problem))?;
                 }
