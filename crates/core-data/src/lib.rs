@@ -16,6 +16,7 @@
 //   classification  a classifier's answer to one row
 //   clustering      a clustering's answer to one row
 //   write           tables as CSV, JSON Lines, Arrow or Parquet
+//   files           replacing and locking files
 //   metrics         how good answers are
 //   splits          dividing rows between training and testing
 //   validation      measuring a learner on rows that it did not learn from
@@ -33,6 +34,7 @@ mod classification;
 mod clustering;
 mod domain;
 mod error;
+pub mod files;
 #[doc(hidden)]
 pub mod internal;
 pub mod limits;

@@ -10,13 +10,13 @@ use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
 use serde::de::DeserializeOwned;
 use serde::{Deserializer, Serialize};
 
 use crate::Error;
+use crate::files::{Readers, Replacement};
 
-const MAGIC: &[u8; 8] = b"GLASSBOX";
+pub(crate) const MAGIC: &[u8; 8] = b"GLASSBOX";
 const VERSION: u32 = 2;
 /// What errors call a model that is in no file.
 const BYTES: &str = "the model's bytes";
@@ -147,14 +147,8 @@ impl<'a> ModelFile<'a> {
     }
 }
 
-/// Replaces a file in one step. A device or a pipe is written to, never replaced.
-#[doc(hidden)]
-pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    if path.exists() && !path.is_file() {
-        return std::fs::write(path, bytes);
-    }
-    // Renaming over a symbolic link would replace the link and leave the old file behind it.
-    let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
+fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = Replacement::new(path, Readers::Anyone)?;
     file.write_all(bytes)?;
     file.commit()
 }

@@ -13,6 +13,7 @@ pub struct FeatureWriter<W: Write> {
     output: W,
     place: Coordinates,
     is_empty: bool,
+    is_closed: bool,
 }
 
 impl<W: Write> FeatureWriter<W> {
@@ -26,7 +27,7 @@ impl<W: Write> FeatureWriter<W> {
             "{{\"type\":\"FeatureCollection\",{}\"features\":[",
             crs.unwrap_or_default()
         )?;
-        Ok(Self { output, place, is_empty: true })
+        Ok(Self { output, place, is_empty: true, is_closed: false })
     }
 
     /// Writes a point at each row of `located`, with the same row of `properties`.
@@ -52,10 +53,23 @@ impl<W: Write> FeatureWriter<W> {
         self.output.write_all(&bytes)?;
         self.output.flush()
     }
+
+    /// Closes the collection, and tells if that fails.
+    pub fn finish(mut self) -> io::Result<()> {
+        self.close()
+    }
+
+    fn close(&mut self) -> io::Result<()> {
+        if std::mem::replace(&mut self.is_closed, true) {
+            Ok(())
+        } else {
+            writeln!(self.output, "\n]}}")
+        }
+    }
 }
 
 impl<W: Write> Drop for FeatureWriter<W> {
     fn drop(&mut self) {
-        let _ = writeln!(self.output, "\n]}}");
+        let _ = self.close();
     }
 }

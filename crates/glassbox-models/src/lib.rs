@@ -5,6 +5,8 @@
 //
 //   spec      any learner: fitting and validating
 //   online    models that learn row by row, and their validation
+//   opening   the first rows of a stream, which decide its columns' roles
+//   disclosure what of its data a model file gives away
 //   report    a model's page
 //   model     any model: answering, explaining, updating, saving
 //   kinds     what differs between models: their summaries, structures and pictures
@@ -15,11 +17,13 @@
 //   summary   a result in words and as JSON
 //   error     this crate's error
 
+mod disclosure;
 mod error;
 mod features;
 mod kinds;
 mod model;
 mod online;
+mod opening;
 mod profile;
 mod query;
 mod report;
@@ -34,6 +38,7 @@ pub use features::FeatureWriter;
 pub use kinds::UpdateOptions;
 pub use model::{AnyModel, Form};
 pub use online::TestThenTrain;
+pub use opening::Opening;
 pub use profile::profile;
 pub use query::query;
 pub use spec::Spec;

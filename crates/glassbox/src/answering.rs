@@ -16,7 +16,7 @@ pub(crate) struct AnswerOptions {
 impl AnswerOptions {
     /// Opens a model file, and applies the options to the model.
     pub(crate) fn load(&self, path: &Path) -> Result<AnyModel> {
-        let mut model = AnyModel::load(path)?;
+        let mut model = crate::files::load(path)?;
         self.coverage.map_or(Ok(()), |coverage| model.set_coverage(coverage))?;
         Ok(model)
     }

@@ -1,24 +1,24 @@
 //! Learning from a file or an endless pipe, in constant memory and without losing what was learned.
 
 use std::io;
-use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
-use core_data::text::{count, quoted};
+use anyhow::{Result, bail, ensure};
+use core_data::text::quoted;
 use core_data::{Cautions, Note, Table};
 use glassbox_models::{AnyModel, Summary};
 
+use crate::rows::Rows;
+use crate::saving::Saving;
 use crate::settings::{Settings, Usage};
+use crate::signals::{self, Interrupted};
 use crate::terminal::{self, Meter, timed};
 
-/// How long a quiet pipe is waited on before the clock and the signals are looked at.
-const PATIENCE: Duration = Duration::from_millis(50);
 const SAVE_SECONDS: u32 = 10;
 
-static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+/// Called with each chunk before the model learns it.
+pub(crate) type Revise<'a> = &'a mut dyn FnMut(&mut AnyModel, &Table) -> Result<()>;
 
 // The options of `fit` and `update` for a model that learns row by row.
 #[derive(clap::Args)]
@@ -41,7 +41,6 @@ pub(crate) struct Followed {
     pub(crate) rows: usize,
     pub(crate) seconds: f64,
     rows_read: usize,
-    rows_saved: usize,
     cautions: Cautions,
 }
 
@@ -61,31 +60,30 @@ impl Following {
         }
     }
 
-    /// Learns the chunks. However that ends, whatever was learned is saved to `path`.
+    /// Learns the chunks. However that ends, whatever was learned is saved.
     pub(crate) fn run(
         &self,
         model: &mut AnyModel,
         chunks: impl Iterator<Item = Result<Table>> + Send + 'static,
-        path: Option<&Path>,
+        revise: Revise<'_>,
+        mut saving: Option<Saving<'_>>,
         settings: Settings,
     ) -> Result<Followed> {
-        ctrlc::set_handler(|| {
-            // A second signal ends a command that is stuck writing to a full pipe.
-            if IS_INTERRUPTED.swap(true, Ordering::Relaxed) {
-                std::process::exit(1);
-            }
-        })?;
+        signals::defer();
         let mut followed = Followed::default();
-        let outcome = self.learn(model, &read_ahead(chunks)?, path, settings, &mut followed);
-        followed.save(model, path)?;
-        if let Some(path) = path.filter(|_| outcome.is_err() && followed.rows > 0) {
-            let rows = count(followed.rows, "row");
-            terminal::note(format_args!(
-                "{} is saved with the {rows} learned so far",
-                path.display()
-            ));
+        let outcome =
+            self.learn(model, &read_ahead(chunks)?, revise, &mut saving, settings, &mut followed);
+        match (signals::check().map_err(Into::into).and(outcome), saving) {
+            (outcome, None) => outcome?,
+            (Ok(()), Some(saving)) => saving.complete(model, followed.rows)?,
+            (Err(error), Some(saving)) => {
+                let is_replaced = saving.stop(model, followed.rows, !error.is::<Interrupted>())?;
+                if terminal::is_closed_pipe(&error) && !is_replaced {
+                    bail!("the fit did not reach the end of its input");
+                }
+                return Err(error);
+            }
         }
-        outcome?;
         let skipped = if self.predict { 0 } else { followed.rows_read - followed.rows };
         terminal::notes(&(skipped > 0).then_some(Note::RowsWithoutTarget(skipped)));
         terminal::notes(&followed.cautions.notes());
@@ -96,22 +94,25 @@ impl Following {
         &self,
         model: &mut AnyModel,
         chunks: &Receiver<Result<Table>>,
-        path: Option<&Path>,
+        revise: Revise<'_>,
+        saving: &mut Option<Saving<'_>>,
         settings: Settings,
         followed: &mut Followed,
     ) -> Result<()> {
         let interval = Duration::from_secs(self.save_every.unwrap_or(SAVE_SECONDS).into());
-        let mut writer = terminal::rows(settings);
+        let mut writer = Rows::standard(settings);
         let meter = (!self.predict).then(Meter::of_rows);
         let learned = |model: &AnyModel| model.rows_learned().unwrap_or(0);
         let (rows_before, mut last_save) = (learned(model), Instant::now());
         let mut classes_written = None;
-        while !IS_INTERRUPTED.load(Ordering::Relaxed) {
-            match chunks.recv_timeout(PATIENCE) {
+        loop {
+            signals::check()?;
+            match chunks.recv_timeout(signals::PATIENCE) {
                 Err(RecvTimeoutError::Disconnected) => return Ok(()),
                 Err(RecvTimeoutError::Timeout) => {}
                 Ok(chunk) => {
                     let chunk = chunk?;
+                    revise(model, &chunk)?;
                     let (answers, outcome) = timed(&mut followed.seconds, || model.steps(&chunk));
                     followed.rows = (learned(model) - rows_before) as usize;
                     followed.rows_read += answers.row_count();
@@ -133,22 +134,10 @@ impl Following {
                 }
             }
             if last_save.elapsed() >= interval {
-                followed.save(model, path)?;
+                saving.iter_mut().try_for_each(|saving| saving.checkpoint(model, followed.rows))?;
                 last_save = Instant::now();
             }
         }
-        terminal::note("interrupted");
-        Ok(())
-    }
-}
-
-impl Followed {
-    fn save(&mut self, model: &AnyModel, path: Option<&Path>) -> Result<()> {
-        if let Some(path) = path.filter(|_| self.rows > self.rows_saved) {
-            model.save(path)?;
-            self.rows_saved = self.rows;
-        }
-        Ok(())
     }
 }
 

@@ -6,10 +6,13 @@
 //
 //   verbs      a module for each verb
 //   methods    each method's options
-//   follow     learning from a pipe: signals and saving
+//   follow     learning from a pipe
+//   saving     saving a stream's model as it learns
 //   input      the options for reading
 //   answering  the options that change a model's answers
-//   files      locks, and outputs that must not be written
+//   rows       where rows are written
+//   files      outputs, and those that must not be written
+//   signals    stopping when asked to
 //   terminal   printing and progress bars
 //   wording    remedies as flags
 //   settings   the options of every verb
@@ -19,12 +22,14 @@ mod files;
 mod follow;
 mod input;
 mod methods;
+mod rows;
+mod saving;
 mod settings;
+mod signals;
 mod terminal;
 mod verbs;
 mod wording;
 
-use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -53,11 +58,13 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    match run(Arguments::parse()) {
+    let outcome = run(Arguments::parse());
+    signals::check().unwrap_or_else(|interrupted| interrupted.exit());
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) if terminal::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = writeln!(io::stderr(), "error: {}", wording::error(&error));
+            terminal::error(wording::error(&error));
             let is_unsupported = matches!(error.downcast_ref(), Some(Error::Unsupported { .. }));
             ExitCode::from(if is_unsupported || error.is::<Usage>() { 2 } else { 1 })
         }
@@ -65,12 +72,9 @@ fn main() -> ExitCode {
 }
 
 fn run(Arguments { verb, settings }: Arguments) -> Result<()> {
+    signals::watch()?;
     let threads = settings.threads.map_or(0, usize::from);
     // As a member of the pool, this thread starts small jobs without waking another.
     rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
     verb.run(settings, Arguments::command)
-}
-
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
 }

@@ -1,11 +1,11 @@
 //! Printing: results to standard output, and notes and progress bars to standard error.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Write};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use core_data::{Note, Writer};
+use core_data::Note;
 use glassbox_models::Summary;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -17,6 +17,14 @@ const QUIET_TIME: Duration = Duration::from_millis(300);
 
 pub(crate) fn note(note: impl Display) {
     let _ = writeln!(io::stderr(), "note: {note}");
+}
+
+pub(crate) fn error(error: impl Display) {
+    let _ = writeln!(io::stderr(), "error: {error}");
+}
+
+pub(crate) fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
 }
 
 pub(crate) fn notes<'a>(notes: impl IntoIterator<Item = &'a Note>) {
@@ -33,11 +41,6 @@ pub(crate) fn write(summary: &Summary, mut to: impl Write, settings: Settings) -
     let json = || serde_json::to_string(summary.json());
     let text = if settings.json { json()? } else { summary.worded(&wording::flag) };
     Ok(writeln!(to, "{text}")?)
-}
-
-/// A writer of rows to standard output.
-pub(crate) fn rows(settings: Settings) -> Writer<io::Stdout> {
-    if settings.json { Writer::json_lines(io::stdout()) } else { Writer::csv(io::stdout()) }
 }
 
 /// Progress, drawn on a terminal only, and erased when dropped.

@@ -38,20 +38,25 @@ fn mixed(_: usize, column: usize, random: &mut Random) -> String {
 pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
     let generated = SHAPES.iter().filter(|_| tables.is_empty()).map(generate);
     let tables = [tables, &generated.collect::<Result<Vec<_>>>()?].concat();
-    let compare = |threads: usize| {
-        let title = format!("time to read, on {}", core_data::text::count(threads, "thread"));
+    let compare = |(format, threads): (&str, usize)| {
+        let title = format!("time to read {format}, on {}", core_data::text::count(threads, "thread"));
         let mut comparison = Comparison::new(title, "Rows");
         for dataset in &tables {
-            let script = Script::new("read").option("data", &dataset.path);
+            let mut script = Script::new("read").option("data", &dataset.path);
+            let mut path = dataset.path.clone();
+            if format == "Parquet" {
+                // The peer writes the file, so that it is as users have it.
+                path = dataset.scratch("parquet")?.with_extension("parquet");
+                script = script.option("parquet", &path);
+            }
             let peers = script.option("threads", threads.to_string()).run()?;
-            let (table, seconds) =
-                on_threads(threads, || best_of(5, || Table::read(&dataset.path)));
+            let (table, seconds) = on_threads(threads, || best_of(5, || Table::read(&path)));
             let ours = Measurement::new("ours", table?.row_count() as f64, seconds);
             comparison.add_results(dataset.name(), ours, &peers, ["rows", "seconds"])?;
         }
         Ok(comparison)
     };
-    [1, 2].into_iter().map(compare).collect()
+    [("CSV", 1), ("CSV", 2), ("Parquet", 1), ("Parquet", 2)].into_iter().map(compare).collect()
 }
 
 fn generate(&(name, width, cell): &Shape) -> Result<Dataset> {

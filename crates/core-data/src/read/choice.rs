@@ -66,9 +66,13 @@ impl Chosen {
 
     /// Whether no model will read it, as far as its cells so far show.
     pub(super) fn is_unused(&self) -> bool {
-        let role =
-            self.role.or_else(|| self.reader.numbers_so_far().map(|column| self.screen(&column)));
-        role.and_then(Role::left_out).is_some()
+        let is_left_out = |mut column: Column| {
+            let role = self.role.unwrap_or_else(|| self.screen(&column));
+            column.role = Some(role);
+            role.left_out().is_some() && !roles::may_be_ranks(&column)
+        };
+        matches!(self.role, Some(Role::LeftOut(LeftOut::Ignored | LeftOut::Date)))
+            || self.reader.numbers_so_far().is_some_and(is_left_out)
     }
 
     fn screen(&self, column: &Column) -> Role {

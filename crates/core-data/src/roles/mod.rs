@@ -10,7 +10,7 @@ pub(crate) mod leaks;
 mod signs;
 
 pub use dependence::Dependence;
-pub(crate) use signs::screen;
+pub(crate) use signs::{may_be_ranks, screen};
 
 use crate::text::quoted;
 use crate::{Column, Error, LeftOut, Message, Note, Remedy, Table};
@@ -116,7 +116,7 @@ impl Table {
         let is_input =
             |column: &Column| column.left_out().is_none() && Some(column.name()) != target;
         if !columns.iter().any(is_input) {
-            let ranks = columns.iter_mut().filter(|column| signs::may_be_ranks(column));
+            let ranks = columns.iter_mut().filter(|column| may_be_ranks(column));
             ranks.for_each(|column| column.role = Some(Role::Input));
         }
         table

@@ -80,7 +80,7 @@ pub(super) fn time<'a>(columns: impl Iterator<Item = &'a Column>) -> Option<&'a 
 }
 
 /// Whether a count is out of order and not named as an identifier, as ranks are.
-pub(super) fn may_be_ranks(column: &Column) -> bool {
+pub(crate) fn may_be_ranks(column: &Column) -> bool {
     column.role == Some(Role::LeftOut(LeftOut::RowNumber))
         && !is_named_id(column)
         && !is_in_order(column)

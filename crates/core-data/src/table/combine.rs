@@ -37,6 +37,9 @@ impl Table {
     /// are matched by name.
     pub fn concat(tables: &[Self]) -> Result<Self, Error> {
         let Some(first) = tables.first() else { return Self::new([]) };
+        if tables.len() == 1 {
+            return Ok(first.clone());
+        }
         let stack = |top: &Column| {
             // A column of gaps has not shown its kind.
             let mut parts = tables.iter().filter_map(|table| table.column(top.name()).ok());

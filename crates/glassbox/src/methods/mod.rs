@@ -7,14 +7,13 @@ mod granular;
 mod spatial;
 mod stream;
 
-use std::path::Path;
-
 use anyhow::{Context, Result};
 use core_data::{Reader, Table};
 use glassbox_models::spatial_dt::Coordinates;
 use glassbox_models::{AnyModel, Spec};
 
 pub(crate) use self::stream::Options as StreamOptions;
+use crate::files::Source;
 use crate::input::Data;
 
 /// Each method's examples: what follows `glassbox fit METHOD`, without `-o`.
@@ -128,13 +127,14 @@ impl Method {
         }
     }
 
-    /// The files that the options name.
-    pub(crate) fn files(&self) -> Vec<&Path> {
-        match self {
+    /// The data, and the files that the options name.
+    pub(crate) fn sources<'a>(&'a self, data: &'a Data) -> Vec<Source<'a>> {
+        let named = match self {
             Self::Spatial(options) => options.files(),
             Self::Bn(options) => options.files(),
             _ => Vec::new(),
-        }
+        };
+        named.into_iter().map(Some).chain([data.input.file()]).collect()
     }
 
     /// The options of a method that learns row by row, if this is one. Options that would do
@@ -145,11 +145,13 @@ impl Method {
         Ok(options.is_online().then_some(options))
     }
 
-    /// For such a method: a model that has learned nothing, and the rows in chunks.
+    /// For such a method: a model that has learned nothing, and the rows in chunks. A slow pipe is
+    /// waited on for `min_rows`, by which the columns get their roles.
     pub(crate) fn start(
         &self,
         options: &StreamOptions,
         data: &Data,
+        min_rows: usize,
     ) -> Result<(AnyModel, impl Iterator<Item = Result<Table>> + Send + use<>)> {
         let reader = self
             .reader(data)
@@ -157,12 +159,19 @@ impl Method {
             .keep(&options.following.keep)
             .every_row(options.following.predict);
         let mut chunks = data.input.chunks(&reader)?;
-        let first = chunks.next().context("there are no rows to learn from")??;
-        let model = self
-            .spec(&first, 0)?
-            .start(&data.with_roles(&first)?)?
-            .context("it cannot learn row by row")?;
-        Ok((model, [Ok(first)].into_iter().chain(chunks)))
+        let mut first = vec![chunks.next().context("there are no rows to learn from")??];
+        while first.iter().map(Table::row_count).sum::<usize>() < min_rows
+            && let Some(chunk) = chunks.next()
+        {
+            first.push(chunk?);
+        }
+        let model = self.blank_model(&Table::concat(&first)?, data)?;
+        Ok((model, first.into_iter().map(Ok).chain(chunks)))
+    }
+
+    /// A model that has learned nothing, for a stream that begins with these rows.
+    pub(crate) fn blank_model(&self, rows: &Table, data: &Data) -> Result<AnyModel> {
+        self.spec(rows, 0)?.start(&data.with_roles(rows)?)?.context("it cannot learn row by row")
     }
 
     fn place(&self) -> Option<Coordinates> {

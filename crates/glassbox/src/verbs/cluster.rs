@@ -6,6 +6,7 @@ use glassbox_models::granular_ifcm::Fcm;
 use glassbox_models::{Spec, Summary};
 
 use crate::input::Data;
+use crate::rows::Destination;
 use crate::settings::Settings;
 use crate::terminal;
 
@@ -44,6 +45,8 @@ pub(crate) struct Arguments {
     keep: Vec<String>,
     #[command(flatten)]
     data: Data,
+    #[command(flatten)]
+    destination: Destination,
 }
 
 #[derive(clap::Args)]
@@ -60,24 +63,27 @@ pub(crate) struct FcmOptions {
 /// Writes each row's cluster and memberships as CSV or, with `--json`, a summary of the fit.
 pub(super) fn run(method: &Method, settings: Settings) -> Result<()> {
     let (Method::Fcm { arguments, .. } | Method::Gmm(arguments)) = method;
-    let Arguments { keep, data, .. } = arguments;
+    let Arguments { keep, data, destination, .. } = arguments;
+    let writes_rows = !settings.json || destination.output.is_some();
+    let writer =
+        writes_rows.then(|| destination.rows(&[data.input.file()], settings)).transpose()?;
     let reader = data
         .reader()
         .ignore(keep.iter().filter(|name| !data.includes(name)))
         .keep(keep)
-        .every_row(!settings.json);
+        .every_row(writes_rows);
     let (table, mut seconds) = (data.with_roles(&data.input.table(&reader)?)?, 0.0);
     let model = terminal::timed(&mut seconds, || method.spec(settings.seed).fit(&table))?;
     terminal::notes(model.notes());
+    if let Some(mut writer) = writer {
+        writer.write(&table.kept_beside(keep, &model.answers(&table)?.into_table()?)?)?;
+        writer.finish()?;
+    }
     if settings.json {
         let summary = Summary::default().detail("seconds", seconds).and(model.summary());
-        return terminal::print(&summary.and(model.score(&table)?), settings);
+        terminal::print(&summary.and(model.score(&table)?), settings)?;
     }
-    let mut answers = model.answers(&table)?;
-    // These are the very rows that it learned from.
-    answers.extrapolated = None;
-    let rows = table.kept_beside(keep, &answers.into_table()?)?;
-    Ok(terminal::rows(settings).write(&rows)?)
+    Ok(())
 }
 
 impl Method {

@@ -3,14 +3,17 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use core_data::Note;
+use core_data::files::FileKind;
 use core_data::text::count;
-use glassbox_models::{AnyModel, Summary};
+use core_data::{Note, Table};
+use glassbox_models::{AnyModel, Opening, Summary};
 
-use crate::files::{self, ModelLock};
+use crate::files::{self, Overwriting};
 use crate::input::Data;
 use crate::methods::{Method, VerbArguments};
+use crate::saving::Saving;
 use crate::settings::Settings;
+use crate::signals;
 use crate::terminal::{self, timed};
 use crate::wording;
 
@@ -20,6 +23,8 @@ pub(crate) struct Arguments {
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
     #[command(flatten)]
+    overwriting: Overwriting,
+    #[command(flatten)]
     data: Data,
 }
 
@@ -28,15 +33,21 @@ impl VerbArguments for Arguments {
 }
 
 pub(super) fn run((arguments, method): (Arguments, Method), settings: Settings) -> Result<()> {
-    let Arguments { output, data } = &arguments;
-    let mut inputs = method.files().into_iter().map(Some).chain([data.input.file()]);
-    inputs.try_for_each(|input| files::refuse_overwriting(output, input))?;
-    let _lock = ModelLock::acquire(output)?;
+    let Arguments { output, overwriting, data } = &arguments;
+    let output = overwriting.output(output, FileKind::Model, &method.sources(data))?;
+    let _lock = output.lock()?;
 
     if let Some(options) = method.online(true)? {
-        let (mut model, chunks) = method.start(options, data)?;
+        let (mut model, chunks) = method.start(options, data, 1)?;
         terminal::notes(model.notes());
-        let followed = options.following.run(&mut model, chunks, Some(output), settings)?;
+        let mut opening = Opening::default();
+        let mut revise = |model: &mut AnyModel, chunk: &Table| {
+            terminal::notes(&opening.revise(model, chunk, |rows| method.blank_model(rows, data))?);
+            Ok(())
+        };
+        let saving = Saving::of_fit(&output, !files::is_stored(data.input.file()))?;
+        let followed =
+            options.following.run(&mut model, chunks, &mut revise, Some(saving), settings)?;
         ensure!(followed.rows > 0, "no row has a `{}`, so nothing was learned", options.target);
         let summary = arguments.summary(&model, followed.rows, followed.seconds);
         return options.following.print(&summary, settings);
@@ -46,7 +57,8 @@ pub(super) fn run((arguments, method): (Arguments, Method), settings: Settings) 
         timed(&mut seconds, || spec.fit_with_progress(&table, progress))
     })?;
     terminal::notes(model.notes());
-    model.save(output)?;
+    signals::check()?;
+    output.save(&model)?;
     let skipped = |note: &Note| if let Note::RowsWithoutTarget(rows) = note { *rows } else { 0 };
     let rows = table.row_count() - model.notes().iter().map(skipped).sum::<usize>();
     terminal::print(&arguments.summary(&model, rows, seconds), settings)
@@ -64,6 +76,7 @@ impl Arguments {
             .detail("rows", rows)
             .detail("fit_s", seconds)
             .and(model.summary())
+            .and(model.disclosure())
             .detail("notes", wording::notes(model.notes()))
     }
 }

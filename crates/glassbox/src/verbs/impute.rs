@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use core_data::text::count;
-use glassbox_models::{AnyModel, Error};
+use glassbox_models::Error;
 
+use crate::files;
 use crate::input::Input;
+use crate::rows::Destination;
 use crate::settings::Settings;
 use crate::terminal;
 
@@ -17,12 +19,15 @@ pub(crate) struct Arguments {
     model: PathBuf,
     #[command(flatten)]
     input: Input,
+    #[command(flatten)]
+    destination: Destination,
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
-    let model = AnyModel::load(&arguments.model)?;
+    let model = files::load(&arguments.model)?;
     let network = model.network().ok_or_else(|| model.lacks("`impute`"))?;
-    let mut writer = terminal::rows(settings);
+    let mut writer =
+        arguments.destination.rows(&[Some(&arguments.model), arguments.input.file()], settings)?;
     let (mut filled, mut unresolved) = (0, 0);
     for chunk in arguments.input.chunks(&model.reader(arguments.input.reader()).keep_all())? {
         let imputation = network.impute(&chunk?).map_err(Error::from)?;
@@ -30,6 +35,7 @@ pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
         filled += imputation.filled;
         unresolved += imputation.unresolved.len();
     }
+    writer.finish()?;
     terminal::note(format_args!("filled {}", count(filled, "cell")));
     if unresolved > 0 {
         let rows = count(unresolved, "row");

@@ -4,11 +4,13 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use core_data::Cautions;
+use core_data::files::FileKind;
+use core_data::{Cautions, Table};
 use glassbox_models::{AnyModel, FeatureWriter, Form};
 
 use crate::answering::{AnswerOptions, Deciding};
 use crate::input::Input;
+use crate::rows::{Destination, Sink};
 use crate::settings::Settings;
 use crate::terminal::{self, Meter};
 use crate::wording;
@@ -19,7 +21,7 @@ const EXPLAINED_ROWS: usize = 256;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  glassbox predict my.model new.csv --keep id > answers.csv
+  glassbox predict my.model new.csv --keep id -o answers.csv
   glassbox predict my.model new.csv --explain --json")]
 pub(crate) struct Arguments {
     /// The model file
@@ -42,34 +44,54 @@ pub(crate) struct Arguments {
     options: AnswerOptions,
     #[command(flatten)]
     deciding: Deciding,
+    #[command(flatten)]
+    destination: Destination,
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
     let model = arguments.options.load(&arguments.model)?;
+    let sources = [Some(&*arguments.model), arguments.input.file()];
+    let destination = &arguments.destination;
+    if arguments.geojson || destination.kind() == Some(FileKind::GeoJson) {
+        let mut sink = destination.sink(FileKind::GeoJson, &sources)?;
+        let mut features = arguments.features(&model, &mut sink)?;
+        answer(arguments, &model, settings, |rows, answers| Ok(features.write(rows, answers)?))?;
+        features.finish()?;
+        return sink.finish();
+    }
+    let mut writer = destination.rows(&sources, settings)?;
+    answer(arguments, &model, settings, |_, answers| writer.write(answers))?;
+    writer.finish()
+}
+
+/// Calls `write` with some rows and their answers, until all are answered.
+fn answer(
+    arguments: &Arguments,
+    model: &AnyModel,
+    settings: Settings,
+    mut write: impl FnMut(&Table, &Table) -> Result<()>,
+) -> Result<()> {
     let reader = model.reader(arguments.input.reader()).keep(&arguments.keep);
     let chunks = arguments.input.chunks_at(&reader, model.coordinates())?;
-    let mut writer = terminal::rows(settings);
-    let mut features = arguments.geojson.then(|| arguments.features(&model)).transpose()?;
+    let is_json =
+        arguments.destination.kind().map_or(settings.json, |kind| kind == FileKind::JsonLines);
     // A meter would be drawn among the rows.
-    let meter = (!io::stdout().is_terminal()).then(Meter::of_rows);
-    let (form, mut rows) = (if settings.json { Form::Json } else { Form::Line }, 0);
+    let meter = (arguments.destination.output.is_some() || !io::stdout().is_terminal())
+        .then(Meter::of_rows);
+    let (form, mut rows) = (if is_json { Form::Json } else { Form::Line }, 0);
     let mut cautions = Cautions::default();
     for chunk in chunks {
         let chunk = chunk?;
         let size = if arguments.explain { EXPLAINED_ROWS } else { chunk.row_count() };
         for first in (0..chunk.row_count()).step_by(size) {
             let part = chunk.slice(first..chunk.row_count().min(first + size))?;
-            let answers = arguments.deciding.answers(&model, &part)?;
+            let answers = arguments.deciding.answers(model, &part)?;
             cautions.merge(&answers.cautions);
             let mut answers = answers.into_table()?;
             if arguments.explain {
                 answers = answers.with(model.explanations(&part, form)?)?;
             }
-            let answers = part.kept_beside(&arguments.keep, &answers)?;
-            match &mut features {
-                Some(features) => features.write(&part, &answers)?,
-                None => writer.write(&answers)?,
-            }
+            write(&part, &part.kept_beside(&arguments.keep, &answers)?)?;
         }
         rows += chunk.row_count();
         meter.iter().for_each(|meter| meter.reach(rows));
@@ -83,13 +105,17 @@ pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
 }
 
 impl Arguments {
-    fn features(&self, model: &AnyModel) -> Result<FeatureWriter<io::Stdout>> {
+    fn features<'a>(
+        &self,
+        model: &AnyModel,
+        sink: &'a mut Sink,
+    ) -> Result<FeatureWriter<&'a mut Sink>> {
         let place = model.coordinates().ok_or_else(|| model.lacks("`--geojson`"))?;
         if self.crs.is_none() && !place.are_degrees() {
             terminal::note(
                 "a GIS reads GeoJSON as degrees; name these coordinates' system, as in `--crs EPSG:32617`",
             );
         }
-        Ok(FeatureWriter::new(io::stdout(), place, self.crs.as_deref())?)
+        Ok(FeatureWriter::new(sink, place, self.crs.as_deref())?)
     }
 }

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use core_data::text::quoted;
 use core_data::{Cell, Row};
-use glassbox_models::AnyModel;
 use glassbox_models::bn_em_hs::Network;
 
+use crate::files;
 use crate::settings::{Settings, Usage};
 use crate::terminal;
 
@@ -31,7 +31,7 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
-    let model = AnyModel::load(&arguments.model)?;
+    let model = files::load(&arguments.model)?;
     let network = model.network().ok_or_else(|| model.lacks("`query`"))?;
     let (schema, evidence) = (network.schema(), evidence(network, &arguments.given)?);
     let mut targets =

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use core_data::model_file;
+use anyhow::Result;
+use core_data::files::FileKind;
 
 use crate::answering::AnswerOptions;
+use crate::files::Overwriting;
 use crate::input::{Format, Input};
-use crate::{files, wording};
+use crate::wording;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  glassbox report my.model test.csv -o report.html")]
@@ -20,25 +21,28 @@ pub(crate) struct Arguments {
     #[arg(short, long, value_name = "FILE.html")]
     output: PathBuf,
     #[command(flatten)]
+    overwriting: Overwriting,
+    #[command(flatten)]
     format: Format,
     #[command(flatten)]
     options: AnswerOptions,
 }
 
 pub(super) fn run(
-    Arguments { model: path, data, output, format, options }: Arguments,
+    Arguments { model: path, data, output, overwriting, format, options }: Arguments,
 ) -> Result<()> {
-    files::refuse_overwriting(&output, Some(&path))?;
+    let input = data.map(|path| Input { path, format });
+    let sources: Vec<_> = input.iter().map(Input::file).chain([Some(&*path)]).collect();
+    let output = overwriting.output(&output, FileKind::Page, &sources)?;
     let model = options.load(&path)?;
     let read = |input: Input| {
-        files::refuse_overwriting(&output, input.file())?;
         input.table_at(
             &model.reader(input.reader()).optional_fields(model.target()).every_row(false),
             model.coordinates(),
         )
     };
-    let table = data.map(|path| read(Input { path, format })).transpose()?;
+    let table = input.map(read).transpose()?;
     let page = model.report(table.as_ref(), &wording::flag)?;
-    let written = model_file::replace_file(&output, page.html().as_bytes());
-    written.with_context(|| format!("cannot write {}", output.display()))
+    crate::signals::check()?;
+    output.write(page.html().as_bytes())
 }

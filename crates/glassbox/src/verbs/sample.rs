@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use core_data::internal::numeric::random::sub_seed;
-use glassbox_models::{AnyModel, Error};
+use glassbox_models::Error;
 
+use crate::files;
+use crate::rows::Destination;
 use crate::settings::Settings;
-use crate::terminal;
 
 const ROWS_PER_CHUNK: usize = 1 << 14;
 
@@ -19,16 +20,18 @@ pub(crate) struct Arguments {
     /// How many rows to draw
     #[arg(long, value_name = "N")]
     rows: usize,
+    #[command(flatten)]
+    destination: Destination,
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
-    let model = AnyModel::load(&arguments.model)?;
+    let model = files::load(&arguments.model)?;
     let network = model.network().ok_or_else(|| model.lacks("`sample`"))?;
-    let mut writer = terminal::rows(settings);
+    let mut writer = arguments.destination.rows(&[Some(&arguments.model)], settings)?;
     for first in (0..arguments.rows.max(1)).step_by(ROWS_PER_CHUNK) {
         let rows = ROWS_PER_CHUNK.min(arguments.rows - first);
         let drawn = network.sample(rows, sub_seed(settings.seed, first as u64));
         writer.write(&drawn.map_err(Error::from)?)?;
     }
-    Ok(())
+    writer.finish()
 }

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use glassbox_models::AnyModel;
 
+use crate::files;
 use crate::settings::Settings;
 use crate::terminal;
 
@@ -26,7 +26,7 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
-    let model = AnyModel::load(&arguments.model)?;
+    let model = files::load(&arguments.model)?;
     if settings.json {
         return terminal::print(&model.structure(), settings);
     }

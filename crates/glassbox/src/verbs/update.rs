@@ -3,13 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use core_data::files::FileKind;
 use core_data::text::count;
-use glassbox_models::{AnyModel, Summary, UpdateOptions};
+use glassbox_models::{Summary, UpdateOptions};
 
-use crate::files::ModelLock;
+use crate::files::{self, Overwriting};
 use crate::follow::Following;
 use crate::input::Input;
+use crate::saving::Saving;
 use crate::settings::Settings;
+use crate::signals;
 use crate::terminal::timed;
 
 const DRY_RUN: &str = "This was a dry run: the model file is as it was.";
@@ -26,6 +29,8 @@ pub(crate) struct Arguments {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
+    overwriting: Overwriting,
+    #[command(flatten)]
     input: Input,
     #[command(flatten)]
     following: Following,
@@ -38,9 +43,17 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
-    let Arguments { model: path, dry_run, input, following, changed, iterations } = arguments;
-    let _lock = (!dry_run).then(|| ModelLock::acquire(path)).transpose()?;
-    let (mut model, saved_to) = (AnyModel::load(path)?, Some(path.as_path()).filter(|_| !dry_run));
+    let Arguments { model: path, dry_run, overwriting, input, following, changed, iterations } =
+        arguments;
+    if path.is_file() && !FileKind::of_file(path).is_ok_and(|kind| kind == Some(FileKind::Model)) {
+        // Loading says best what is wrong with it.
+        files::load(path)?;
+    }
+    let output = (!dry_run)
+        .then(|| overwriting.output(path, FileKind::Model, &[input.file()]))
+        .transpose()?;
+    let _lock = output.as_ref().map(files::Output::lock).transpose()?;
+    let mut model = files::load(path)?;
     let options =
         UpdateOptions { changed: changed.clone(), iterations: *iterations, seed: settings.seed };
     model.check_update(&options)?;
@@ -51,7 +64,8 @@ pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
         .every_row(following.predict);
 
     let (summary, seconds) = if model.is_online() {
-        let followed = following.run(&mut model, input.chunks(&reader)?, saved_to, settings)?;
+        let (chunks, saving) = (input.chunks(&reader)?, output.as_ref().map(Saving::of_update));
+        let followed = following.run(&mut model, chunks, &mut |_, _| Ok(()), saving, settings)?;
         let (rows, rules) = (followed.rows, model.rule_count().unwrap_or(0));
         let text =
             format!("Learned {}; the model has {}.", count(rows, "row"), count(rules, "rule"));
@@ -63,7 +77,8 @@ pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
         following.refuse()?;
         let (table, mut seconds) = (input.table(&reader)?, 0.0);
         let report = timed(&mut seconds, || model.update(&table, &options))?;
-        saved_to.map_or(Ok(()), |path| model.save(path))?;
+        signals::check()?;
+        output.iter().try_for_each(|output| output.save(&model))?;
         (Summary::default().detail("rows", table.row_count()).and(report), seconds)
     };
     let summary = if *dry_run { summary.text(DRY_RUN) } else { summary };

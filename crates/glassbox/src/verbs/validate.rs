@@ -2,26 +2,31 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use core_data::validation::Scheme;
-use core_data::{CrossValidation, Table, Writer, model_file};
-use glassbox_models::{Summary, TestThenTrain};
+use core_data::{CrossValidation, Table};
+use glassbox_models::{Opening, Summary, TestThenTrain};
 
 use crate::answering::Deciding;
+use crate::files::Overwriting;
 use crate::input::Data;
 use crate::methods::{Method, StreamOptions, VerbArguments};
+use crate::rows::Rows;
 use crate::settings::{Settings, Usage};
 use crate::terminal::{self, Meter};
-use crate::{files, wording};
+use crate::wording;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// Folds, where the method is validated by folds
     #[arg(long, value_name = "K", default_value_t = 5, value_parser = clap::value_parser!(u16).range(2..=1000))]
     folds: u16,
-    /// Write each row's answer from the fold that held it out, in the rows' order
+    /// Write each row's answer from the fold that held it out, in the rows' order: .csv, .jsonl,
+    /// .parquet or .arrow
     #[arg(long, value_name = "FILE")]
     predictions: Option<PathBuf>,
+    #[command(flatten)]
+    overwriting: Overwriting,
     #[command(flatten)]
     data: Data,
     #[command(flatten)]
@@ -33,22 +38,17 @@ impl VerbArguments for Arguments {
 }
 
 pub(super) fn run((arguments, method): (Arguments, Method), settings: Settings) -> Result<()> {
-    if let Some(output) = &arguments.predictions {
-        let mut inputs = method.files().into_iter().map(Some).chain([arguments.data.input.file()]);
-        inputs.try_for_each(|input| files::refuse_overwriting(output, input))?;
-    }
-    let mut bytes = Vec::new();
-    let mut writer = arguments.predictions.as_ref().map(|_| Writer::csv(&mut bytes));
-    let mut write =
-        |rows: &Table| Ok(writer.iter_mut().try_for_each(|writer| writer.write(rows))?);
+    let sources = method.sources(&arguments.data);
+    // `--json` is about the summary.
+    let for_rows = Settings { json: false, ..settings };
+    let open = |path| Rows::new(Some(path), arguments.overwriting, &sources, for_rows);
+    let mut writer = arguments.predictions.as_deref().map(open).transpose()?;
+    let mut write = |rows: &Table| writer.iter_mut().try_for_each(|writer| writer.write(rows));
     let summary = match method.online(false)? {
         Some(options) => arguments.test_then_train(&method, options, &mut write)?,
         None => arguments.cross_validate(&method, settings.seed, &mut write)?,
     };
-    if let Some(output) = &arguments.predictions {
-        model_file::replace_file(output, &bytes)
-            .with_context(|| format!("cannot write {}", output.display()))?;
-    }
+    writer.map_or(Ok(()), Rows::finish)?;
     let notes = wording::notes(summary.notes());
     terminal::print(&summary.detail("notes", notes), settings)
 }
@@ -81,7 +81,7 @@ impl Arguments {
     ) -> Result<Summary> {
         let problem = "`--threshold` does not apply to a stream's validation; `score` takes it";
         ensure!(self.deciding.threshold.is_none(), Usage(problem.into()));
-        let (model, chunks) = method.start(options, &self.data)?;
+        let (model, chunks) = method.start(options, &self.data, Opening::ROWS)?;
         let problem = "`--predictions` with `--delay` does not apply to sdt";
         let is_told = options.delay == 0 || options.variant_is_default();
         ensure!(self.predictions.is_none() || is_told, Usage(problem.into()));

@@ -6,6 +6,7 @@ mod general;
 mod granular;
 #[cfg(unix)]
 mod manual;
+mod reading;
 mod safety;
 mod spatial;
 mod stored;

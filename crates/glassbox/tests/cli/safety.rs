@@ -79,7 +79,11 @@ fn a_bad_file_leaves_the_old_model() {
     let folder = fitted();
     let model = folder.read("m");
     folder.write("bad.csv", rows(100) + "oops,low\n");
-    for command in ["update m bad.csv", "fit cbr bad.csv --target y -o m"] {
+    for command in [
+        "update m bad.csv",
+        "fit cbr bad.csv --target y -o m",
+        "fit stream bad.csv --target y -o m",
+    ] {
         assert!(folder.fail(command, 1).contains("line 102"));
         assert!(folder.read("m") == model);
     }
@@ -104,6 +108,83 @@ fn a_kill_or_a_failed_write_while_saving_leaves_the_old_model() {
         }
     }
     folder.run("update m t.csv");
+    assert_eq!(folder.names(), ["long.csv", "m", "t.csv"]);
+}
+
+#[test]
+fn another_kind_of_file_or_a_read_only_one_needs_force() {
+    let folder = fitted();
+    folder.write("other.csv", rows(7));
+    for command in ["fit cbr t.csv --target y -o other.csv", "report m -o other.csv"] {
+        assert!(folder.fail(command, 2).contains("--force"));
+    }
+    assert!(folder.read("other.csv") == rows(7).as_bytes());
+    folder.run("fit cbr t.csv --target y -o other.csv --force");
+    assert!(folder.fail("predict m t.csv -o other.csv", 2).contains("holds a model"));
+
+    let mut permissions = folder.path("m").metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(folder.path("m"), permissions).unwrap();
+    for command in ["fit cbr t.csv --target y -o m", "update m t.csv"] {
+        assert!(folder.fail(command, 2).contains("read-only"));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_output_is_no_more_readable_than_its_data_and_keeps_its_mode() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = fitted();
+    let set = |name, mode| {
+        std::fs::set_permissions(folder.path(name), PermissionsExt::from_mode(mode)).unwrap()
+    };
+    let mode = |name| folder.path(name).metadata().unwrap().permissions().mode() & 0o777;
+    set("t.csv", 0o600);
+    std::os::unix::fs::symlink("behind", folder.path("link")).unwrap();
+    for command in [
+        "fit cbr t.csv --target y -o link",
+        "report link -o page.html",
+        "predict m t.csv -o rows.parquet",
+    ] {
+        folder.run(command);
+    }
+    assert!(folder.path("link").is_symlink());
+    assert_eq!(["behind", "page.html", "rows.parquet"].map(mode), [0o600; 3]);
+    set("m", 0o660);
+    folder.run("update m t.csv");
+    assert_eq!(mode("m"), 0o660);
+}
+
+#[test]
+fn rows_go_to_a_file_in_the_format_of_its_name_or_not_at_all() {
+    let folder = fitted();
+    let printed = folder.run("predict m t.csv --keep x");
+    folder.run("predict m t.csv --keep x -o a.csv");
+    folder.run("predict m t.csv -o a.jsonl");
+    assert!(folder.read("a.csv") == printed.as_bytes());
+    assert!(folder.read("a.jsonl") == folder.run("predict m t.csv --json").as_bytes());
+    folder.run("predict m t.csv -o b.csv");
+    for name in ["b.parquet", "b.arrow"] {
+        folder.run(&format!("predict m t.csv -o {name}"));
+        assert_eq!(
+            folder.json(&format!("inspect {name}"))["columns"],
+            folder.json("inspect b.csv")["columns"]
+        );
+    }
+    folder.write("bad.csv", rows(100) + "oops,low\n").fail("predict m bad.csv -o a.csv", 1);
+    assert!(folder.read("a.csv") == printed.as_bytes());
+    assert!(folder.names().iter().all(|name| !name.starts_with('.')));
+}
+
+#[test]
+fn fit_says_that_the_file_holds_the_names_of_categories() {
+    let folder = fitted();
+    for method in ["cbr t.csv --target y", "stream t.csv --target y --variant c45", "bn t.csv"] {
+        assert!(
+            folder.run(&format!("fit {method} -o m")).contains("every category's name (2 of `y`)")
+        );
+    }
 }
 
 #[cfg(unix)]
@@ -122,15 +203,14 @@ fn a_pipe_or_a_link_is_written_through_not_replaced() {
 }
 
 #[test]
-fn a_closed_pipe_ends_quietly() {
+fn a_closed_pipe_ends_with_a_note() {
     let folder = fitted();
     let mut command = folder.write("long.csv", rows(100_000)).command("predict m long.csv");
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let header = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let output = child.wait_with_output().unwrap();
-    assert!(
-        header.starts_with("prediction") && output.status.success() && output.stderr.is_empty()
-    );
+    assert!(header.starts_with("prediction") && output.status.success());
+    assert!(String::from_utf8(output.stderr).unwrap().contains("the output was closed"));
 }
 
 #[test]

@@ -81,6 +81,65 @@ fn a_slow_pipe_is_answered_promptly_and_an_interrupt_saves() {
     }
     let interrupt = format!("kill -INT {}", child.id());
     std::process::Command::new("sh").args(["-c", &interrupt]).status().unwrap();
-    assert!(child.wait().unwrap().success());
+    assert!(!child.wait().unwrap().success());
     assert_eq!(folder.json("show m")["rows"], 2001);
+}
+
+/// Sends each text down a pipe once the rows before it are answered, and then calls `meanwhile`.
+fn feed(mut command: std::process::Command, texts: &[String], meanwhile: impl Fn(u32)) -> bool {
+    let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child = piped.spawn().unwrap();
+    let mut input = child.stdin.take().unwrap();
+    let mut output = BufReader::new(child.stdout.take().unwrap()).lines();
+    for text in texts {
+        input.write_all(text.as_bytes()).unwrap();
+        output.by_ref().take(text.lines().count()).for_each(drop);
+        meanwhile(child.id());
+    }
+    drop(input);
+    child.wait().unwrap().success()
+}
+
+#[test]
+fn a_fit_from_a_pipe_that_fails_puts_the_old_model_back() {
+    let folder = folder();
+    folder.run("fit stream all.csv --target state -o m");
+    let (old, command) = (
+        folder.read("m"),
+        folder.command("fit stream - --target state -o m --predict --save-every 0"),
+    );
+    assert!(!feed(
+        command,
+        &[HEADER.to_owned() + &lines(0..3), lines(3..5), "1,north\n".into()],
+        drop
+    ));
+    assert!(folder.read("m") == old);
+    assert_eq!(folder.json("show m.partial")["rows"], 5);
+}
+
+#[test]
+fn a_slow_pipe_gives_the_model_that_a_file_gives() {
+    let folder = folder();
+    let row = |row: usize| {
+        format!("visit {row},{},{}", if row < 2 { "" } else { "x" }, lines(row..row + 1))
+    };
+    let rows = |rows: std::ops::Range<usize>| rows.map(row).collect::<String>();
+    let texts = [format!("name,late,{HEADER}{}", rows(0..2)), rows(2..5), rows(5..200)];
+    folder.write("named.csv", texts.concat()).run("fit stream named.csv --target state -o file");
+    assert!(feed(folder.command("fit stream - --target state -o pipe --predict"), &texts, drop));
+    assert!(folder.read("pipe") == folder.read("file"));
+}
+
+#[cfg(unix)]
+#[test]
+fn nohup_protects_a_stream() {
+    let folder = folder();
+    let mut command = std::process::Command::new("nohup");
+    command.arg(env!("CARGO_BIN_EXE_glassbox")).current_dir(folder.path(""));
+    command.args("fit stream - --target state -o m --predict".split(' '));
+    let hang_up = |id| {
+        std::process::Command::new("sh").args(["-c", &format!("kill -HUP {id}")]).status().unwrap();
+    };
+    assert!(feed(command, &[HEADER.to_owned() + &lines(0..30), lines(30..60)], hang_up));
+    assert_eq!(folder.json("show m")["rows"], 60);
 }

@@ -30,6 +30,15 @@ impl Folder {
         fs::read(self.path(name)).unwrap()
     }
 
+    /// The names of its files, in order.
+    pub(crate) fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.0.path()).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
     /// `glassbox` with these arguments, split at spaces, ready to start.
     pub(crate) fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_glassbox"));

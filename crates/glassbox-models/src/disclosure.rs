@@ -1,0 +1,44 @@
+//! What of its data a model file gives away.
+
+use core_data::text::{count, quoted};
+
+use crate::{AnyModel, Summary};
+
+impl AnyModel {
+    /// What its file holds of the data, beside any training rows that its
+    /// [`summary`](Self::summary) tells of.
+    pub fn disclosure(&self) -> Summary {
+        const SHOWN_COLUMNS: usize = 5;
+        let learned = match self {
+            Self::Cbr(_) | Self::CbrRegression(_) => "each column's range",
+            Self::Stream(_) | Self::Sdt(_) => "its rules' thresholds and counts",
+            Self::C45(_) | Self::Id3(_) => {
+                "thresholds that lie at or between training values, and each leaf's counts"
+            }
+            Self::Spatial(_) => {
+                "each column's range, the area of the rows, any layers, and each leaf's counts"
+            }
+            Self::Granular(_) | Self::Ifcm(_) => {
+                "each column's range, the rules' centres, and the errors of training rows"
+            }
+            Self::Fcm(_) | Self::Gmm(_) => "each column's range, and the clusters' centres",
+            Self::BayesNet(_) | Self::EmHs(_) => {
+                "each column's range, and means and counts that can single out a rare row"
+            }
+        };
+        let fields = self.schema().fields().iter().chain(self.target());
+        let named: Vec<_> = fields.filter(|field| !field.labels().is_empty()).collect();
+        let shown = named
+            .iter()
+            .take(SHOWN_COLUMNS)
+            .map(|field| format!("{} of {}", field.labels().len(), quoted(field.name())));
+        let more = named.len().checked_sub(SHOWN_COLUMNS).filter(|&more| more > 0);
+        let more = more.map(|more| format!("those of {}", count(more, "more column")));
+        let categories = match shown.chain(more).collect::<Vec<_>>().join(", ") {
+            list if list.is_empty() => "It holds no category names".to_owned(),
+            list => format!("It holds every category's name ({list})"),
+        };
+        let holds = format!("The file holds the columns' names, {learned}. {categories}.");
+        Summary::default().text(&*holds).detail("holds", &holds)
+    }
+}
