@@ -10,20 +10,16 @@ impl AnyModel {
     pub fn disclosure(&self) -> Summary {
         const SHOWN_COLUMNS: usize = 5;
         let learned = match self {
-            Self::Cbr(_) | Self::CbrRegression(_) => "each column's range",
+            Self::Cbr(_) | Self::CbrRegression(_) => "the columns' weights",
             Self::Stream(_) | Self::Sdt(_) => "its rules' thresholds and counts",
-            Self::C45(_) | Self::Id3(_) => {
-                "thresholds that lie at or between training values, and each leaf's counts"
-            }
-            Self::Spatial(_) => {
-                "each column's range, the area of the rows, any layers, and each leaf's counts"
-            }
+            Self::C45(_) | Self::Id3(_) => "its tests' thresholds and its leaves' counts",
+            Self::Spatial(_) => "the area of the rows, any layers, and its leaves' counts",
             Self::Granular(_) | Self::Ifcm(_) => {
-                "each column's range, the rules' centres, and the errors of training rows"
+                "its rules' centres and the errors of training rows"
             }
-            Self::Fcm(_) | Self::Gmm(_) => "each column's range, and the clusters' centres",
+            Self::Fcm(_) | Self::Gmm(_) => "the clusters' centres",
             Self::BayesNet(_) | Self::EmHs(_) => {
-                "each column's range, and means and counts that can single out a rare row"
+                "means and counts, which can single out a rare row"
             }
         };
         let fields = self.schema().fields().iter().chain(self.target());
@@ -35,10 +31,12 @@ impl AnyModel {
         let more = named.len().checked_sub(SHOWN_COLUMNS).filter(|&more| more > 0);
         let more = more.map(|more| format!("those of {}", count(more, "more column")));
         let categories = match shown.chain(more).collect::<Vec<_>>().join(", ") {
-            list if list.is_empty() => "It holds no category names".to_owned(),
+            list if list.is_empty() => "It has no categories".to_owned(),
             list => format!("It holds every category's name ({list})"),
         };
-        let holds = format!("The file holds the columns' names, {learned}. {categories}.");
+        let holds = format!(
+            "Of the data, the file holds each column's name and range, and {learned}. {categories}."
+        );
         Summary::default().text(&*holds).detail("holds", &holds)
     }
 }

@@ -39,7 +39,8 @@ pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
     let generated = SHAPES.iter().filter(|_| tables.is_empty()).map(generate);
     let tables = [tables, &generated.collect::<Result<Vec<_>>>()?].concat();
     let compare = |(format, threads): (&str, usize)| {
-        let title = format!("time to read {format}, on {}", core_data::text::count(threads, "thread"));
+        let title =
+            format!("time to read {format}, on {}", core_data::text::count(threads, "thread"));
         let mut comparison = Comparison::new(title, "Rows");
         for dataset in &tables {
             let mut script = Script::new("read").option("data", &dataset.path);

@@ -188,7 +188,9 @@ impl<'a> Census<'a> {
             word.strip_prefix(['<', '>', '≤', '≥', '~'])
                 .is_some_and(|rest| numbers::is_number(rest.trim_start_matches(['=', ' '])))
         };
-        let bounds = self.words.iter().filter(is_bound).count();
+        // Without any plain number, they name bands.
+        let bounds =
+            if self.numbers.is_empty() { 0 } else { self.words.iter().filter(is_bound).count() };
         self.are_mostly_numbers()
             || self.is_majority(self.numbers.len() + self.amounts.len() + bounds)
     }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::records::Records;
 use super::separator::{SAMPLE_RECORDS, UsualWidth};
 use crate::read::cells::format::{Shape, is_value};
-use crate::read::cells::numbers;
 use crate::read::cells::{Fault, GapMarks};
+use crate::read::cells::{numbers, units};
 use crate::text::quoted;
 use crate::{Message, Remedy};
 
@@ -15,6 +15,8 @@ const RECORDS_BELOW: usize = 20;
 /// So many rising numbers in a row are names, such as wavelengths, and no chance.
 const MIN_RISING_NAMES: usize = 8;
 const MAX_HEADER_ROWS: usize = 3;
+/// In the first row, these are rather gaps than units.
+const GAP_WORDS: [&str; 6] = ["n.a.", "n.d.", "none", "nil", "missing", "unknown"];
 
 /// Where a file names its columns. Lines count from 1, as a sheet's rows do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -233,8 +235,12 @@ impl<'a> Sample<'a> {
         } else {
             // One word over all the numbers is rather a mark for gaps, if the row holds more.
             let is_alone = filled.len() == words.len() && filled.len() < self.extent;
-            let has_letters = |word: &&str| word.contains(|c: char| c.is_alphabetic() || c == '%');
-            (differ(&words) || is_alone) && words.iter().any(has_letters)
+            let is_unit = |word: &&str| {
+                word.contains(|c: char| {
+                    c.is_alphabetic() || c == '%' || units::CURRENCIES.contains(&c)
+                }) && !GAP_WORDS.iter().any(|gap| word.eq_ignore_ascii_case(gap))
+            };
+            (differ(&words) || is_alone) && words.iter().any(is_unit)
         };
         is_plain && self.recurring_words(record) == 0
     }

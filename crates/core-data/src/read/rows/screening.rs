@@ -8,6 +8,9 @@ use crate::read::{Reader, place};
 use crate::text::count;
 use crate::{Error, Message, Note, Remedy};
 
+/// Before a colon, these begin a footer.
+const LABELS: [&str; 6] = ["source", "sources", "note", "notes", "quelle", "fuente"];
+
 pub(crate) struct Screen {
     file: String,
     /// The columns of the table.
@@ -125,24 +128,37 @@ impl Screen {
     /// A footer is a run of short records at the end, the first of which is plainly no row of data
     /// that was cut short: it is set apart by a blank line, or reads as a remark.
     fn drop_footer(&mut self, records: &mut Records, notes: &mut Vec<Note>, has_begun: bool) {
+        let is_narrow = |record: usize| records.width(record) < self.width && !self.pads_rows;
+        let text = |record: usize| records.filled(record).next().unwrap_or("");
+        let is_labelled = |record: usize| {
+            let label = text(record).split_once(':').map(|(label, _)| label.to_lowercase());
+            label.is_some_and(|label| {
+                LABELS.contains(&label.trim()) || is_narrow(record) && !is_value(&label)
+            })
+        };
         let is_short = |&record: &usize| {
-            // One with all its separators may be data, until the file is known to end.
-            (records.is_last || records.width(record) < self.width && !self.pads_rows)
+            let filled = records.filled(record).count();
+            // One with all its separators may be data, unless it is a lone text at the very end.
+            let is_lone_text = filled == 1 && !is_value(text(record)) || is_labelled(record);
+            (is_narrow(record) || records.is_last && is_lone_text)
                 && records.extent(record) < self.width
-                && records.filled(record).count() <= (self.width / 2).max(2)
+                && filled <= (self.width / 2).max(2)
+        };
+        let follows_blank = |record: usize| {
+            records
+                .blanks()
+                .binary_search_by_key(&records.line(record), |blank| blank.line + 1)
+                .is_ok()
         };
         let begins_footer = |&record: &usize| {
-            let (text, line) = (records.filled(record).next().unwrap_or(""), records.line(record));
-            let is_set_apart = records.blanks().iter().any(|blank| blank.line + 1 == line);
-            let is_narrow = records.width(record) < self.width;
-            let is_alone = records.filled(record).count() == 1;
-            let is_labelled = text.split(' ').next().is_some_and(|word| word.ends_with(':'));
-            let is_remark = text.starts_with(['#', '*', '(', '©']) || text.split(' ').count() > 3;
+            // In a file with a blank line after every row, that sets nothing apart.
+            let is_set_apart = follows_blank(record) && (record == 0 || !follows_blank(record - 1));
+            let is_remark = text(record).starts_with(['#', '*', '(', '©'])
+                || text(record).split(' ').count() > 3;
             has_begun
-                || !is_value(text)
-                    && !records.filled(record).skip(1).any(|cell| is_value(cell) && !is_labelled)
-                    && (is_narrow || is_alone || is_labelled)
-                    && (is_set_apart || is_labelled || is_narrow && is_remark)
+                || is_labelled(record)
+                || !records.filled(record).any(is_value)
+                    && (is_set_apart || is_narrow(record) && is_remark)
         };
         let first_row = usize::from(self.is_first_block);
         let short = (first_row..records.len()).rev().take_while(is_short).count();

@@ -112,7 +112,7 @@ impl WantedColumn {
             .filter(|partition| partition.column == name);
         let is_whole_partition = partitions
             .filter_map(|partition| partition.value.as_ref())
-            .all(|value| value.parse::<i64>().is_ok());
+            .all(|value| value.parse::<i64>().is_ok_and(|whole| whole.to_string() == *value));
         Self { name: name.to_owned(), position, is_whole_partition }
     }
 }
