@@ -19,6 +19,7 @@ use crate::Field;
 #[must_use]
 pub struct Reader {
     pub(super) encoding: Option<String>,
+    #[cfg_attr(not(feature = "xlsx"), expect(dead_code))]
     pub(super) sheet: Option<String>,
     pub(super) separator: Option<char>,
     pub(super) header: Option<Header>,
