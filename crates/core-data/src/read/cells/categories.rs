@@ -74,7 +74,10 @@ impl Categories {
         conventions: &Conventions,
         findings: &mut Findings,
     ) {
-        let is_cached = self.unchecked.is_none() && !cells.has_types();
+        if self.unchecked.is_some() && !cells.has_types() {
+            return self.append_identifiers(cells, conventions, findings);
+        }
+        let is_cached = !cells.has_types();
         let mut recent = RecentCells::new();
         for (record, tail) in cells.tails(0..cells.len()).enumerate() {
             let mut look_up = || self.code_by_text(cells, record, conventions);
@@ -84,6 +87,25 @@ impl Categories {
             };
             let code =
                 code.unwrap_or_else(|| self.code_by_cell(cells, record, conventions, findings));
+            self.codes.push(code);
+        }
+        self.end_block();
+    }
+
+    /// Like [`append`](Self::append), for cells that no cache would help.
+    fn append_identifiers(
+        &mut self,
+        cells: Cells<'_>,
+        conventions: &Conventions,
+        findings: &mut Findings,
+    ) {
+        for record in 0..cells.len() {
+            let code = match cells.raw(record) {
+                cell if is_plain(cell, conventions) => self.intern(cell),
+                _ => self
+                    .code_by_text(cells, record, conventions)
+                    .unwrap_or_else(|| self.code_by_cell(cells, record, conventions, findings)),
+            };
             self.codes.push(code);
         }
         self.end_block();
@@ -148,6 +170,9 @@ impl Categories {
     /// The code of some text; `None` if the file lists its labels, and not this one.
     #[inline]
     pub(crate) fn code(&mut self, cell: &str, conventions: &Conventions) -> Option<u32> {
+        if self.listed.is_empty() && is_plain(cell, conventions) {
+            return Some(self.intern(cell));
+        }
         if self.is_verbatim {
             return Some(if cell.is_empty() {
                 MISSING
@@ -175,7 +200,7 @@ impl Categories {
             || numbers::is_spreadsheet_error(label) && self.known.find_exact(label).is_none()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn intern(&mut self, label: &str) -> u32 {
         let Some(unchecked) = &mut self.unchecked else {
             let count = self.labels.len();
@@ -225,4 +250,12 @@ impl Categories {
         self.text_bytes = 0;
         std::mem::replace(&mut self.labels, self.listed.clone())
     }
+}
+
+/// Whether a cell is surely its own label: no gap, and nothing to trim or normalise.
+#[inline(always)]
+fn is_plain(cell: &str, conventions: &Conventions) -> bool {
+    matches!(cell.as_bytes(), [b'0'..=b'z', _, _, ..] if !cell.ends_with(|c: char| c <= ' '))
+        && cell.is_ascii()
+        && conventions.gaps.texts.is_empty()
 }

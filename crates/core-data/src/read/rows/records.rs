@@ -151,7 +151,7 @@ impl Records {
     }
 
     /// Makes a record of the cells from `first_cell` on, or sets it aside if it is blank.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn end_record(&mut self, first_cell: usize, line: u64) {
         let (text, cells) = (&self.text[PADDING.len()..], &self.cells[first_cell..]);
         let is_blank = |&(start, end): &(u32, u32)| {

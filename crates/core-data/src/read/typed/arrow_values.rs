@@ -8,7 +8,7 @@ use arrow_schema::{DataType, TimeUnit};
 use crate::read::cells::numbers::FIRST_UNSAFE_WHOLE;
 use crate::read::rows::records::Typed;
 use crate::table::field::SECONDS_PER_DAY;
-use crate::text;
+use crate::{text, vectorised};
 
 /// The powers of ten that a float holds exactly.
 const POWERS_OF_TEN: [f64; 23] = [
@@ -60,7 +60,8 @@ pub(super) fn append_numbers(array: &dyn Array, values: &mut Vec<f64>) {
         values: &mut Vec<f64>,
         convert: impl Fn(T::Native) -> f64,
     ) {
-        values.extend(array.as_primitive::<T>().values().iter().map(|&value| convert(value)));
+        let given = array.as_primitive::<T>().values();
+        vectorised!(values.extend(given.iter().map(|&value| convert(value))));
     }
     fn decimals<T: DecimalType>(
         array: &dyn Array,
