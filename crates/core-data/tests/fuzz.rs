@@ -56,6 +56,10 @@ const PIECES: &[&str] = &[
     "{a,b}\n",
     "date\n",
     "@data\n",
+    "{0 1}",
+    "09:30",
+    "Source: ",
+    "9007199254740993",
 ];
 
 proptest! {
@@ -66,6 +70,9 @@ proptest! {
     ) {
         let file = start.to_owned() + &pieces.concat();
         let whole = read_with(&Reader::new(), &file);
+        for reader in [Reader::new().lenient(), Reader::new().every_row(true).pad_rows(true).keep_all()] {
+            prop_assert!(read_with(&reader, &file).is_ok() || whole.is_err());
+        }
         let chunks = Reader::new().chunks_from("t.csv", std::io::Cursor::new(file));
         let rows = chunks.and_then(|chunks| chunks.map(|chunk| Ok(chunk?.row_count())).sum::<Result<usize, _>>());
         prop_assert_eq!(rows.ok(), whole.ok().map(|table| table.row_count()));

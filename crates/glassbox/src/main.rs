@@ -30,6 +30,7 @@ mod terminal;
 mod verbs;
 mod wording;
 
+use std::panic;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -73,6 +74,12 @@ fn main() -> ExitCode {
 
 fn run(Arguments { verb, settings }: Arguments) -> Result<()> {
     signals::watch()?;
+    let tell = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if !core_data::internal::is_decoding() {
+            tell(panic);
+        }
+    }));
     let threads = settings.threads.map_or(0, usize::from);
     // As a member of the pool, this thread starts small jobs without waking another.
     rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;

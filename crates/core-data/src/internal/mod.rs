@@ -9,6 +9,8 @@ pub use faults::Faults;
 pub use serde;
 
 pub use crate::domain::Extent;
+#[cfg(feature = "arrow")]
+pub use crate::read::is_decoding;
 pub use crate::read::{Grid, Typed};
 pub use crate::roles::SETTLING_ROWS;
 pub use crate::roles::leaks::note as leak_note;

@@ -50,8 +50,7 @@ impl Chosen {
         };
         let habits = Habits {
             decimal: quantities.learn_mark(cells, conventions),
-            writes_na: !cells.has_types()
-                && (0..cells.len()).any(|record| cells.raw(record) == "NA"),
+            writes_na: (0..cells.len()).any(|record| cells.raw(record) == "NA"),
         };
         if quantities.are_dates() && !self.is_needed && quantities.is_in_doubt(cells, conventions) {
             if shows_doubt {

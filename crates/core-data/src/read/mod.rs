@@ -30,6 +30,8 @@ use self::rows::layout;
 pub use self::rows::records::Typed;
 use self::rows::screening::Screen;
 use self::source::{Bytes, Source, Text};
+#[cfg(feature = "arrow")]
+pub use self::typed::arrow::is_decoding;
 pub use self::typed::grid::Grid;
 use crate::{Error, Place, Table};
 

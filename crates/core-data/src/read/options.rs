@@ -35,7 +35,7 @@ pub struct Reader {
     pub(super) include: Vec<String>,
     pub(super) keep: Vec<String>,
     pub(super) keeps_all: bool,
-    pub(super) keeps_every_row: Option<bool>,
+    keeps_every_row: Option<bool>,
     pub(super) is_lenient: bool,
     pub(super) chunk_rows: usize,
     pub(super) fields: Option<Vec<ModelField>>,
@@ -151,6 +151,10 @@ impl Reader {
     /// [default: only against a model's [`fields`](Self::fields)].
     pub fn every_row(self, keeps_every_row: bool) -> Self {
         Self { keeps_every_row: Some(keeps_every_row), ..self }
+    }
+
+    pub(super) fn has_every_row(&self) -> bool {
+        self.keeps_every_row.unwrap_or(self.fields.is_some())
     }
 
     /// Reads on past faults, to show what can be shown. A bad cell becomes a gap, a bad row is

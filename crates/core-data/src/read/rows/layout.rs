@@ -104,7 +104,14 @@ impl Layout {
         records: &mut Records,
         options: &Reader,
     ) -> Result<Option<Self>, Error> {
-        if records.len() < if options.header == Some(Header::None) { 1 } else { 2 } {
+        let ends_in_gaps = options.has_every_row()
+            && records.len() > 0
+            && records.blanks().last().is_some_and(|blank| {
+                let last = records.len() - 1;
+                blank.line > records.line(last) && blank.width >= records.width(last).max(2)
+            });
+        let min_records = if ends_in_gaps || options.header == Some(Header::None) { 1 } else { 2 };
+        if records.len() < min_records {
             return Ok(None);
         }
         let gaps = GapMarks::of(options);
@@ -128,7 +135,7 @@ impl Layout {
             },
         };
         let (first, data) = (top.names.start, top.names.end);
-        if data == records.len() {
+        if data == records.len() && !ends_in_gaps {
             return Ok(None);
         }
         let mut names = names(records, top.names.clone());
@@ -206,6 +213,7 @@ fn has_row_names(records: &Records, header: usize, data: usize, width: usize) ->
     let is_counted = |record: usize| records.cell(record, 0).parse() == Ok(record - data + 1);
     let rows = data..records.len();
     records.width(header) + 1 == width
+        && !rows.is_empty()
         && records.extent(data) == width
         && (rows.clone().all(is_named) || rows.len() > 2 && rows.into_iter().all(is_counted))
 }

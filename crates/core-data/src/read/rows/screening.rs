@@ -43,7 +43,7 @@ impl Screen {
             header_cells: layout.header_cells.clone(),
             is_all_data: matches!(layout.dialect, Some(Dialect::Arff | Dialect::ArffWords(_))),
             pads_rows: options.pads_rows,
-            keeps_every_row: options.keeps_every_row.unwrap_or(options.fields.is_some()),
+            keeps_every_row: options.has_every_row(),
             is_lenient: options.is_lenient,
             is_first_block: true,
             ragged_footer: None,
