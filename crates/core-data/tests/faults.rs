@@ -46,6 +46,7 @@ fn bad_rows_are_named() {
     assert_fault("a,b\n1,2,3\n4,5,6\n", ", line 2", "3 cells, but the header has 2");
     assert_fault("a,b\nx,1\ny,2\nTotal,9\n", ", line 4", "totals");
     assert_fault("a,b\nx,1\ny,2\nz\n", ", line 4", ".pad_rows(");
+    assert_fault("a,b\n09:00,1\n10:00,2\n2024-01-31 11:0\n", ", line 4", "has 1 cell");
     assert_fault("400,410\n1,2\n3,4\n", ", line 1", ".header(None)");
     assert_fault("a,b\nx,1\n\"y,2\nz,3\n", ", line 3", "quote");
     assert_fault("a,b\nx,1\n\"y,2\n\"z\",3\n", ", line 3", "quote");

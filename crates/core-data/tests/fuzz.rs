@@ -70,7 +70,7 @@ proptest! {
     ) {
         let file = start.to_owned() + &pieces.concat();
         let whole = read_with(&Reader::new(), &file);
-        for reader in [Reader::new().lenient(), Reader::new().every_row(true).pad_rows(true).keep_all()] {
+        for reader in [Reader::new().lenient(), Reader::new().every_row(true).keep_all()] {
             prop_assert!(read_with(&reader, &file).is_ok() || whole.is_err());
         }
         let chunks = Reader::new().chunks_from("t.csv", std::io::Cursor::new(file));

@@ -223,7 +223,8 @@ impl<'a> Sample<'a> {
     fn continues_header(&self, record: usize) -> bool {
         let columns: Vec<_> = self.value_columns(record).collect();
         let cell = |column: &ValueColumn<'_>| self.records.cell(record, column.position);
-        if columns.is_empty() || columns.iter().any(|column| is_value(cell(column))) {
+        let holds_value = |column: &ValueColumn<'_>| Shape::of(cell(column)) != Shape::Word;
+        if columns.is_empty() || columns.iter().any(holds_value) {
             return false;
         }
         let words: Vec<&str> = columns.iter().map(cell).filter(|cell| !self.is_gap(cell)).collect();

@@ -133,7 +133,8 @@ impl Screen {
         let is_labelled = |record: usize| {
             let label = text(record).split_once(':').map(|(label, _)| label.to_lowercase());
             label.is_some_and(|label| {
-                LABELS.contains(&label.trim()) || is_narrow(record) && !is_value(&label)
+                LABELS.contains(&label.trim())
+                    || is_narrow(record) && !label.contains(char::is_numeric)
             })
         };
         let is_short = |&record: &usize| {
