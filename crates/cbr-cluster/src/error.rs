@@ -1,5 +1,8 @@
 //! This crate's error.
 
+use core_data::Label;
+use core_data::text::quoted;
+
 /// What can go wrong in fitting or using a model.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -13,6 +16,20 @@ pub enum Error {
     /// Forgetting this case would leave the model with nothing to answer from.
     #[error("case {0} is the only one left; retain another before forgetting it")]
     LastCase(u64),
+    /// Erasing these cases would leave the model with nothing to answer from.
+    #[error("that is every case, and a model needs at least one; delete the model instead")]
+    EveryCase,
+    /// No case has this key.
+    #[error("no case has {} in column {}", quoted(key), quoted(column))]
+    UnknownKey {
+        /// The key column.
+        column: Label,
+        /// The key asked for.
+        key: Label,
+    },
+    /// The model was fitted without a key column.
+    #[error("the cases have no keys, and are known by their ids, which count from 0")]
+    NoKeys,
     /// A query's filter passed no case, so there is no answer to explain.
     #[error("no case passes the query's filter")]
     NoMatch,

@@ -11,8 +11,9 @@ use crate::{CbrModel, Distance, Error, Retrieval, Scaling, Solution, Votes, Weig
 
 /// Case-based reasoning: a query is answered from the solved cases most like it.
 ///
-/// By default the search is exact, the attributes' weights are learned, and the number of
-/// neighbours and their votes are chosen by leave-one-out. [`paper`](Self::paper) gives the methods
+/// By default the search is exact, the attributes' weights are learned, the number of
+/// neighbours and their votes are chosen by leave-one-out, and curves revise the answer.
+/// [`paper`](Self::paper) gives the methods
 /// of Yoon-Joo Park, "A Case-Based Reasoning Method Improving Real-Time Computational
 /// Performances", *Information Systems Review* 16(1), 2014.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,12 +49,13 @@ impl<S> Cbr<S> {
     /// The paper's setting, with this retrieval: three neighbours with equal votes, and Euclidean
     /// distance with equal weights. The paper does not name its scaling; this takes the range.
     /// Later setters change any of these.
-    pub fn paper(self, retrieval: Retrieval) -> Self {
-        let learner = self.neighbours(3).votes(Votes::Equal).retrieval(retrieval);
+    pub fn paper(mut self, retrieval: Retrieval) -> Self {
+        self.settings.paper = true;
+        let learner = self.revise(false).neighbours(3).votes(Votes::Equal).retrieval(retrieval);
         learner.distance(Distance::Euclidean).scaling(Scaling::Range).weights(Weights::Equal)
     }
 
-    /// How many cases answer a query. By default, the best of 1 to 31 by leave-one-out.
+    /// How many cases answer a query. By default, the best of 1 to 115 by leave-one-out.
     pub fn neighbours(mut self, count: usize) -> Self {
         self.settings.neighbours = Some(count);
         self
@@ -62,6 +64,12 @@ impl<S> Cbr<S> {
     /// How much each neighbour counts. By default, the best by leave-one-out.
     pub fn votes(mut self, votes: Votes) -> Self {
         self.settings.votes = Some(votes);
+        self
+    }
+
+    /// Whether a curve for each column revises the cases' answer, as it does by default.
+    pub fn revise(mut self, is_revised: bool) -> Self {
+        self.settings.revise = is_revised;
         self
     }
 

@@ -4,20 +4,18 @@ use std::cell::RefCell;
 use std::fmt::{self, Display};
 use std::marker::PhantomData;
 
-use core_data::text::{count, number};
+use core_data::text::{count, number, percent, score};
 use core_data::{
     Answers, Cell, Classes, Classification, Domain, Field, Model, Note, Novelties, Row, Schema,
     Stored, Table, Task, Update,
 };
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::base::{CaseBase, Scratch, Search, State};
-use crate::explanation::write_table;
-use crate::reuse::Ballot;
-use crate::space::Ruler;
+use crate::base::{CaseBase, Scratch, State, Version1};
+use crate::explanation::{Detail, write_table};
 use crate::{
-    Case, Distance, Error, Explanation, Match, Neighbour, Query, Retained, Retrieval, Retrieved,
-    Scaling, Solution, Votes, Weights, reuse,
+    Case, Distance, Error, Explanation, Query, Retained, Retrieval, Retrieved, Scaling, Solution,
+    Votes, Weights,
 };
 
 thread_local! {
@@ -42,27 +40,39 @@ impl<S: Solution> CbrModel<S> {
         Self { base, solution: PhantomData }
     }
 
+    fn checked(base: CaseBase) -> Result<Self, core_data::Error> {
+        core_data::Error::check_invariant(
+            base.has_target(S::TARGET),
+            "a target of the model's kind",
+        )?;
+        Ok(Self::new(base))
+    }
+
     /// Finds the cases most like a query, and their answer.
     pub fn retrieve(&self, query: &Query<'_>) -> Result<Retrieved<S>, Error> {
         let mut scratch = Scratch::default();
-        let (search, ruler) = self.base.find_query(query, &mut scratch)?;
-        Ok(self.retrieved(search, &ruler, &mut scratch))
+        let inquiry = self.base.inquire(query, false, &mut scratch)?;
+        let (neighbours, tied) = self.base.neighbours(&inquiry.ruler, &scratch);
+        let answer =
+            (!neighbours.is_empty()).then(|| S::reuse(&self.base.held(&inquiry.ruler, &scratch)));
+        let (cost, placement) = (inquiry.search.cost, inquiry.search.placement);
+        Ok(Retrieved { neighbours, tied, answer, cost, placement })
     }
 
-    /// Like [`retrieve`](Self::retrieve), with each case's values and their shares of its distance.
+    /// Like [`retrieve`](Self::retrieve), with the cases' values and the parts of the answer.
     pub fn explain_query(&self, query: &Query<'_>) -> Result<Explanation<S>, Error> {
-        let mut scratch = Scratch::default();
-        let (search, ruler) = self.base.find_query(query, &mut scratch)?;
-        let Retrieved { neighbours, answer, .. } = self.retrieved(search, &ruler, &mut scratch);
-        let matches = (scratch.found.iter().zip(neighbours))
-            .map(|(hit, found)| Match::new(&self.base, &ruler, &scratch.point, hit.slot(), found));
-        Ok(Explanation::new(
-            self.base.target(),
-            answer.ok_or(Error::NoMatch)?,
-            query.row,
-            matches.collect(),
-            Novelties::of(self, query.row),
-        ))
+        Explanation::new(&self.base, query, Detail::Full, Novelties::of(self, query.row))
+    }
+
+    /// What a row's [`Explanation`] prints with `{:#}`, without the work for the rest of it.
+    pub fn explain_briefly(&self, row: &Row) -> Result<String, Error> {
+        let brief = Explanation::<S>::new(
+            &self.base,
+            &Query::new(row),
+            Detail::Brief,
+            Novelties::of(self, row),
+        )?;
+        Ok(format!("{brief:#}"))
     }
 
     /// Adds a solved case, and gives its id. It may bring new categories or a new class.
@@ -75,9 +85,31 @@ impl<S: Solution> CbrModel<S> {
         self.base.revise(id, solution.into())
     }
 
-    /// Removes a case. It is not found again, and is not saved.
+    /// Removes a case. It is not found again, and is not saved. Its part in what was learned stays
+    /// until [`erase`](Self::erase) or [`refit`](Self::refit).
     pub fn forget(&mut self, id: u64) -> Result<(), Error> {
         self.base.forget(id)
+    }
+
+    /// Removes cases without a trace: drops the categories and classes that no other case has, and
+    /// fits again. Rows made before must be made anew. After an error the model is as it was.
+    pub fn erase(&mut self, ids: &[u64]) -> Result<(), Error> {
+        self.base.erase(ids)
+    }
+
+    /// The name of the column whose values name the cases.
+    pub fn key_column(&self) -> Option<&str> {
+        self.base.cases().keys().map(|keys| keys.column.as_str())
+    }
+
+    /// The name of the column of groups, which [`update`](Update::update) reads if it is there.
+    pub fn group_column(&self) -> Option<&str> {
+        self.base.state().group.as_deref()
+    }
+
+    /// The rising ids of the cases with these keys, each of which must name one.
+    pub fn ids_of(&self, keys: &[impl AsRef<str>]) -> Result<Vec<u64>, Error> {
+        self.base.ids_of(keys)
     }
 
     /// Fits again on the present cases, with the learner's parameters. Ids stay the same.
@@ -111,6 +143,21 @@ impl<S: Solution> CbrModel<S> {
         schema.fields().iter().zip(measures).map(|(field, measure)| (field.name(), measure.weight))
     }
 
+    /// Each number column that had gaps, with the distance that a gap adds beside a number.
+    pub fn gap_weights(&self) -> impl Iterator<Item = (&str, f64)> {
+        let State { schema, measures, .. } = self.base.state();
+        schema
+            .fields()
+            .iter()
+            .zip(measures)
+            .filter_map(|(field, measure)| Some((field.name(), measure.gap_weight?)))
+    }
+
+    /// Whether curves revise the cases' answers.
+    pub fn is_revised(&self) -> bool {
+        self.base.state().recipe.curves.is_some()
+    }
+
     /// How many cases answer a query.
     pub fn neighbours(&self) -> usize {
         self.base.state().neighbours
@@ -136,39 +183,10 @@ impl<S: Solution> CbrModel<S> {
         self.base.state().settings.retrieval
     }
 
-    /// The say of each of a row's neighbours.
-    #[inline]
-    fn ballots<'a>(&self, cells: &[f64], scratch: &'a mut Scratch) -> &'a [Ballot] {
-        self.base.find(|column| cells[column], self.neighbours(), scratch);
-        self.base.ballots(self.base.ruler(), self.votes(), scratch)
-    }
-
-    #[inline]
-    fn answer<A: Solution>(&self, cells: &[f64], scratch: &mut Scratch) -> A {
-        A::reuse(self.base.target(), self.ballots(cells, scratch))
-    }
-
     fn answer_rows<A: Solution>(&self, rows: &Table) -> Vec<A> {
         let nothing = rayon::iter::repeat_n((), rows.row_count());
-        self.base.map_rows(rows, nothing, |scratch, cells, ()| self.answer(cells, scratch))
-    }
-
-    fn retrieved(&self, search: Search, ruler: &Ruler, scratch: &mut Scratch) -> Retrieved<S> {
-        self.base.ballots(ruler, self.votes(), scratch);
-        let Scratch { found, ballots, .. } = scratch;
-        let total = reuse::total(ballots);
-        let neighbours = found.iter().zip(&*ballots).map(|(hit, ballot)| Neighbour {
-            id: self.base.cases().id(hit.slot()),
-            distance: ruler.reported(hit.sum()),
-            vote: ballot.vote / total,
-        });
-        let answer = (!found.is_empty()).then(|| S::reuse(self.base.target(), ballots));
-        Retrieved {
-            neighbours: neighbours.collect(),
-            answer,
-            cost: search.cost,
-            placement: search.placement,
-        }
+        self.base
+            .map_rows(rows, nothing, |scratch, cells, ()| A::reuse(&self.base.poll(cells, scratch)))
     }
 }
 
@@ -203,7 +221,7 @@ impl<S: Solution> Model for CbrModel<S> {
             return Ok(Answers::of_numbers(self.answer_rows(&rows)).marked(self.domain(), &rows));
         }
         let classify = |scratch: &mut Scratch, cells: &[f64], shares: &mut [f64]| {
-            reuse::vote(self.ballots(cells, scratch), shares)
+            self.base.poll(cells, scratch).classify(shares)
         };
         let classes = Classes::filled(self.base.target().labels(), rows.row_count(), |shares| {
             self.base.map_rows(&rows, shares, classify)
@@ -213,7 +231,7 @@ impl<S: Solution> Model for CbrModel<S> {
 
     fn predict_one(&self, row: &Row) -> Result<S, Error> {
         let cells = self.schema().cells(row)?;
-        Ok(SCRATCH.with_borrow_mut(|scratch| self.answer(&cells, scratch)))
+        Ok(SCRATCH.with_borrow_mut(|scratch| S::reuse(&self.base.poll(&cells, scratch))))
     }
 
     fn explain_one(&self, row: &Row) -> Result<Explanation<S>, Error> {
@@ -221,7 +239,8 @@ impl<S: Solution> Model for CbrModel<S> {
     }
 }
 
-/// Retains every row that has a solution.
+/// Retains every row that has a solution. A row replaces the cases that have its key. Without keys, a
+/// table that was retained before is not retained again.
 impl<S: Solution> Update for CbrModel<S> {
     type Report = Retained;
 
@@ -232,38 +251,54 @@ impl<S: Solution> Update for CbrModel<S> {
 
 impl<S: Solution> Stored for CbrModel<S> {
     const KIND: &'static str = S::KIND;
+
+    fn migrate<'de, D: Deserializer<'de>>(_: u32, body: D) -> Result<Self, D::Error> {
+        let base = Version1::deserialize(body)?.try_into().and_then(Self::checked);
+        base.map_err(serde::de::Error::custom)
+    }
 }
 
 impl<'de, S: Solution> Deserialize<'de> for CbrModel<S> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let base = CaseBase::deserialize(deserializer)?;
-        core_data::Error::check_invariant(
-            base.has_target(S::TARGET),
-            "a target of the model's kind",
-        )
-        .map_err(serde::de::Error::custom)?;
-        Ok(Self::new(base))
+        Self::checked(CaseBase::deserialize(deserializer)?).map_err(serde::de::Error::custom)
     }
 }
 
 impl<S: Solution> Display for CbrModel<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let State { target, settings, centroids, .. } = self.base.state();
+        let State { target, settings, centroids, recipe, .. } = self.base.state();
         writeln!(f, "{} from {}", target.name(), count(self.case_count(), "case"))?;
+        self.key_column().map_or(Ok(()), |column| writeln!(f, "Key: {column}"))?;
         write!(f, "Retrieval: {}", self.retrieval())?;
         if self.retrieval().needs_clusters() {
             write!(f, ", in {}", count(centroids.len(), "cluster"))?;
         }
         writeln!(f, "\nReuse: {}, {}", count(self.neighbours(), "neighbour"), self.votes())?;
+        if let Some(adjustment) = &recipe.adjustment {
+            let (strength, rest) = (percent(adjustment.strength), percent(1.0 - adjustment.trust));
+            writeln!(
+                f,
+                "Revision: curves adjust each case by {strength} of the difference that they see, and give {rest} of the answer"
+            )?;
+        }
+        if let Some(evidence) = &recipe.evidence {
+            let (votes, curves) = (score(evidence.votes), score(evidence.curves));
+            writeln!(
+                f,
+                "Revision: the votes weigh {votes} in the log odds, and the curves {curves}"
+            )?;
+        }
         writeln!(f, "Distance: {}, {}", self.distance(), self.scaling())?;
         f.write_str(if settings.weights == Weights::Learned {
             "Learned weights:"
         } else {
             "Weights:"
         })?;
-        let mut weights: Vec<(&str, f64)> = self.weights().collect();
+        let gaps = self.gap_weights().map(|(name, weight)| (format!("a gap in {name}"), weight));
+        let mut weights: Vec<(String, f64)> =
+            self.weights().map(|(name, weight)| (name.to_owned(), weight)).chain(gaps).collect();
         weights.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let row = |(name, weight): (&str, f64)| vec![name.to_owned(), number(weight)];
+        let row = |(name, weight): (String, f64)| vec![name, number(weight)];
         write_table(f, &weights.into_iter().map(row).collect::<Vec<_>>())
     }
 }

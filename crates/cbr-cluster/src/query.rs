@@ -37,8 +37,8 @@ impl<'a> Query<'a> {
         self
     }
 
-    /// Leaves a column out of the distance. A missing cell, by contrast, counts as the median, or
-    /// as a category of its own.
+    /// Leaves a column out of the distance and the curves. A missing cell, by contrast, is
+    /// information: it is most like other gaps.
     pub fn without(self, column: usize) -> Self {
         self.weight(column, 0.0)
     }
@@ -74,6 +74,8 @@ impl Debug for Query<'_> {
 pub struct Retrieved<S> {
     /// Nearest first; at equal distances, by rising id.
     pub neighbours: Vec<Neighbour>,
+    /// How many more cases are as near as the last, and share its vote.
+    pub tied: usize,
     /// What they answer, unless a filter passed none.
     pub answer: Option<S>,
     /// The distances computed, to cases and to centroids or boxes: the paper's measure of cost.

@@ -22,7 +22,7 @@ pub enum Distance {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Scaling {
-    /// Its standard deviation among the cases.
+    /// Its standard deviation among the cases, wild cells apart.
     #[default]
     Standard,
     /// Its range among the cases.
@@ -65,6 +65,12 @@ pub enum Votes {
     Inverse,
     /// One over the square of its distance.
     InverseSquare,
+    /// Like `Exponential`, falling half as fast.
+    Gentle,
+    /// Falling by a factor of e with each unit of distance, or of its square if that is Euclidean.
+    Exponential,
+    /// Like `Exponential`, falling twice as fast.
+    Steep,
 }
 
 /// Which cases a query is compared with.
@@ -125,7 +131,7 @@ impl Retrieval {
 }
 
 /// A learner's parameters. The model keeps them for a refit.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Settings {
     pub(crate) neighbours: Option<usize>,
@@ -136,9 +142,53 @@ pub(crate) struct Settings {
     pub(crate) retrieval: Retrieval,
     pub(crate) clusters: Option<usize>,
     pub(crate) seed: u64,
+    pub(crate) revise: bool,
+    /// Whether they started from the paper's setting.
+    pub(crate) paper: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let (neighbours, votes, distance, scaling, weights, retrieval, clusters, seed) =
+            Default::default();
+        Self {
+            neighbours,
+            votes,
+            distance,
+            scaling,
+            weights,
+            retrieval,
+            clusters,
+            seed,
+            revise: true,
+            paper: false,
+        }
+    }
 }
 
 impl Settings {
+    /// Whether scales and votes are as plain as the paper's, with no care for wild cells, gaps or ties.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.paper && !self.revise
+    }
+
+    /// Whether anything is learned from held-out cases.
+    pub(crate) fn tunes(&self) -> bool {
+        self.revise
+            || self.weights == Weights::Learned
+            || self.neighbours.is_none()
+            || self.votes.is_none()
+    }
+
+    /// Format version 1 did not record whether it had the paper's setting, which its values show.
+    pub(crate) fn of_version_1(self) -> Self {
+        let paper = self.neighbours.is_some()
+            && self.votes.is_some()
+            && self.weights != Weights::Learned
+            && self.scaling == Scaling::Range;
+        Self { paper, revise: !paper, ..self }
+    }
+
     pub(crate) fn check(&self) -> Result<(), Error> {
         self.neighbours.map_or(Ok(()), check_neighbours)?;
         Error::check_parameter(self.clusters != Some(0), "clusters", 0, "at least 1")?;
@@ -175,6 +225,9 @@ impl Display for Votes {
             Self::Equal => "equal votes",
             Self::Inverse => "votes by 1 / distance",
             Self::InverseSquare => "votes by 1 / distance²",
+            Self::Gentle => "votes by exp(-distance / 2)",
+            Self::Exponential => "votes by exp(-distance)",
+            Self::Steep => "votes by exp(-2 distance)",
         })
     }
 }

@@ -1,20 +1,25 @@
 //! Cases as points of `f32`, and the distance between them.
 //!
 //! A number is centred on its median and divided by a power of two, so whole numbers stay exact and
-//! equal differences tie exactly. The rest of its scaling is part of its weight.
+//! equal differences tie exactly. The rest of its scaling is part of its weight. A number with
+//! gaps has a second coordinate, a category that says whether it is known.
 
-use core_data::internal::numeric::median;
+use core_data::internal::numeric::{ln, median};
 use core_data::scaling::Summary;
-use core_data::{Error, Kind, Schema, text};
+use core_data::{Error, Kind, Schema, Values, text};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::cases::Cases;
-use crate::{Distance, Scaling};
+use crate::settings::Settings;
+use crate::wild::Tame;
+use crate::{Distance, Scaling, Weights};
 
 /// Coordinates stop here, so that no sum of squares overflows.
 pub(crate) const FARTHEST: f32 = 1e15;
 const MISSING_CATEGORY: f32 = -1.0;
+/// A column is measured on at least this many cases, but for the paper's setting.
+const SAMPLE: usize = 100_000;
 
 /// What fitting found out about a column.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -24,25 +29,74 @@ pub(crate) struct Measure {
     /// The difference that counts as 1.
     spread: f64,
     pub(crate) weight: f64,
+    /// Beyond about this far from the median, differences count by their ratio: see [`bent`].
+    #[serde(default)]
+    bend: Option<f64>,
+    /// The distance between a gap and a number at the median, if the cases had gaps.
+    #[serde(default)]
+    pub(crate) gap_weight: Option<f64>,
+}
+
+/// An offset from the median on a scale that is straight near it and logarithmic far from it.
+#[inline]
+fn bent(offset: f64, bend: Option<f64>) -> f64 {
+    let Some(bend) = bend.filter(|_| !offset.is_nan()) else { return offset };
+    let size = (offset / bend).abs().min(1e100);
+    (bend * ln(size + (size * size + 1.0).sqrt())).copysign(offset)
 }
 
 impl Measure {
-    pub(crate) const PLAIN: Self = Self { median: 0.0, deviation: 1.0, spread: 1.0, weight: 1.0 };
+    pub(crate) const PLAIN: Self = Self {
+        median: 0.0,
+        deviation: 1.0,
+        spread: 1.0,
+        weight: 1.0,
+        bend: None,
+        gap_weight: None,
+    };
 
-    /// Each column's measure, with weight 1; or 0 for a constant number.
-    pub(crate) fn of_columns(schema: &Schema, cases: &Cases, scaling: Scaling) -> Vec<Self> {
-        let measure = |column: usize| match schema.fields()[column].kind() {
-            Kind::Category => Self::PLAIN,
-            Kind::Number => {
-                Self::of((0..cases.count()).map(|slot| cases.cell(slot, column)).collect(), scaling)
+    /// Each column's measure, with weight 1; or 0 for a constant number. No case is forgotten.
+    pub(crate) fn of_columns(
+        schema: &Schema,
+        cases: &Cases,
+        settings: &Settings,
+        target: Kind,
+    ) -> Vec<Self> {
+        // Bending lowers the log loss of classes, and raises the error of numbers.
+        let bends = settings.weights == Weights::Learned && target == Kind::Category;
+        let measure = |column: usize| match cases.values(Some(column)) {
+            Values::Codes(_) => Self::PLAIN,
+            Values::Numbers(numbers) if settings.is_plain() => {
+                Self::of(numbers.to_vec(), settings.scaling, false)
             }
+            Values::Numbers(numbers) => Self::robust(numbers, settings.scaling, bends),
         };
         (0..schema.fields().len()).into_par_iter().map(measure).collect()
     }
 
-    fn of(mut numbers: Vec<f64>, scaling: Scaling) -> Self {
+    /// Passes over wild cells, and gives gaps a weight.
+    fn robust(numbers: &[f64], scaling: Scaling, bends: bool) -> Self {
+        let tame = Tame::of_input(numbers);
+        let every = |step: usize| {
+            let tamed = |&number: &f64| tame.map_or(number, |tame| tame.nearest(number));
+            Self::of(numbers.iter().step_by(step).map(tamed).collect(), scaling, bends)
+        };
+        let sampled = every((numbers.len() / SAMPLE).max(1));
+        let varies = || numbers.iter().any(|&number| sampled.overlooks(number));
+        let gaps = numbers.iter().filter(|number| number.is_nan()).count();
+        let gap_weight = (0 < gaps && gaps < numbers.len()).then_some(1.0);
+        Self { gap_weight, ..if sampled.weight == 0.0 && varies() { every(1) } else { sampled } }
+    }
+
+    fn of(mut numbers: Vec<f64>, scaling: Scaling, bends: bool) -> Self {
         let median = median(&numbers).unwrap_or(0.0);
         numbers.iter_mut().filter(|number| number.is_nan()).for_each(|gap| *gap = median);
+        let mean_offset =
+            || numbers.iter().map(|number| (number - median).abs() / numbers.len() as f64).sum();
+        let bend = bends.then(mean_offset).filter(|bend: &f64| bend.is_normal());
+        if bend.is_some() {
+            numbers.iter_mut().for_each(|number| *number = bent(*number - median, bend));
+        }
         let summary = Summary::of(&numbers);
         let deviation = summary.deviation;
         if deviation < f64::MIN_POSITIVE {
@@ -53,18 +107,22 @@ impl Measure {
             Scaling::Range => summary.range_scale().spread,
             Scaling::None => 1.0,
         };
-        Self { median, deviation, spread, weight: 1.0 }
+        Self { median, deviation, spread, bend, ..Self::PLAIN }
+    }
+
+    /// Whether the column counts at all.
+    pub(crate) fn is_used(&self) -> bool {
+        self.weight > 0.0 || self.gap_weight.is_some_and(|weight| weight > 0.0)
+    }
+
+    pub(crate) fn multiply(&mut self, factor: f64) {
+        self.weight *= factor;
+        self.gap_weight.iter_mut().for_each(|weight| *weight *= factor);
     }
 
     /// The same column, measured in standard deviations.
     pub(crate) fn standardised(self) -> Self {
         Self { spread: self.deviation, ..self }
-    }
-
-    /// Multiplies the weight by one that was found for the [`standardised`](Self::standardised) column.
-    pub(crate) fn reweigh(&mut self, standard_weight: f64, distance: Distance) {
-        let weight = standard_weight * distance.power(self.spread / self.deviation);
-        self.weight *= weight.min(f64::MAX);
     }
 
     /// Whether this is a number that counts for nothing and has another value in `cell`.
@@ -74,27 +132,32 @@ impl Measure {
 
     pub(crate) fn is_valid(&self) -> bool {
         let is_size = |size: f64| size.is_normal() && size > 0.0;
-        let is_weight = self.weight.is_finite() && self.weight >= 0.0;
-        self.median.is_finite() && is_size(self.deviation) && is_size(self.spread) && is_weight
+        let is_weight = |weight: f64| weight.is_finite() && weight >= 0.0;
+        self.median.is_finite()
+            && [self.deviation, self.spread].into_iter().chain(self.bend).all(is_size)
+            && [self.weight].into_iter().chain(self.gap_weight).all(is_weight)
     }
 }
 
-/// Puts a user's weights, by column position, in place of some of `weights`.
+/// Puts a user's weights, by column position, in place of those of some measures.
 pub(crate) fn override_weights(
     schema: &Schema,
-    weights: &mut [f64],
+    measures: &mut [Measure],
     given: &[(usize, f64)],
 ) -> Result<(), Error> {
-    let width = weights.len();
+    let width = measures.len();
     for &(column, weight) in given {
         Error::check_parameter(column < width, "column", column, format_args!("below {width}"))?;
         if !(weight.is_finite() && weight >= 0.0) {
             let found = format!("{weight} for {}", text::quoted(schema.fields()[column].name()));
             return Err(Error::parameter("weight", found, "finite and at least 0"));
         }
-        weights[column] = weight;
+        let Measure { weight: own, gap_weight, .. } = &mut measures[column];
+        let scaled =
+            |gap: f64| if *own > 0.0 { (gap * weight / *own).min(f64::MAX) } else { weight };
+        (*gap_weight, *own) = (gap_weight.map(scaled), weight);
     }
-    let any_counts = given.is_empty() || weights.iter().any(|&weight| weight > 0.0);
+    let any_counts = given.is_empty() || measures.iter().any(Measure::is_used);
     Error::check_parameter(any_counts, "weight", "0 for every column", "above 0 for at least one")
 }
 
@@ -110,7 +173,7 @@ impl Distance {
     }
 }
 
-/// Turns cells into coordinates: the numbers first, then the categories' codes.
+/// Turns cells into coordinates: the numbers first, then the categories' codes, then the gaps.
 #[derive(Clone, Debug)]
 pub(crate) struct Space {
     axes: Vec<Axis>,
@@ -120,22 +183,69 @@ pub(crate) struct Space {
 #[derive(Clone, Copy, Debug)]
 struct Axis {
     column: usize,
+    reads: Reading,
     median: f64,
+    bend: Option<f64>,
     shrink: f64,
     /// The scaled difference between coordinates that are 1 apart.
     stretch: f64,
 }
 
+/// What an axis takes from its column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Reading {
+    Number,
+    Category,
+    Gap,
+}
+
+impl Axis {
+    #[inline(always)]
+    fn coordinate(&self, cell: f64) -> f32 {
+        match self.reads {
+            Reading::Number => {
+                let offset = (bent(cell - self.median, self.bend) * self.shrink) as f32;
+                if offset.is_nan() { 0.0 } else { offset.clamp(-FARTHEST, FARTHEST) }
+            }
+            Reading::Category if cell.is_nan() => MISSING_CATEGORY,
+            Reading::Category => cell as f32,
+            Reading::Gap => cell.is_nan().into(),
+        }
+    }
+
+    fn weight(&self, measures: &[Measure]) -> f64 {
+        let measure = &measures[self.column];
+        if self.reads == Reading::Gap { measure.gap_weight.unwrap_or(0.0) } else { measure.weight }
+    }
+}
+
+/// The cases as points, which are computed when they are asked for.
+pub(crate) struct Encoded<'a> {
+    pub(crate) space: &'a Space,
+    pub(crate) cases: &'a Cases,
+}
+
 impl Space {
     pub(crate) fn new(schema: &Schema, measures: &[Measure]) -> Self {
-        let is_number = |&column: &usize| schema.fields()[column].kind() == Kind::Number;
-        let (numbers, categories): (Vec<_>, Vec<_>) = (0..measures.len()).partition(is_number);
-        let axis = |&column: &usize| {
-            let Measure { median, deviation, spread, .. } = measures[column];
+        let mut axes = Vec::new();
+        for (column, (field, measure)) in schema.fields().iter().zip(measures).enumerate() {
+            let Measure { median, deviation, spread, bend, gap_weight, .. } = *measure;
             let step = power_of_two(deviation);
-            Axis { column, median, shrink: 1.0 / step, stretch: (step / spread).min(f64::MAX) }
-        };
-        Self { axes: numbers.iter().chain(&categories).map(axis).collect(), numbers: numbers.len() }
+            let reads =
+                if field.kind() == Kind::Number { Reading::Number } else { Reading::Category };
+            let axis = Axis {
+                column,
+                reads,
+                median,
+                bend,
+                shrink: 1.0 / step,
+                stretch: (step / spread).min(f64::MAX),
+            };
+            axes.push(axis);
+            axes.extend(gap_weight.map(|_| Axis { reads: Reading::Gap, stretch: 1.0, ..axis }));
+        }
+        axes.sort_by_key(|axis| axis.reads);
+        Self { numbers: axes.partition_point(|axis| axis.reads == Reading::Number), axes }
     }
 
     /// The schema's column for each coordinate.
@@ -143,34 +253,56 @@ impl Space {
         self.axes.iter().map(|axis| axis.column)
     }
 
-    /// Appends the point of the case whose cells are `cell(column)`.
+    /// One coordinate of the case whose cells are `cell(column)`.
+    #[inline]
+    pub(crate) fn coordinate(&self, axis: usize, cell: impl Fn(usize) -> f64) -> f32 {
+        self.axes[axis].coordinate(cell(self.axes[axis].column))
+    }
+
+    /// Appends that case's point.
     #[inline]
     pub(crate) fn encode(&self, cell: impl Fn(usize) -> f64, points: &mut Vec<f32>) {
-        let (numbers, categories) = self.axes.split_at(self.numbers);
-        points.extend(numbers.iter().map(|axis| {
-            let offset = ((cell(axis.column) - axis.median) * axis.shrink) as f32;
-            if offset.is_nan() { 0.0 } else { offset.clamp(-FARTHEST, FARTHEST) }
-        }));
-        points.extend(categories.iter().map(|axis| match cell(axis.column) {
-            code if code.is_nan() => MISSING_CATEGORY,
-            code => code as f32,
-        }));
+        points.extend(self.axes.iter().map(|axis| axis.coordinate(cell(axis.column))));
     }
 
-    /// The points of all cases.
-    pub(crate) fn cloud(&self, cases: &Cases) -> Cloud {
-        let mut cloud = Cloud::with_capacity(self.axes.len(), cases.count());
-        for slot in cases.slots() {
-            cloud.slots.push(slot as u32);
-            self.encode(|column| cases.cell(slot, column), &mut cloud.coordinates);
+    /// The points of some cases.
+    pub(crate) fn cloud(&self, cases: &Cases, slots: impl Iterator<Item = usize>) -> Cloud {
+        let (width, slots) = (self.axes.len(), slots.map(|slot| slot as u32).collect::<Vec<_>>());
+        let mut coordinates = vec![0.0; slots.len() * width];
+        // Column by column within a block, so that many reads are under way at once.
+        const BLOCK: usize = 512;
+        let blocks = coordinates.par_chunks_mut(BLOCK * width.max(1)).zip(slots.par_chunks(BLOCK));
+        blocks.with_min_len(16).for_each(|(points, slots)| {
+            for (at, axis) in self.axes.iter().enumerate() {
+                let cells = slots.iter().map(|&slot| cases.cell(slot as usize, axis.column));
+                points[at..]
+                    .iter_mut()
+                    .step_by(width)
+                    .zip(cells)
+                    .for_each(|(own, cell)| *own = axis.coordinate(cell));
+            }
+        });
+        Cloud { width, slots, coordinates }
+    }
+
+    /// Multiplies the weights by factors that were found for the coordinates of the
+    /// [`standardised`](Measure::standardised) columns.
+    pub(crate) fn reweigh(&self, measures: &mut [Measure], factors: &[f64], distance: Distance) {
+        for (axis, &factor) in self.axes.iter().zip(factors) {
+            let measure = &mut measures[axis.column];
+            if axis.reads == Reading::Gap {
+                measure.gap_weight = Some(factor);
+            } else {
+                measure.weight *=
+                    (factor * distance.power(measure.spread / measure.deviation)).min(f64::MAX);
+            }
         }
-        cloud
     }
 
-    /// The distance under these weights, which are by column.
-    pub(crate) fn ruler(&self, distance: Distance, weight: impl Fn(usize) -> f64) -> Ruler {
+    /// The distance under the weights of these measures.
+    pub(crate) fn ruler(&self, distance: Distance, measures: &[Measure]) -> Ruler {
         let length =
-            |axis: &Axis| (distance.root(weight(axis.column)) * axis.stretch).min(f64::MAX);
+            |axis: &Axis| (distance.root(axis.weight(measures)) * axis.stretch).min(f64::MAX);
         let unit = power_of_two(self.axes.iter().map(length).fold(f64::MIN_POSITIVE, f64::max));
         let weights = self.axes.iter().map(|axis| distance.power(length(axis) / unit) as f32);
         Ruler { distance, numbers: self.numbers, weights: weights.collect(), unit }
@@ -212,6 +344,12 @@ impl Ruler {
         f64::from(self.weights[axis]) * self.distance.power(self.unit)
     }
 
+    /// A sum, as the user's scaling and weights define its terms.
+    #[inline]
+    pub(crate) fn reported_sum(&self, sum: f32) -> f64 {
+        (f64::from(sum) * self.distance.power(self.unit).min(f64::MAX)).min(f64::MAX)
+    }
+
     /// The distance that a sum stands for, as the user's scaling and weights define it.
     pub(crate) fn reported(&self, sum: f32) -> f64 {
         (self.length(sum) * self.unit).min(f64::MAX)
@@ -248,7 +386,7 @@ impl Cloud {
     }
 
     /// Each slot with its point.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (u32, &[f32])> {
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = (u32, &[f32])> {
         self.slots.iter().enumerate().map(|(row, &slot)| (slot, self.point(row)))
     }
 }

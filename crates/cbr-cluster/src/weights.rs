@@ -10,26 +10,32 @@
 //! loss(anchor)    = −ln(expected + CLASS_FLOOR) for a class, ½ (solution − expected)² for a number
 //! ```
 
-use core_data::internal::numeric::{Adam, LANES, Lanes, Points, exp, exp_f32, random, vectorised};
+use core_data::internal::numeric::{
+    Adam, LANES, Lanes, Points, exp, exp_f32, ln_f32, random, vectorised,
+};
 use core_data::scaling::Summary;
 use core_data::{Error, Kind, Progress};
 use rand::RngExt;
 use rayon::prelude::*;
 
 use crate::Distance;
-use crate::groups::Groups;
 use crate::space::{Cloud, Ruler};
 
-const STEPS: usize = 200;
+const STEPS: usize = 100;
 const ANCHORS: usize = 64;
 const REFERENCES: usize = 2048;
-const FIRST_RATE: f64 = 0.1;
+const FIRST_RATE: f64 = 0.2;
 /// Over the number of cases, the pull of each log weight towards their mean. Without it, small
 /// tables overfit.
 const SHRINKAGE: f64 = 5.0;
 /// The cost of a number's weight, up to 1. It drives useless columns towards 0, where they no longer
 /// keep the boxes from pruning. Categories pay none: a sample understates the worth of rare ones.
 const L1_PENALTY: f64 = 0.002;
+/// At this step, so many log weights try a leap of this length, judged on so many anchors.
+const LEAP_STEP: usize = 40;
+const LEAPS: usize = 4;
+const LEAP: f64 = 2.5;
+const JUDGES: usize = 384;
 /// Limits the pull of an anchor that has no case of its class near.
 const CLASS_FLOOR: f32 = 0.05;
 /// How fast the running mean of the squared error follows, and the least that it counts as.
@@ -38,16 +44,25 @@ const ERROR_FLOOR: f64 = 1e-4;
 /// A reference whose sum exceeds the nearest one's by this much is never picked.
 const OUT_OF_REACH: f32 = 30.0;
 
-/// A factor for each coordinate's weight under `ruler`, which measures numbers in
-/// standard deviations, and `solutions` go with the cloud's rows.
+/// The cases to learn from, by row.
+pub(crate) struct Examples {
+    pub(crate) cloud: Cloud,
+    pub(crate) solutions: Vec<f64>,
+    /// An anchor picks no case of its own group.
+    pub(crate) groups: Vec<u32>,
+    /// How far off the curves are for each: all equal if there are none.
+    pub(crate) surprises: Vec<f64>,
+    pub(crate) target: Kind,
+}
+
+/// A factor for each coordinate's weight under `ruler`, which measures numbers in standard deviations.
 pub(crate) fn learn_weights(
-    cloud: &Cloud,
+    examples: &Examples,
     ruler: &Ruler,
-    (solutions, target): (&[f64], Kind),
-    groups: &Groups,
     seed: u64,
     progress: Progress<'_>,
 ) -> Result<Vec<f64>, Error> {
+    let &Examples { ref cloud, ref solutions, ref groups, ref surprises, target } = examples;
     let (cases, width) = (cloud.len(), cloud.width);
     if cases < 3 || width == 0 {
         return Ok(vec![1.0; width]);
@@ -58,26 +73,46 @@ pub(crate) fn learn_weights(
         Kind::Category => solutions[row] as f32,
     };
     let mut random = random::seeded(seed);
-    let mut references = References::draw(cloud, solution, |row| groups.of(row), &mut random);
+    let mut references = References::draw(cloud, solution, |row| groups[row], &mut random);
     let (mut logs, mut adam) = (vec![0.0; width], Adam::new(width, 1e-8));
-    let mut mean_square = 1.0;
+    let (lottery, mut mean_square) = (Lottery::new(surprises), 1.0);
     for step in 0..STEPS {
         progress(step as f64 / STEPS as f64)?;
         if step > 0 && cases > REFERENCES {
-            references = References::draw(cloud, solution, |row| groups.of(row), &mut random);
+            references = References::draw(cloud, solution, |row| groups[row], &mut random);
         }
-        let weight = |axis: usize| (ruler.reported_weight(axis) * exp(logs[axis])) as f32;
-        let weights: Vec<f32> = (0..width).map(weight).collect();
+        if step == LEAP_STEP {
+            let judges: Vec<_> = (0..JUDGES).map(|_| lottery.draw(&mut random)).collect();
+            leap(&mut logs, ruler, |weights| {
+                let pass = Pass { references: &references, ruler, weights, target };
+                let loss = |picks: &mut Vec<Lanes<f32>>, &(row, weight): &(usize, f32)| {
+                    f64::from(
+                        weight
+                            * vectorised!(pass.loss(
+                                groups[row],
+                                cloud.point(row),
+                                solution(row),
+                                picks
+                            )),
+                    )
+                };
+                judges.par_iter().with_min_len(ANCHORS).map_init(Vec::new, loss).collect()
+            });
+        }
+        let weights = weights_of(&logs, ruler);
         let pass = Pass { references: &references, ruler, weights: &weights, target };
-        let anchors: Vec<usize> = (0..ANCHORS).map(|_| random.random_range(0..cases)).collect();
-        let slopes = |picks: &mut Vec<Lanes<f32>>, &row: &usize| {
-            vectorised!(pass.slopes(groups.of(row), cloud.point(row), solution(row), picks))
+        let anchors: Vec<_> = (0..ANCHORS).map(|_| lottery.draw(&mut random)).collect();
+        let slopes = |picks: &mut Vec<Lanes<f32>>, &(row, weight): &(usize, f32)| {
+            let (error, mut slopes) =
+                vectorised!(pass.slopes(groups[row], cloud.point(row), solution(row), picks));
+            slopes.iter_mut().for_each(|slope| *slope *= weight);
+            (weight * error * error, slopes)
         };
         let anchors =
             anchors.par_iter().with_min_len((1 << 19) / (cases.min(REFERENCES) * width) + 1);
-        let (errors, slopes): (Vec<f32>, Vec<Vec<f32>>) =
+        let (squares, slopes): (Vec<f32>, Vec<Vec<f32>>) =
             anchors.map_init(Vec::new, slopes).unzip();
-        let squares = errors.iter().map(|&error| f64::from(error * error)).sum::<f64>();
+        let squares = squares.into_iter().map(f64::from).sum::<f64>();
         mean_square += ERROR_GAIN * (squares / ANCHORS as f64 - mean_square);
         // The loss of a regression is half the log of its mean squared error. Like that of a
         // classification it is then a likelihood, and stands up to the shrinkage when errors are small.
@@ -86,6 +121,60 @@ pub(crate) fn learn_weights(
         adam.step(&mut logs, &gradient, FIRST_RATE * (1.0 - step as f64 / STEPS as f64));
     }
     Ok(logs.into_iter().map(exp).collect())
+}
+
+fn weights_of(logs: &[f64], ruler: &Ruler) -> Vec<f32> {
+    logs.iter()
+        .enumerate()
+        .map(|(axis, &log)| (ruler.reported_weight(axis) * exp(log)) as f32)
+        .collect()
+}
+
+/// Tries far greater weights on the heaviest numbers, and keeps those that gain a standard error.
+/// Fine detail in a column, such as holidays among
+/// the days of the year, shows in no slope until the weight is near enough to resolve it.
+fn leap(logs: &mut [f64], ruler: &Ruler, losses: impl Fn(&[f32]) -> Vec<f64>) {
+    let mut axes: Vec<usize> = (0..ruler.numbers).collect();
+    axes.sort_by(|&a, &b| logs[b].total_cmp(&logs[a]));
+    let mut least = losses(&weights_of(logs, ruler));
+    for &axis in axes.iter().take(LEAPS) {
+        let mut tried = logs.to_vec();
+        tried[axis] += LEAP;
+        let found = losses(&weights_of(&tried, ruler));
+        let gains =
+            Summary::of(&Vec::from_iter(least.iter().zip(&found).map(|(old, new)| old - new)));
+        if gains.mean > gains.deviation / (gains.count as f64).sqrt() {
+            (logs[axis], least) = (tried[axis], found);
+        }
+    }
+}
+
+/// Draws half of the anchors by their surprise, and weighs each by its chance. Most of what there is to learn
+/// often lies in a few cases, which an even draw would seldom meet.
+struct Lottery {
+    /// The running total of the cases' chances.
+    ends: Vec<f64>,
+}
+
+impl Lottery {
+    fn new(surprises: &[f64]) -> Self {
+        let mean = surprises.iter().sum::<f64>() / surprises.len() as f64;
+        let chance = |surprise: f64| 1.0 + if mean.is_normal() { surprise / mean } else { 0.0 };
+        let ends = surprises.iter().scan(0.0, |total, &surprise| {
+            *total += chance(surprise);
+            Some(*total)
+        });
+        Self { ends: ends.collect() }
+    }
+
+    /// A row, and the weight that makes up for its chance.
+    fn draw(&self, random: &mut random::Random) -> (usize, f32) {
+        let last = self.ends.len() - 1;
+        let ticket = random.random::<f64>() * self.ends[last];
+        let row = self.ends[..last].partition_point(|&end| end <= ticket);
+        let chance = self.ends[row] - row.checked_sub(1).map_or(0.0, |earlier| self.ends[earlier]);
+        (row, (self.ends[last] / self.ends.len() as f64 / chance) as f32)
+    }
 }
 
 struct References {
@@ -137,6 +226,43 @@ impl Pass<'_> {
         (0..logs.len()).map(gradient).collect()
     }
 
+    /// Writes how much an anchor picks each reference. Gives their total and the outcome that it
+    /// expects, unless all are of its own group.
+    #[inline(always)]
+    fn pick(
+        &self,
+        group: u32,
+        anchor: &[f32],
+        solution: f32,
+        picks: &mut Vec<Lanes<f32>>,
+    ) -> Option<(f32, f32)> {
+        let nearest = self.sums(group, anchor, picks);
+        let (mut totals, mut outcomes) = (Lanes::<f32>::default(), Lanes::<f32>::default());
+        for (block, picks) in picks.iter_mut().enumerate() {
+            let others = &self.references.solutions.block(block)[0];
+            for lane in 0..LANES {
+                let excess = picks[lane] - nearest;
+                let pick = exp_f32(-if excess < OUT_OF_REACH { excess } else { OUT_OF_REACH });
+                picks[lane] = if excess < OUT_OF_REACH { pick } else { 0.0 };
+                totals[lane] += picks[lane];
+                outcomes[lane] += picks[lane] * self.outcome(others[lane], solution);
+            }
+        }
+        (nearest < f32::MAX).then_some((totals.sum(), outcomes.sum() / totals.sum()))
+    }
+
+    /// One anchor's loss. `picks` is scratch.
+    #[inline(always)]
+    fn loss(&self, group: u32, anchor: &[f32], solution: f32, picks: &mut Vec<Lanes<f32>>) -> f32 {
+        match (self.pick(group, anchor, solution, picks), self.target) {
+            (None, _) => 0.0,
+            (Some((_, expected)), Kind::Number) => {
+                0.5 * (solution - expected) * (solution - expected)
+            }
+            (Some((_, expected)), Kind::Category) => -ln_f32(expected + CLASS_FLOOR),
+        }
+    }
+
     /// One anchor's error if it has a number, and the slope of its loss in each weight. `picks` is scratch.
     #[inline(always)]
     fn slopes(
@@ -147,22 +273,9 @@ impl Pass<'_> {
         picks: &mut Vec<Lanes<f32>>,
     ) -> (f32, Vec<f32>) {
         let References { points, solutions, .. } = self.references;
-        let nearest = self.sums(group, anchor, picks);
-        if nearest == f32::MAX {
+        let Some((total, expected)) = self.pick(group, anchor, solution, picks) else {
             return (0.0, vec![0.0; anchor.len()]);
-        }
-        let (mut totals, mut outcomes) = (Lanes::<f32>::default(), Lanes::<f32>::default());
-        for (block, picks) in picks.iter_mut().enumerate() {
-            let others = &solutions.block(block)[0];
-            for lane in 0..LANES {
-                let excess = picks[lane] - nearest;
-                let pick = exp_f32(-if excess < OUT_OF_REACH { excess } else { OUT_OF_REACH });
-                picks[lane] = if excess < OUT_OF_REACH { pick } else { 0.0 };
-                totals[lane] += picks[lane];
-                outcomes[lane] += picks[lane] * self.outcome(others[lane], solution);
-            }
-        }
-        let (total, expected) = (totals.sum(), outcomes.sum() / totals.sum());
+        };
         for (block, picks) in picks.iter_mut().enumerate() {
             let others = &solutions.block(block)[0];
             for lane in 0..LANES {
@@ -297,7 +410,7 @@ mod tests {
         let weights = logs.map(|log: f64| exp(log) as f32);
         for distance in [Distance::Manhattan, Distance::Euclidean] {
             for target in [Kind::Number, Kind::Category] {
-                let ruler = &space.ruler(distance, |_| 1.0);
+                let ruler = &space.ruler(distance, &[Measure::PLAIN; 3]);
                 let solution = |row: usize| {
                     let number = cloud.point(row)[0] + cloud.point(row)[2];
                     if target == Kind::Number { number } else { f32::from(number > 1.0) }

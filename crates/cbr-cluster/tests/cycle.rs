@@ -46,7 +46,7 @@ fn edits_show_in_the_next_query_and_ids_stay() {
 #[test]
 fn an_update_counts_rows_as_ids_and_a_failed_one_changes_nothing() {
     let mut model = learner().fit(&cases()).unwrap();
-    let report = model.update(&cases()).unwrap();
+    let report = model.update(&cases().take_rows(&[1, 0, 2, 3, 4]).unwrap()).unwrap();
     assert_eq!((report.retained, report.first_id, report.cases), (4, 5, 8));
     assert_eq!(model.case(8).unwrap().cell(0), Cell::Number(40.));
     let before = serde_json::to_string(&model).unwrap();
@@ -108,20 +108,28 @@ fn a_damaged_model_is_refused() {
     assert!(serde_json::from_value::<CbrModel>(saved.clone()).is_ok());
     assert!(serde_json::from_value::<CbrModel<f64>>(saved.clone()).is_err());
     for (place, value) in [
-        ("/neighbours", "0"),
-        ("/measures", "[]"),
-        ("/measures/0/spread", "0"),
-        ("/centroids", "[]"),
-        ("/centroids/0/point", "[1]"),
-        ("/next_id", "4"),
-        ("/cases/ids/0", "3"),
-        ("/cases/cells", "[]"),
-        ("/cases/cells/1", "9"),
-        ("/cases/solutions/0", "-1"),
+        ("/state/neighbours", "0"),
+        ("/state/measures", "[]"),
+        ("/state/measures/0/spread", "0"),
+        ("/state/centroids", "[]"),
+        ("/state/centroids/0/point", "[1]"),
+        ("/state/next_id", "4"),
+        ("/state/cases/ids/runs/0/id", "3"),
+        ("/state/cases/columns", "[]"),
+        ("/state/cases/columns/1/codes/0/0", "9"),
+        ("/state/cases/solutions/codes/0/0", "9"),
+        ("/state/recipe/smoothing/counts", "[1, 1, 1]"),
     ] {
         let mut damaged = saved.clone();
         *damaged.pointer_mut(place).unwrap() = value.parse().unwrap();
         assert!(serde_json::from_value::<CbrModel>(damaged).is_err(), "{place}");
+    }
+    let saved = serde_json::to_value(learner().fit(&cases()).unwrap()).unwrap();
+    // A slot twice, a slot past the end, a vacant lane in use, and a coordinate that is far out.
+    for (byte, value) in [(0, 1), (0, 4), (19, 0), (67, 0x7f)] {
+        let mut damaged = saved.clone();
+        *damaged.pointer_mut(&format!("/tree/0/leaf/runs/0/{byte}")).unwrap() = value.into();
+        assert!(serde_json::from_value::<CbrModel>(damaged).is_err(), "{byte}");
     }
 }
 

@@ -34,12 +34,21 @@ fn assert_same_neighbours(first: &CbrModel<f64>, second: &CbrModel<f64>, queries
     let mut row = first.schema().row();
     for index in 0..queries.row_count() {
         row.fill(queries, index).unwrap();
-        let query = || Query::new(&row).neighbours([1, 5, 8, 9, 17, 32, 33][index % 7]);
+        let query = || Query::new(&row).neighbours([1, 5, 6, 13, 30, 125, 126][index % 7]);
         for query in
             [query(), query().without(0).weight(1, 3.5), query().filter(|case| case.id() % 3 == 0)]
         {
             let [first, second] = [first, second].map(|model| model.retrieve(&query).unwrap());
-            assert_eq!((first.neighbours, first.answer), (second.neighbours, second.answer));
+            assert_eq!(
+                (first.tied, first.neighbours.len()),
+                (second.tied, second.neighbours.len())
+            );
+            // Identical cases vote together in a tree, which rounds differently.
+            assert!((first.answer.unwrap_or(0.) - second.answer.unwrap_or(0.)).abs() < 1e-9);
+            for (first, second) in first.neighbours.iter().zip(&second.neighbours) {
+                assert_eq!((first.id, first.distance), (second.id, second.distance));
+                assert!((first.vote - second.vote).abs() < 1e-12);
+            }
         }
     }
 }
@@ -56,7 +65,7 @@ proptest! {
     ) {
         let random = &mut seeded(seed);
         let cases = table(rows, levels, 0.0, random);
-        let learner = Cbr::regressor("y").weights(Weights::Equal).distance(distance).neighbours(5).votes(Votes::Inverse);
+        let learner = Cbr::regressor("y").weights(Weights::Equal).distance(distance).neighbours(5).votes(Votes::Inverse).revise(false);
         let fit = |retrieval| learner.clone().retrieval(retrieval).fit(&cases).unwrap();
         let (mut tree, mut scan) = (fit(Retrieval::Exact), fit(Retrieval::Scan));
         for shift in [0.0, 1.0, 40.0] {
@@ -65,11 +74,13 @@ proptest! {
                 let more = table(rows, levels, shift, random);
                 prop_assert_eq!(tree.update(&more).unwrap(), scan.update(&more).unwrap());
             }
+            assert_same_neighbours(&tree, &scan, &table(7, levels, shift, random));
             let ids: Vec<u64> = tree.cases().skip(1).map(|case| case.id()).collect();
             for id in ids.into_iter().filter(|_| random.random_bool(0.4)) {
                 tree.forget(id).and(scan.forget(id)).unwrap();
             }
         }
+        assert_same_neighbours(&reloaded(&tree), &scan, &table(14, levels, 40.0, random));
         assert_same_neighbours(&tree, &reloaded(&scan), &table(14, levels, 40.0, random));
     }
 }
@@ -110,9 +121,13 @@ fn distances_follow_their_definition() {
     ] {
         let query = row(&model, [size.into(), colour, 100.0.into()]);
         for case in model.explain_one(&query).unwrap().neighbours {
+            let gap = f64::from(size.is_nan() != (case.id == 2));
             let (at, size) = (case.id as usize, if size.is_nan() { 3. } else { size });
-            let terms =
-                [([1., 3., 3., 5., 3.][at] - size).abs() / deviation, 0.5 * mismatches[at], 0.];
+            let terms = [
+                ([1., 3., 3., 5., 3.][at] - size).abs() / deviation + gap,
+                0.5 * mismatches[at],
+                0.,
+            ];
             assert!((case.distance - terms.iter().sum::<f64>()).abs() < 1e-6);
             for (attribute, term) in case.attributes.iter().zip(terms) {
                 assert!((attribute.share * case.distance - term).abs() < 1e-6);
@@ -173,7 +188,9 @@ fn drifting_cases_cost_little_more_than_in_a_fresh_tree() {
         };
         (0..queries.row_count()).map(cost).sum::<usize>()
     };
-    assert!(cost(&model) < 2 * cost(&reloaded(&model)));
+    let mut fresh = model.clone();
+    fresh.set_retrieval(Retrieval::Exact).unwrap();
+    assert!(cost(&model) < 2 * cost(&fresh));
 }
 
 #[test]

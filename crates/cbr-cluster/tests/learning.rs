@@ -45,6 +45,7 @@ fn noisy_solutions_call_for_more_neighbours() {
         Cbr::regressor("y")
             .weights(Weights::Equal)
             .votes(Votes::Equal)
+            .revise(false)
             .fit(&cases)
             .unwrap()
             .neighbours()
@@ -66,7 +67,7 @@ fn visits(blur: f64) -> Table {
 
 #[test]
 fn copies_and_groups_are_held_out_whole_also_in_a_refit() {
-    let learner = Cbr::regressor("y").votes(Votes::Equal);
+    let learner = Cbr::regressor("y").votes(Votes::Equal).revise(false);
     for table in [visits(0.).without(["patient_id"]).unwrap(), visits(0.01)] {
         let mut model = learner.fit(&table).unwrap();
         assert!(model.neighbours() >= 21, "{model}");
@@ -80,4 +81,16 @@ fn copies_and_groups_are_held_out_whole_also_in_a_refit() {
     }
     let ungrouped = visits(0.01).without(["patient_id"]).unwrap();
     assert!(learner.fit(&ungrouped).unwrap().neighbours() <= 5);
+}
+
+#[test]
+fn rows_with_times_are_held_out_by_period_also_in_a_refit() {
+    // Nothing but nearness in time links the inputs to the target.
+    let visits = visits(0.01).without(["patient_id"]).unwrap();
+    let days = Column::numbers("day", (0..600).map(|row| f64::from(row % 120)));
+    let table = visits.with(days).unwrap().with_time("day").unwrap();
+    let mut model = Cbr::regressor("y").votes(Votes::Equal).revise(false).fit(&table).unwrap();
+    assert!(model.neighbours() >= 21, "{model}");
+    model.refit().unwrap();
+    assert!(model.neighbours() >= 21, "{model}");
 }

@@ -2,7 +2,10 @@
 
 mod cycle;
 mod exactness;
+mod explanations;
+mod keys;
 mod learning;
+mod quality;
 mod worked_example;
 
 use cbr_cluster::{CbrModel, Cell, Model, Query, Row, Solution};

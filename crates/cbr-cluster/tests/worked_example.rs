@@ -93,12 +93,27 @@ fn votes_fall_with_distance_and_a_tie_goes_to_the_nearest() {
 fn an_explanation_shows_values_and_shares() {
     let model = model(Retrieval::Exact);
     let shown = "\
-class = B (66.7%), from 3 cases (in brackets: the share of the distance)
+class = B (66.7%), from 3 cases
+
+The nearest 3 cases (in brackets: the share of the distance)
             query  case 4      case 5       case 2
   class            B           B            A
   distance         1           4            5.657
   vote             33.3%       33.3%        33.3%
   x         7      6 (100.0%)  11 (100.0%)  3 (50.0%)
-  y         0      0           0            4 (50.0%)";
-    assert_eq!(model.explain_one(&row(&model, [7., 0.])).unwrap().to_string(), shown);
+  y         0      0           0            4 (50.0%)
+
+The votes
+  B  66.7%  from 2 cases
+  A  33.3%  from 1 case
+
+What would have to change
+  The nearest case with another outcome is case 2, with class = A, at distance 5.657.
+     query  case 2  share of the distance
+  x  7      3       50.0%
+  y  0      4       50.0%";
+    let explanation = model.explain_one(&row(&model, [7., 0.])).unwrap();
+    assert_eq!(explanation.to_string(), shown);
+    let line = "3 cases vote 66.7% for B; nearest: case 4 (B), case 5 (B), case 2 (A)";
+    assert_eq!(format!("{explanation:#}"), line);
 }

@@ -3,11 +3,12 @@
 //! A file holds, in order: the bytes `GLASSBOX`; the length of the model's kind (one byte) and the
 //! kind; the format version; the model as MessagePack with named fields; and the CRC-32 of all that
 //! came before. The version and the checksum are four bytes each, little-endian.
+//!
+//! A model may fill most of the memory, so its file is never held whole.
 
-use std::borrow::Cow;
+use std::fmt::{self, Debug};
 use std::fs::File;
-use std::io::{self, Read, Write};
-use std::ops::Range;
+use std::io::{self, BufRead, BufReader, BufWriter, Cursor, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
@@ -18,6 +19,9 @@ use crate::files::{Readers, Replacement};
 
 pub(crate) const MAGIC: &[u8; 8] = b"GLASSBOX";
 const VERSION: u32 = 2;
+/// The CRC-32 of any bytes that end in their own CRC-32.
+const WHOLE: u32 = 0x2144_DF1C;
+const BUFFER_BYTES: usize = 1 << 16;
 /// What errors call a model that is in no file.
 const BYTES: &str = "the model's bytes";
 
@@ -29,7 +33,17 @@ pub trait Stored: Serialize + DeserializeOwned {
     /// Writes the model. The file is replaced in one step: a failure leaves the old one whole.
     fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
-        replace_file(path, &self.to_bytes()?).map_err(|cause| Error::io(path.display(), cause))
+        let replace = || {
+            let mut file = Replacement::new(path, Readers::Anyone)?;
+            self.write_to(&mut file)?;
+            file.commit()
+        };
+        replace().map_err(|cause| Error::io(path.display(), cause))
+    }
+
+    /// Writes the bytes of its file, without holding them all.
+    fn write_to(&self, to: &mut dyn Write) -> io::Result<()> {
+        write(self, to)
     }
 
     /// Reads a model, and checks its kind, its checksum and its invariants.
@@ -39,11 +53,8 @@ pub trait Stored: Serialize + DeserializeOwned {
 
     /// The bytes that [`save`](Self::save) writes.
     fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        let (kind, version) = (Self::KIND.as_bytes(), VERSION.to_le_bytes());
-        let mut bytes = [MAGIC, &[kind.len() as u8][..], kind, &version].concat();
-        rmp_serde::encode::write_named(&mut bytes, self)
-            .map_err(|cause| Error::io(BYTES, io::Error::other(cause)))?;
-        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        let mut bytes = Vec::new();
+        self.write_to(&mut bytes).map_err(|cause| Error::io(BYTES, cause))?;
         Ok(bytes)
     }
 
@@ -88,37 +99,51 @@ pub enum Problem {
 }
 
 /// A model file whose checksum holds, for programs that learn the kind from the file.
-#[derive(Debug)]
 pub struct ModelFile<'a> {
     name: String,
-    bytes: Cow<'a, [u8]>,
     header: Header,
+    /// At the start of the model.
+    body: BufReader<Box<dyn Source + 'a>>,
 }
+
+trait Source: Read + Seek + Send + Sync {}
+
+impl<T: Read + Seek + Send + Sync> Source for T {}
 
 #[derive(Debug)]
 struct Header {
     kind: String,
     version: u32,
-    /// Where the model lies among the bytes.
-    body: Range<usize>,
+    /// How many bytes it takes.
+    length: usize,
+}
+
+impl Debug for ModelFile<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ModelFile")
+            .field("name", &self.name)
+            .field("header", &self.header)
+            .finish_non_exhaustive()
+    }
 }
 
 impl<'a> ModelFile<'a> {
-    /// Reads and checks a file.
+    /// Opens and checks a file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let name = path.as_ref().display().to_string();
-        let bytes = read(path.as_ref()).map_err(|cause| Error::io(&name, cause))?;
-        Self::new(name, bytes.into())
+        let source = source(path.as_ref()).map_err(|cause| Error::io(&name, cause))?;
+        Self::new(name, source)
     }
 
     /// Checks a file's bytes.
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, Error> {
-        Self::new(BYTES.into(), bytes.into())
+        Self::new(BYTES.into(), Box::new(Cursor::new(bytes)))
     }
 
-    fn new(name: String, bytes: Cow<'a, [u8]>) -> Result<Self, Error> {
-        match Header::of(&bytes) {
-            Ok(header) => Ok(Self { name, bytes, header }),
+    fn new(name: String, source: Box<dyn Source + 'a>) -> Result<Self, Error> {
+        let mut body = BufReader::with_capacity(BUFFER_BYTES, source);
+        match Header::checked(&mut body).map_err(|cause| Error::io(&name, cause))? {
+            Ok(header) => Ok(Self { name, header, body }),
             Err(problem) => Err(Error::ModelFile { path: name, problem }),
         }
     }
@@ -135,8 +160,8 @@ impl<'a> ModelFile<'a> {
 
     /// The model inside.
     pub fn model<M: Stored>(self) -> Result<M, Error> {
-        let Header { kind, version, body } = self.header;
-        let body = &mut rmp_serde::Deserializer::from_read_ref(&self.bytes[body]);
+        let Header { kind, version, .. } = self.header;
+        let body = &mut rmp_serde::Deserializer::new(self.body);
         let damaged = |cause: rmp_serde::decode::Error| Problem::Damaged(cause.to_string());
         let model = match version {
             _ if kind != M::KIND => Err(Problem::WrongKind { found: kind, expected: M::KIND }),
@@ -147,44 +172,83 @@ impl<'a> ModelFile<'a> {
     }
 }
 
-fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut file = Replacement::new(path, Readers::Anyone)?;
-    file.write_all(bytes)?;
-    file.commit()
+/// Passes bytes on, and keeps their checksum.
+struct Summing<W> {
+    to: W,
+    sum: crc32fast::Hasher,
 }
 
-/// Stops after the first bytes of a file that is no model, however large it is.
-fn read(path: &Path) -> io::Result<Vec<u8>> {
+impl<W: Write> Write for Summing<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.to.write(bytes)?;
+        self.sum.update(&bytes[..written]);
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.to.flush()
+    }
+}
+
+fn write<M: Stored>(model: &M, to: &mut dyn Write) -> io::Result<()> {
+    let mut file =
+        BufWriter::with_capacity(BUFFER_BYTES, Summing { to, sum: crc32fast::Hasher::new() });
+    let (kind, version) = (M::KIND.as_bytes(), VERSION.to_le_bytes());
+    file.write_all(&[MAGIC, &[kind.len() as u8][..], kind, &version].concat())?;
+    rmp_serde::encode::write_named(&mut file, model).map_err(|error| match error {
+        rmp_serde::encode::Error::InvalidValueWrite(cause) => cause.into(),
+        other => io::Error::other(other),
+    })?;
+    let Summing { to, sum } = file.into_inner()?;
+    to.write_all(&sum.finalize().to_le_bytes())
+}
+
+/// A pipe cannot be read twice, so its bytes are held, unless the first show that it is no model.
+fn source(path: &Path) -> io::Result<Box<dyn Source>> {
     let mut file = File::open(path)?;
+    if file.metadata()?.is_file() {
+        return Ok(Box::new(file));
+    }
     let mut bytes = Vec::new();
     (&mut file).take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
     if bytes == MAGIC {
         file.read_to_end(&mut bytes)?;
     }
-    Ok(bytes)
+    Ok(Box::new(Cursor::new(bytes)))
 }
 
 impl Header {
-    /// Also checks the checksum.
-    fn of(bytes: &[u8]) -> Result<Self, Problem> {
+    /// Also checks the checksum, and leaves the file at the start of the model.
+    fn checked(file: &mut (impl BufRead + Seek)) -> io::Result<Result<Self, Problem>> {
+        let mut start = Vec::new();
+        file.take(BUFFER_BYTES as u64).read_to_end(&mut start)?;
+        let header = match Self::of(&start) {
+            Ok(header) => header,
+            problem => return Ok(problem),
+        };
+        let mut all = Summing { to: io::sink(), sum: crc32fast::Hasher::new() };
+        all.write_all(&start)?;
+        io::copy(file, &mut all)?;
+        file.seek(SeekFrom::Start(header.length as u64))?;
+        let damaged = || Problem::Damaged("its checksum does not match".into());
+        Ok(if all.sum.finalize() == WHOLE { Ok(header) } else { Err(damaged()) })
+    }
+
+    /// From the first bytes of a file.
+    fn of(start: &[u8]) -> Result<Self, Problem> {
         let cut_short = || Problem::Damaged("it is cut short".into());
-        let rest = bytes.strip_prefix(MAGIC).ok_or(Problem::NotAModel)?;
+        let rest = start.strip_prefix(MAGIC).ok_or(Problem::NotAModel)?;
         let (&length, rest) = rest.split_first().ok_or_else(cut_short)?;
         let (kind, rest) = rest.split_at_checked(length.into()).ok_or_else(cut_short)?;
         let (version, rest) = rest.split_first_chunk().ok_or_else(cut_short)?;
-        let (body, checksum) = rest.split_last_chunk().ok_or_else(cut_short)?;
-        let end = bytes.len() - checksum.len();
         let version = u32::from_le_bytes(*version);
         if version > VERSION {
             return Err(Problem::Newer(version));
         }
-        if crc32fast::hash(&bytes[..end]) != u32::from_le_bytes(*checksum) {
-            return Err(Problem::Damaged("its checksum does not match".into()));
-        }
         Ok(Self {
             kind: String::from_utf8_lossy(kind).into(),
             version,
-            body: end - body.len()..end,
+            length: start.len() - rest.len(),
         })
     }
 }

@@ -1,19 +1,22 @@
 //! Any model.
 
 use std::fmt::{self, Display};
+use std::io;
 use std::path::Path;
 
 use bn_em_hs::{BayesNetModel, EmHsModel, GmmModel, Network};
 use cbr_cluster::CbrModel;
 use core_data::model_file::ModelFile;
-use core_data::{Answers, Column, Field, Model, Note, Reader, Remedy, Row, Schema, Stored, Table};
+use core_data::{
+    Answers, Column, Field, LeftOut, Model, Note, Reader, Remedy, Row, Schema, Stored, Table,
+};
 use granular_ifcm::{FcmModel, GranularModel, IfcmModel};
 use rayon::prelude::*;
 use spatial_dt::{Coordinates, Id3Model, SpatialModel};
 use stream_dt::{C45Model, SdtModel, StreamModel};
 
 use crate::error::{Error, Result};
-use crate::kinds::{Described, UpdateOptions};
+use crate::kinds::{self, Described, UpdateOptions};
 use crate::summary::Summary;
 
 /// A fitted model of any kind. It prints as the model inside does.
@@ -113,6 +116,11 @@ impl AnyModel {
         Ok(with_model!(self, |model| model.to_bytes())?)
     }
 
+    /// Writes those bytes, without holding them all.
+    pub fn write_to(&self, to: &mut dyn io::Write) -> io::Result<()> {
+        with_model!(self, |model| model.write_to(to))
+    }
+
     /// The name of its kind, such as `stream/c45`.
     pub fn kind(&self) -> &'static str {
         fn kind_of<M: Stored>(_: &M) -> &'static str {
@@ -140,6 +148,28 @@ impl AnyModel {
     pub fn reader(&self, reader: Reader) -> Reader {
         let rows = with_model!(self, |model| model.chunk_rows());
         reader.fields(self.schema().fields()).chunk_rows(rows)
+    }
+
+    /// The same for [`update`](Self::update), which also reads the target, and any keys and groups.
+    pub fn update_reader(&self, reader: Reader) -> Reader {
+        let roles = with_model!(self, |model| model.role_columns());
+        let unread = roles.into_iter().flatten().filter(|name| self.schema().column(name).is_err());
+        let roles: Vec<Field> = unread.map(|name| Field::category(name, [""; 0])).collect();
+        self.reader(reader).fields(self.target()).optional_fields(&roles)
+    }
+
+    /// The columns that named the rows that it learned from: its key, or else those left out as
+    /// identifiers.
+    pub fn identifiers(&self) -> Vec<&str> {
+        let identifiers = self.notes().iter().filter_map(|note| match note {
+            Note::ColumnLeftOut {
+                column,
+                reason: LeftOut::Key | LeftOut::Identifier | LeftOut::RowNumber,
+            } => Some(column.as_str()),
+            _ => None,
+        });
+        let [key, _] = with_model!(self, |model| model.role_columns());
+        key.map_or_else(|| identifiers.collect(), |key| vec![key])
     }
 
     /// Answers every row.
@@ -188,6 +218,16 @@ impl AnyModel {
     pub fn update(&mut self, table: &Table, options: &UpdateOptions) -> Result<Summary> {
         self.check_update(options)?;
         with_model!(self, |model| model.learn_more(table, options))
+    }
+
+    /// Removes the cases with these keys or ids from a case base, without a trace, and fits it again.
+    /// After an error the model is as it was.
+    pub fn forget(&mut self, keys: &[impl AsRef<str>], ids: &[u64]) -> Result<Summary> {
+        match self {
+            Self::Cbr(model) => kinds::forget(model, keys, ids),
+            Self::CbrRegression(model) => kinds::forget(model, keys, ids),
+            _ => Err(self.lacks("`forget`")),
+        }
     }
 
     /// An error unless it can be updated with these options.

@@ -66,6 +66,26 @@ impl Overwriting {
         }
         Ok(Output { path: path.to_owned(), readers })
     }
+
+    /// Opens a model to change it. Unless this is a dry run, it comes with the right to replace its
+    /// file, and the lock on that.
+    pub(crate) fn change(
+        self,
+        path: &Path,
+        sources: &[Source<'_>],
+        is_dry_run: bool,
+    ) -> Result<(AnyModel, Option<Output>, Option<Lock>)> {
+        if path.is_file()
+            && !FileKind::of_file(path).is_ok_and(|kind| kind == Some(FileKind::Model))
+        {
+            // Loading says best what is wrong with it.
+            load(path)?;
+        }
+        let output =
+            (!is_dry_run).then(|| self.output(path, FileKind::Model, sources)).transpose()?;
+        let lock = output.as_ref().map(Output::lock).transpose()?;
+        Ok((load(path)?, output, lock))
+    }
 }
 
 /// Whether an output is a source under any name or link, or lies in a folder that is one.
@@ -126,7 +146,9 @@ impl Output {
     }
 
     pub(crate) fn save(&self, model: &AnyModel) -> Result<()> {
-        self.write(&model.to_bytes()?)
+        let mut file = self.open()?;
+        model.write_to(&mut file).with_context(|| self.failure())?;
+        self.commit(file)
     }
 
     /// Waits for any other command that is changing it.

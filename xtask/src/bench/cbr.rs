@@ -1,4 +1,5 @@
-//! `cbr-cluster` beside exact and approximate nearest-neighbour indexes, at equal work.
+//! `cbr-cluster` beside exact and approximate nearest-neighbour indexes, at equal work, and its
+//! default model beside gradient boosting.
 
 use anyhow::Result;
 use cbr_cluster::metrics::{Metric, Quality};
@@ -26,6 +27,8 @@ pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
         "time per query against the approximate indexes at recall 0.99",
         "time to build",
         "time per query in our other modes",
+        "time to fit the default model",
+        "time of the default model to answer all queries",
     ]
     .map(|title| Comparison::new(title, "Accuracy or RMSE"));
     for dataset in Dataset::or_committed(tables, &TABLES) {
@@ -44,14 +47,15 @@ fn measure<S: Solution>(
     default: Cbr<S>,
     dataset: &Dataset,
     table: &Table,
-    [exact, approximate, build, modes]: &mut [Comparison; 4],
+    [exact, approximate, build, modes, fit, answer]: &mut [Comparison; 6],
 ) -> Result<()> {
     let ([target], (cases, queries)) = (dataset.columns(["TARGET"])?, split(table, 0)?);
     let (metric, name) = default::measure(&default);
     let peers = run_peers(dataset, (&cases, &queries), metric == Metric::Rmse)?;
     let learner = plain(default.clone(), &cases, target);
     let (model, build_seconds) = best_of(5, || learner.fit(&cases));
-    let (model, tuned) = (model?, default.fit(&cases)?);
+    let (tuned, fit_seconds) = best_of(2, || default.fit(&cases));
+    let (model, tuned) = (model?, tuned?);
     let score = Quality::of(&model, &queries)?.get(metric);
     let timed =
         |name, score, seconds| Measurement::new(name, score, seconds / queries.row_count() as f64);
@@ -86,13 +90,18 @@ fn measure<S: Solution>(
     let others = vec![
         timed("one row at a time", score, best_of(REPEATS, singly).1),
         timed("two threads", score, on_threads(2, batch)),
-        timed(
-            "the default model",
-            Quality::of(&tuned, &queries)?.get(metric),
-            best_of(REPEATS, || tuned.predict(&queries)).1,
-        ),
     ];
     modes.add(dataset.name(), ours, others);
+
+    let script = Script::new("boosting").option("train", dataset.write("cases", &cases)?);
+    let script =
+        script.option("test", dataset.write("queries", &queries)?).option("target", target);
+    let peers = script.args((metric == Metric::Rmse).then_some("--regression")).run()?;
+    let score = Quality::of(&tuned, &queries)?.get(metric);
+    let ours = |seconds| Measurement::new("ours", score, seconds);
+    fit.add_results(dataset.name(), ours(fit_seconds), &peers, [&field, "fit_s"])?;
+    let answer_seconds = best_of(REPEATS, || tuned.predict(&queries)).1;
+    answer.add_results(dataset.name(), ours(answer_seconds), &peers, [&field, "predict_s"])?;
     Ok(())
 }
 

@@ -1,103 +1,13 @@
 //! Retaining, revising and forgetting cases.
 
-use std::fmt::{self, Display};
-
-use core_data::text::{count, quoted};
-use core_data::{Cell, Column, Error as DataError, Kind, Note, Place, Row, Table, text};
-use serde::Serialize;
+use core_data::{Cell, Column, Error as DataError, Kind, Label, Place, Row, Table, text};
 
 use super::{CaseBase, MAX_CASES, check_labels};
+use crate::Error;
+use crate::cases::Newcomer;
 use crate::scan::Probe;
-use crate::{Error, Weights, groups};
-
-/// What an update did.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Retained {
-    /// How many rows became cases.
-    pub retained: usize,
-    /// The id of the table's first row. Each later row's is one more.
-    pub first_id: u64,
-    /// How many cases the model has now.
-    pub cases: usize,
-    /// Rows that were skipped, and columns that call for a refit.
-    pub notes: Vec<Note>,
-}
-
-impl Display for Retained {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { retained, first_id, cases, notes } = self;
-        write!(
-            f,
-            "retained {} from id {first_id}; the model holds {cases}",
-            count(*retained, "case")
-        )?;
-        notes.iter().try_for_each(|note| write!(f, "\n{note}"))
-    }
-}
 
 impl CaseBase {
-    pub(crate) fn update(&mut self, table: &Table) -> Result<Retained, DataError> {
-        let (rows, solutions) = (self.state.schema.align(table)?, table.column_as(self.target())?);
-        table.check_classes(&solutions)?;
-        check_labels(
-            rows.columns().iter().map(|column| (column.field(), 0)),
-            (solutions.field(), 0),
-        )?;
-        DataError::check_limit("cases", self.cases().count() + rows.row_count(), MAX_CASES)?;
-        (self.state.schema, self.state.target) = (rows.schema(), solutions.field().clone());
-        let (first_id, skipped) = (self.state.next_id, solutions.missing_count());
-        let mut cells = vec![0.0; rows.columns().len()];
-        // Indexing all cases afresh is then quicker than inserting each new one.
-        let is_bulk = rows.row_count() > self.cases().count() / 4;
-        let group = self.state.group.as_ref().and_then(|name| table.column(name).ok());
-        for row in 0..rows.row_count() {
-            rows.copy_row(row, &mut cells);
-            match solutions.encoded(row) {
-                solution if solution.is_nan() => self.state.next_id += 1,
-                solution => {
-                    let slot = self.add(&cells, solution, !is_bulk);
-                    if let Some(group) = group {
-                        self.state.cases.set_tag(slot, groups::tag(group, row));
-                    }
-                }
-            }
-        }
-        if is_bulk {
-            self.reindex();
-        }
-        let mut notes = self.overlooked(&rows);
-        notes.extend((skipped > 0).then_some(Note::RowsWithoutTarget(skipped)));
-        Ok(Retained {
-            retained: rows.row_count() - skipped,
-            first_id,
-            cases: self.cases().count(),
-            notes,
-        })
-    }
-
-    /// A note on each column that was constant when fitted and varies in `rows`.
-    fn overlooked(&self, rows: &Table) -> Vec<Note> {
-        let is_silenced = |column: &Column| match &self.state.settings.weights {
-            Weights::Given(given) => {
-                given.iter().any(|(name, weight)| *weight == 0.0 && name == column.name())
-            }
-            _ => false,
-        };
-        let columns =
-            rows.columns().iter().zip(&self.state.measures).filter(|(column, measure)| {
-                let numbers = column.as_numbers().unwrap_or_default();
-                !is_silenced(column) && numbers.iter().any(|&cell| measure.overlooks(cell))
-            });
-        let note = |name: &str| {
-            format!(
-                "column {} was constant when fitted, and counts only after a refit",
-                quoted(name)
-            )
-        };
-        columns.map(|(column, _)| Note::remark(note(column.name()))).collect()
-    }
-
     pub(crate) fn retain(&mut self, row: &Row, solution: Cell<'_>) -> Result<u64, DataError> {
         let mut cells = self.state.schema.cells(row)?.into_owned();
         let is_new = |&(column, _): &(usize, &str)| cells[column] == f64::from(core_data::UNSEEN);
@@ -109,7 +19,7 @@ impl CaseBase {
         for (column, label) in unseen {
             cells[column] = self.state.schema.intern(column, label).into();
         }
-        self.add(&cells, solution, true);
+        self.add(&Newcomer { cells: &cells, solution, ..Newcomer::default() }, true);
         Ok(self.state.next_id - 1)
     }
 
@@ -117,6 +27,8 @@ impl CaseBase {
         let slot = self.slot(id)?;
         let solution = self.admit_solution(solution)?;
         self.state.cases.revise(slot, solution);
+        let point = self.point(slot);
+        self.index.touch(slot as u32, Probe { ruler: &self.ruler, point: &point });
         Ok(())
     }
 
@@ -125,15 +37,42 @@ impl CaseBase {
         if self.cases().count() == 1 {
             return Err(Error::LastCase(id));
         }
-        let point = self.point(slot);
-        self.index.remove(slot as u32, Probe { ruler: &self.ruler, point: &point });
-        self.state.cases.forget(slot);
-        self.state.domain.outdate();
-        if self.cases().is_mostly_forgotten() {
+        self.remove(slot, true);
+        if self.is_mostly_forgotten() {
             self.state.cases.compact();
             self.reindex();
         }
         Ok(())
+    }
+
+    pub(crate) fn erase(&mut self, ids: &[u64]) -> Result<(), Error> {
+        let mut slots = ids.iter().map(|&id| self.slot(id)).collect::<Result<Vec<_>, _>>()?;
+        slots.sort_unstable();
+        slots.dedup();
+        if slots.len() == self.cases().count() {
+            return Err(Error::EveryCase);
+        }
+        let mut state = self.state.clone();
+        slots.into_iter().for_each(|slot| state.cases.forget(slot));
+        (state.schema, state.target) = state.cases.prune(&state.schema, &state.target)?;
+        *self = Self::refitted(state)?;
+        Ok(())
+    }
+
+    pub(crate) fn ids_of(&self, wanted: &[impl AsRef<str>]) -> Result<Vec<u64>, Error> {
+        let keys = self.cases().keys().ok_or(Error::NoKeys)?;
+        let spelled: Vec<Label> = wanted.iter().map(|key| keys.spelled(key.as_ref())).collect();
+        let slots = self.cases().named(spelled.iter());
+        let found: foldhash::HashSet<&str> =
+            slots.iter().filter_map(|&slot| self.case(slot).key()).collect();
+        match spelled.into_iter().find(|key| !found.contains(key.as_str())) {
+            Some(key) => Err(Error::UnknownKey { column: keys.column.clone(), key }),
+            None => Ok(slots.into_iter().map(|slot| self.cases().id(slot)).collect()),
+        }
+    }
+
+    pub(super) fn is_mostly_forgotten(&self) -> bool {
+        self.cases().forgotten() > self.cases().count()
     }
 
     pub(crate) fn slot(&self, id: u64) -> Result<usize, Error> {
@@ -146,17 +85,28 @@ impl CaseBase {
         point
     }
 
-    fn add(&mut self, cells: &[f64], solution: f64, is_indexed: bool) -> usize {
-        let slot = self.state.cases.push(self.state.next_id, cells, solution);
-        self.state.next_id += 1;
-        if let Some(domain) = self.state.domain.known() {
-            domain.add_row(cells);
+    pub(super) fn add(&mut self, case: &Newcomer<'_>, is_indexed: bool) {
+        let estimate = self.state.estimate(|column| case.cells[column], &mut Vec::new());
+        let state = &mut self.state;
+        let slot = state.cases.push(state.next_id, case);
+        state.cases.estimates.extend(estimate);
+        (state.next_id, state.unstudied) = (state.next_id + 1, state.unstudied.saturating_add(1));
+        if let Some(domain) = state.domain.known() {
+            domain.add_row(case.cells);
         }
         if is_indexed {
             let point = self.point(slot);
             self.index.insert(slot as u32, Probe { ruler: &self.ruler, point: &point });
         }
-        slot
+    }
+
+    pub(super) fn remove(&mut self, slot: usize, is_indexed: bool) {
+        if is_indexed {
+            let point = self.point(slot);
+            self.index.remove(slot as u32, Probe { ruler: &self.ruler, point: &point });
+        }
+        self.state.cases.forget(slot);
+        self.state.domain.outdate();
     }
 
     /// A solution as it is stored. A new class joins the target.

@@ -4,8 +4,8 @@ use super::State;
 use crate::boxes::{BoxTree, Trail};
 use crate::paper::Clusters;
 use crate::reuse::Ballot;
-use crate::scan::{Group, Hit, Many, Probe};
-use crate::space::{Cloud, Ruler, Space};
+use crate::scan::{Filter, Group, Hit, Many, Probe};
+use crate::space::{Encoded, Ruler, Space};
 use crate::{Placement, Retrieval};
 
 #[derive(Clone, Debug)]
@@ -22,7 +22,11 @@ pub(crate) struct Scratch {
     /// The neighbours, nearest first.
     pub(crate) found: Vec<Hit>,
     pub(crate) ballots: Vec<Ballot>,
-    trail: Trail,
+    /// The curves' estimates for the query.
+    pub(crate) estimates: Vec<f64>,
+    /// Other cases that are as near as the last neighbour.
+    pub(super) equals: Vec<Hit>,
+    pub(super) trail: Trail,
     centroids: Vec<Hit>,
 }
 
@@ -32,6 +36,7 @@ impl Scratch {
     pub(crate) fn aim(&mut self, space: &Space, cell: impl Fn(usize) -> f64) {
         self.point.clear();
         self.found.clear();
+        self.estimates.clear();
         space.encode(cell, &mut self.point);
     }
 }
@@ -40,14 +45,24 @@ impl Scratch {
 pub(crate) struct Search {
     pub(crate) cost: usize,
     pub(crate) placement: Option<Placement>,
+    /// Whether another case may be as near as the last neighbour.
+    pub(super) is_tied: bool,
 }
 
 impl Index {
-    pub(super) fn new(state: &State, cloud: &Cloud, ruler: &Ruler) -> Self {
+    pub(super) fn new(state: &State, space: &Space, ruler: &Ruler) -> Self {
+        let cases = &state.cases;
+        let cloud = || space.cloud(cases, cases.slots());
         match state.settings.retrieval {
-            Retrieval::Exact => Self::Boxes(BoxTree::new(cloud, ruler)),
-            Retrieval::Scan => Self::All(Group::of(cloud.width, cloud.iter())),
-            retrieval => Self::Clusters(Clusters::new(cloud, ruler, &state.centroids, retrieval)),
+            Retrieval::Exact => {
+                let mut slots = Vec::with_capacity(cases.count());
+                slots.extend(cases.slots().map(|slot| slot as u32));
+                Self::Boxes(BoxTree::new(&Encoded { space, cases }, slots, ruler))
+            }
+            Retrieval::Scan => Self::All(Group::of(ruler.weights.len(), cloud().iter())),
+            retrieval => {
+                Self::Clusters(Clusters::new(&cloud(), ruler, &state.centroids, retrieval))
+            }
         }
     }
 
@@ -56,23 +71,32 @@ impl Index {
     pub(super) fn search(
         &self,
         ruler: &Ruler,
-        (count, filter): (usize, Option<&dyn Fn(usize) -> bool>),
+        (count, filter): (usize, Filter<'_>),
         scratch: &mut Scratch,
     ) -> Search {
-        let Scratch { point, found, trail, centroids, .. } = scratch;
-        let probe = Probe { ruler, point };
+        let Scratch { point, found, equals, trail, centroids, .. } = scratch;
+        let (probe, wanted) = (Probe { ruler, point }, (count, filter));
+        equals.clear();
         let (cost, placement) = match self {
-            Self::Boxes(tree) => (tree.search(probe, (count, filter), trail, found), None),
-            Self::All(group) => {
-                (Many::collect(count, filter, found, |nearest| group.search(probe, nearest)), None)
-            }
+            Self::Boxes(tree) => (tree.search(probe, wanted, trail, (found, equals)), None),
+            Self::All(group) => (
+                Many::collect(wanted, (found, equals), |nearest| group.search(probe, nearest)),
+                None,
+            ),
             Self::Clusters(clusters) => {
                 let search = |nearest: &mut Many<'_>| clusters.search(probe, nearest, centroids);
-                let (cost, placement) = Many::collect(count, filter, found, search);
+                let (cost, placement) = Many::collect(wanted, (found, equals), search);
                 (cost, Some(placement))
             }
         };
-        Search { cost, placement }
+        Search { cost, placement, is_tied: !equals.is_empty() }
+    }
+
+    /// Notes that a case's solution has changed.
+    pub(super) fn touch(&mut self, slot: u32, probe: Probe<'_>) {
+        if let Self::Boxes(tree) = self {
+            tree.touch(slot, probe);
+        }
     }
 
     pub(super) fn insert(&mut self, slot: u32, probe: Probe<'_>) {
@@ -85,7 +109,7 @@ impl Index {
 
     pub(super) fn remove(&mut self, slot: u32, probe: Probe<'_>) {
         match self {
-            Self::Boxes(tree) => tree.remove(slot),
+            Self::Boxes(tree) => tree.remove(slot, probe),
             Self::All(group) => group.remove(slot),
             Self::Clusters(clusters) => clusters.home_mut(probe).remove(slot),
         }

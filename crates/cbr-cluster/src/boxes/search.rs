@@ -5,7 +5,7 @@ use core_data::internal::numeric::fearless_simd::u32x16;
 use core_data::internal::numeric::vectorised;
 
 use super::{BoxTree, Branch, Node, ROOT};
-use crate::scan::{Few, Hit, Many, Nearest, Probe, RUN, Run};
+use crate::scan::{Few, Filter, Hit, LOSERS, Many, Nearest, Probe, RUN, Run};
 
 const LANE_BITS: u32 = RUN as u32 - 1;
 const LANE_NUMBERS: Run = Run([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
@@ -26,9 +26,10 @@ struct Fork {
 }
 
 impl Trail {
-    /// The nearest unvisited child of the deepest branch that may hold a hit better than `worst`.
+    /// The nearest unvisited child of the deepest branch that may hold a hit better than the worst.
     #[inline(always)]
-    fn next<S: Simd>(&mut self, simd: S, worst: Hit) -> Option<usize> {
+    fn next<S: Simd>(&mut self, simd: S, nearest: &mut impl Nearest<S>) -> Option<usize> {
+        let worst = nearest.worst();
         loop {
             let fork = self.0.last_mut()?;
             let (queue, first) = (fork.queue.words(simd), fork.first);
@@ -39,8 +40,12 @@ impl Trail {
             let rest = queue.simd_eq(first).select(u32x16::splat(simd, u32::MAX), queue);
             (fork.queue, fork.first) = (Run(rest.to_array()), rest.reduce_min());
             let lane = (first & LANE_BITS) as usize;
-            if Hit::new(fork.bounds.coordinate(lane), fork.least_slots.0[lane]) < worst {
+            let best = Hit::new(fork.bounds.coordinate(lane), fork.least_slots.0[lane]);
+            if best < worst {
                 return Some(fork.children.0[lane] as usize);
+            }
+            if best.sum() == worst.sum() {
+                nearest.pass_over();
             }
         }
     }
@@ -62,23 +67,26 @@ impl Branch {
 
 impl BoxTree {
     /// Fills the empty `found` with the `count` nearest cases that pass the filter, nearest first.
+    /// The empty `equals` is filled as by [`Many::collect`].
     /// There are at least `count` cases. Gives the number of boxes and cases examined.
     #[inline]
     pub(crate) fn search(
         &self,
         probe: Probe<'_>,
-        (count, filter): (usize, Option<&dyn Fn(usize) -> bool>),
+        (count, filter): (usize, Filter<'_>),
         trail: &mut Trail,
-        found: &mut Vec<Hit>,
+        hits: (&mut Vec<Hit>, &mut Vec<Hit>),
     ) -> usize {
-        match (count, filter) {
-            (..=8, None) => self.search_few::<1>(probe, count, trail, found),
-            (..=32, None) => self.search_few::<4>(probe, count, trail, found),
+        match (count.saturating_add(LOSERS), filter) {
+            (..=8, None) => self.search_few::<1>(probe, count, trail, hits),
+            (..=16, None) => self.search_few::<2>(probe, count, trail, hits),
+            (..=32, None) => self.search_few::<4>(probe, count, trail, hits),
+            (..=64, None) => self.search_few::<8>(probe, count, trail, hits),
+            (..=128, None) => self.search_few::<16>(probe, count, trail, hits),
             _ => Many::collect(
-                count,
-                filter,
-                found,
-                |nearest| vectorised!(simd => self.descend(simd, probe, trail, nearest)),
+                (count, filter),
+                hits,
+                |nearest| vectorised!(simd => self.descend(simd, probe, trail, nearest, |_, _, _| false)),
             ),
         }
     }
@@ -99,23 +107,26 @@ impl BoxTree {
         probe: Probe<'_>,
         count: usize,
         trail: &mut Trail,
-        found: &mut Vec<Hit>,
+        (found, equals): (&mut Vec<Hit>, &mut Vec<Hit>),
     ) -> usize {
         vectorised!(simd => {
             let mut nearest = Few::<_, VECTORS>::new(simd, count);
-            let cost = self.descend(simd, probe, trail, &mut nearest);
-            nearest.finish(found);
+            let cost = self.descend(simd, probe, trail, &mut nearest, |_, _, _| false);
+            nearest.finish(found, equals);
             cost
         })
     }
 
+    /// `takes_whole` sees each branch with its position and its first child's bound, and may keep the
+    /// search out of it.
     #[inline(always)]
-    fn descend<S: Simd>(
-        &self,
+    pub(super) fn descend<'a, S: Simd>(
+        &'a self,
         simd: S,
         probe: Probe<'_>,
         trail: &mut Trail,
         nearest: &mut impl Nearest<S>,
+        mut takes_whole: impl FnMut(usize, &'a Branch, f32) -> bool,
     ) -> usize {
         trail.0.clear();
         let (mut at, mut cost) = (ROOT, 0);
@@ -128,18 +139,20 @@ impl BoxTree {
                 Node::Branch(branch) => {
                     let bounds = probe.sums(simd, &branch.least_slots, &branch.boxes).to_bits();
                     let queue = with_lanes(simd, bounds);
-                    trail.0.push(Fork {
-                        bounds: Run(bounds.to_array()),
-                        queue: Run(queue.to_array()),
-                        first: queue.reduce_min(),
-                        least_slots: branch.least_slots,
-                        children: branch.children,
-                    });
+                    if !takes_whole(at, branch, f32::from_bits(bounds.to_array()[0])) {
+                        trail.0.push(Fork {
+                            bounds: Run(bounds.to_array()),
+                            queue: Run(queue.to_array()),
+                            first: queue.reduce_min(),
+                            least_slots: branch.least_slots,
+                            children: branch.children,
+                        });
+                    }
                     cost += branch.count;
                 }
                 Node::Free => {}
             }
-            let Some(next) = trail.next(simd, nearest.worst()) else { return cost };
+            let Some(next) = trail.next(simd, nearest) else { return cost };
             at = next;
         }
     }

@@ -76,10 +76,12 @@ pub(super) fn cloud_of(centroids: &[Centroid], width: usize) -> Cloud {
 
 /// Each point's nearest centroid, the first on a tie.
 pub(super) fn assign(cloud: &Cloud, ruler: &Ruler, centroids: &[Centroid]) -> Vec<Hit> {
-    let tree = BoxTree::new(&cloud_of(centroids, cloud.width), ruler);
-    let nearest = |(trail, found): &mut (Trail, Vec<Hit>), row| {
+    let rows = (0..centroids.len() as u32).collect();
+    let tree = BoxTree::new(&cloud_of(centroids, cloud.width), rows, ruler);
+    let nearest = |(trail, found, equals): &mut (Trail, Vec<Hit>, Vec<Hit>), row| {
         found.clear();
-        tree.search(Probe { ruler, point: cloud.point(row) }, (1, None), trail, found);
+        equals.clear();
+        tree.search(Probe { ruler, point: cloud.point(row) }, (1, None), trail, (found, equals));
         found[0]
     };
     let rows = (0..cloud.len()).into_par_iter().with_min_len(1024);

@@ -3,15 +3,19 @@
 use core_data::internal::numeric::fearless_simd::f32x16;
 use core_data::internal::numeric::fearless_simd::prelude::*;
 use core_data::internal::numeric::vectorised;
+use serde::{Deserialize, Serialize};
 
 use super::{Hit, Many, Nearest, Probe, RUN, Run, VACANT};
+use crate::blocks;
+use crate::space::FARTHEST;
 
 /// The runs whose candidates fit one 64-bit mask.
 const BATCH: usize = 4;
 
 /// Points in runs of sixteen: a run of slots, then one for each coordinate.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Group {
+    #[serde(with = "blocks")]
     runs: Vec<Run>,
     len: u32,
     stride: u32,
@@ -32,6 +36,48 @@ impl Group {
     #[inline(always)]
     pub(crate) fn len(&self) -> usize {
         self.len as usize
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        (self.stride as usize).saturating_sub(1)
+    }
+
+    /// Whether a loaded group has one or more points with so many coordinates, and nothing else.
+    pub(crate) fn is_valid(&self, width: usize) -> bool {
+        let (len, stride) = (self.len(), self.stride as usize);
+        let is_far = |word: &u32| word << 1 > FARTHEST.to_bits() << 1;
+        let are_near = |runs: &[Run]| {
+            !runs[1..]
+                .iter()
+                .fold(false, |any, run| run.0.iter().fold(any, |any, word| any | is_far(word)))
+        };
+        len > 0
+            && stride == width + 1
+            && self.runs.len() == len.div_ceil(RUN) * stride
+            && (len..len.next_multiple_of(RUN)).all(|at| self.slot(at) == VACANT)
+            && vectorised!(self.runs.chunks(stride).all(are_near))
+    }
+
+    pub(crate) fn slots(&self) -> impl Iterator<Item = u32> {
+        self.runs.iter().step_by(self.stride as usize).flat_map(|run| run.0).take(self.len())
+    }
+
+    /// Tells `visit` each coordinate's least and greatest value.
+    #[inline(always)]
+    pub(crate) fn extents<S: Simd>(&self, simd: S, mut visit: impl FnMut(usize, [f32; 2])) {
+        for axis in 0..self.width() {
+            let (mut low, mut high) =
+                (f32x16::splat(simd, f32::MAX), f32x16::splat(simd, f32::MIN));
+            for runs in self.runs.chunks_exact(self.stride as usize) {
+                let is_vacant = runs[0].words(simd).simd_eq(VACANT);
+                let values: f32x16<S> = runs[axis + 1].words(simd).bitcast();
+                (low, high) = (
+                    is_vacant.select(low, low.min(values)),
+                    is_vacant.select(high, high.max(values)),
+                );
+            }
+            visit(axis, [low.reduce_min(), high.reduce_max()]);
+        }
     }
 
     /// The first run and the lane of the point at a position.

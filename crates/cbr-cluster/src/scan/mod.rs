@@ -10,15 +10,19 @@ use core_data::internal::numeric::fearless_simd::prelude::*;
 use core_data::internal::numeric::fearless_simd::{f32x16, u32x16};
 
 pub(crate) use group::Group;
-pub(crate) use nearest::{Few, Hit, Many, Nearest};
+pub(crate) use nearest::{Few, Hit, LOSERS, Many, Nearest};
 
 use crate::Distance;
+use crate::blocks::Plain;
 use crate::space::Ruler;
 
 /// The cases or boxes in a run.
 pub(crate) const RUN: usize = 16;
 /// In place of a slot, marks an unused lane. Its bits are those of infinity, that lane's distance.
 pub(crate) const VACANT: u32 = f32::INFINITY.to_bits();
+
+/// Which slots a search may find: all, if there is none.
+pub(crate) type Filter<'a> = Option<&'a dyn Fn(usize) -> bool>;
 
 /// A word for each lane: slots, or the bits of one coordinate.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,6 +40,19 @@ impl Run {
     #[inline(always)]
     pub(crate) fn words<S: Simd>(&self, simd: S) -> u32x16<S> {
         u32x16::load_array_ref(simd, &self.0)
+    }
+}
+
+impl Plain for Run {
+    #[inline]
+    fn write(self, bytes: &mut [u8]) {
+        bytes.copy_from_slice(self.0.map(u32::to_le_bytes).as_flattened());
+    }
+
+    #[inline]
+    fn read(bytes: &[u8]) -> Self {
+        let words = &bytes.as_chunks().0[..RUN];
+        Self(std::array::from_fn(|lane| u32::from_le_bytes(words[lane])))
     }
 }
 

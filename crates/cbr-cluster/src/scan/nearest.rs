@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 use core_data::internal::numeric::fearless_simd::prelude::*;
 use core_data::internal::numeric::fearless_simd::{f32x16, i64x8, u32x16};
 
-use super::RUN;
+use super::{Filter, RUN};
 
 /// A sum of terms and a slot in one word, which orders by distance and then by slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +38,9 @@ pub(crate) trait Nearest<S: Simd> {
 
     fn offer(&mut self, hit: Hit);
 
+    /// Notes that cases as near as the worst hit may not have been offered.
+    fn pass_over(&mut self);
+
     /// A sum that no hit worth offering exceeds, given the sums of sixteen cases about to be offered.
     #[inline(always)]
     fn first_limit(&self, _sums: f32x16<S>) -> f32 {
@@ -45,11 +48,17 @@ pub(crate) trait Nearest<S: Simd> {
     }
 }
 
-/// Up to `8 * VECTORS` hits, farthest first, in registers. An offer has no branch to mispredict.
+/// The lanes that keep the best of the hits that lost, since they may tie with the last.
+pub(crate) const LOSERS: usize = 3;
+
+/// Up to `8 * VECTORS` hits, the losers included, farthest first, in registers.
+/// An offer has no branch to mispredict.
 pub(crate) struct Few<S: Simd, const VECTORS: usize> {
     simd: S,
     hits: [i64x8<S>; VECTORS],
     count: usize,
+    /// The worst hit's sum when cases were last passed over.
+    passed: f32,
 }
 
 impl<S: Simd, const VECTORS: usize> Few<S, VECTORS> {
@@ -58,26 +67,40 @@ impl<S: Simd, const VECTORS: usize> Few<S, VECTORS> {
         let mut hits = [i64x8::splat(simd, 0); VECTORS];
         for (at, hits) in hits.iter_mut().enumerate() {
             let ranks = i64x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]) + 8 * at as i64;
-            *hits = ranks.simd_lt(count as i64).select(i64x8::splat(simd, Hit::NONE.0), *hits);
+            *hits = ranks
+                .simd_lt((LOSERS + count) as i64)
+                .select(i64x8::splat(simd, Hit::NONE.0), *hits);
         }
-        Self { simd, hits, count }
+        Self { simd, hits, count, passed: f32::MAX }
     }
 
-    /// Appends the hits, nearest first.
+    /// Appends the hits, nearest first, and the equals of the last: see [`Many::collect`].
     #[inline(always)]
-    pub(crate) fn finish(self, found: &mut Vec<Hit>) {
+    pub(crate) fn finish(self, found: &mut Vec<Hit>, equals: &mut Vec<Hit>) {
         let mut hits = [[0; 8]; VECTORS];
         for (hits, vector) in hits.iter_mut().zip(self.hits) {
             vector.store_array(hits);
         }
-        found.extend(hits.as_flattened()[..self.count].iter().rev().map(|&hit| Hit(hit)));
+        let (losers, winners) = hits.as_flattened().split_at(LOSERS);
+        found.extend(winners[..self.count].iter().rev().map(|&hit| Hit(hit)));
+        let last = Hit(winners[0]).sum();
+        if self.passed == last || Hit(losers[0]).sum() == last {
+            equals.push(Hit::NONE);
+        } else {
+            equals.extend(losers.iter().map(|&hit| Hit(hit)).filter(|hit| hit.sum() == last));
+        }
     }
 }
 
 impl<S: Simd, const VECTORS: usize> Nearest<S> for Few<S, VECTORS> {
     #[inline(always)]
     fn worst(&self) -> Hit {
-        Hit(self.hits[0].to_array()[0])
+        Hit(self.hits[0].to_array()[LOSERS])
+    }
+
+    #[inline(always)]
+    fn pass_over(&mut self) {
+        self.passed = self.worst().sum();
     }
 
     #[inline(always)]
@@ -105,19 +128,21 @@ impl<S: Simd, const VECTORS: usize> Nearest<S> for Few<S, VECTORS> {
 pub(crate) struct Many<'a> {
     hits: BinaryHeap<Hit>,
     count: usize,
-    filter: Option<&'a dyn Fn(usize) -> bool>,
+    filter: Filter<'a>,
+    /// The hits that lost to the worst by their slot alone.
+    equals: &'a mut Vec<Hit>,
 }
 
 impl<'a> Many<'a> {
-    /// Fills the empty `found`, nearest first, from what `search` offers.
+    /// Fills the empty `found`, nearest first, and the empty `equals` of its last, from what `search` offers.
+    /// Among the equals, [`Hit::NONE`] says that there may be more.
     #[inline]
     pub(crate) fn collect<T>(
-        count: usize,
-        filter: Option<&'a dyn Fn(usize) -> bool>,
-        found: &mut Vec<Hit>,
+        (count, filter): (usize, Filter<'a>),
+        (found, equals): (&mut Vec<Hit>, &'a mut Vec<Hit>),
         search: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        let mut nearest = Self { hits: std::mem::take(found).into(), count, filter };
+        let mut nearest = Self { hits: std::mem::take(found).into(), count, filter, equals };
         let outcome = search(&mut nearest);
         *found = nearest.hits.into_sorted_vec();
         outcome
@@ -133,10 +158,15 @@ impl<'a> Many<'a> {
         if self.filter.is_some_and(|passes| !passes(hit.slot())) {
             return;
         }
-        if self.hits.len() < self.count {
-            self.hits.push(hit);
-        } else if let Some(mut farthest) = self.hits.peek_mut() {
+        let Some(last) = self.last() else { return self.hits.push(hit) };
+        if let Some(mut farthest) = self.hits.peek_mut().filter(|_| hit < last) {
             *farthest = hit;
+        }
+        let loser = hit.max(last);
+        if self.last().is_some_and(|last| last.sum() == loser.sum()) {
+            self.equals.push(loser);
+        } else {
+            self.equals.clear();
         }
     }
 }
@@ -149,8 +179,13 @@ impl<S: Simd> Nearest<S> for Many<'_> {
 
     #[inline(always)]
     fn offer(&mut self, hit: Hit) {
-        if hit < Nearest::<S>::worst(self) {
+        if hit.sum() <= Nearest::<S>::worst(self).sum() {
             self.admit(hit);
         }
+    }
+
+    #[inline(always)]
+    fn pass_over(&mut self) {
+        self.equals.push(Hit::NONE);
     }
 }

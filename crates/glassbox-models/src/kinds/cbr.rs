@@ -1,8 +1,8 @@
 //! A case base.
 
 use cbr_cluster::{CbrModel, Solution};
-use core_data::text::{count, number};
-use core_data::{Model, Row, Table};
+use core_data::text::{count, number, quoted};
+use core_data::{Message, Model, Place, Remedy, Row, Table};
 use glassbox_report::{BarChart, Page};
 use serde_json::{Map, Value};
 
@@ -21,7 +21,34 @@ fn heaviest_first(model: &CbrModel<impl Solution>) -> Vec<(&str, f64)> {
     weights
 }
 
+pub(crate) fn forget(
+    model: &mut CbrModel<impl Solution>,
+    keys: &[impl AsRef<str>],
+    ids: &[u64],
+) -> Result<Summary> {
+    if !keys.is_empty() && model.key_column().is_none() {
+        let problem =
+            Message::from("the model was fitted without a key column; ") + Remedy::option("id");
+        return Err(Place::default()
+            .error(problem + " takes a case's number, as explanations show it")
+            .into());
+    }
+    let (before, named) =
+        (model.case_count(), if keys.is_empty() { Vec::new() } else { model.ids_of(keys)? });
+    model.erase(&[&named[..], ids].concat())?;
+    let (cases, forgotten) = (model.case_count(), before - model.case_count());
+    let text = format!(
+        "Forgot {}, and fitted the model again on the other {cases}.",
+        count(forgotten, "case")
+    );
+    Ok(Summary::default().text(text).detail("forgotten", forgotten).detail("cases", cases))
+}
+
 impl<S: Solution> Described for CbrModel<S> {
+    fn role_columns(&self) -> [Option<&str>; 2] {
+        [self.key_column(), self.group_column()]
+    }
+
     /// In a large batch, queries that are near each other share the cases that they bring into cache.
     fn chunk_rows(&self) -> usize {
         let classes = self.target().map_or(0, |target| target.labels().len());
@@ -37,14 +64,19 @@ impl<S: Solution> Described for CbrModel<S> {
             .map(|(name, weight)| format!("{name} {}", number(*weight)))
             .collect();
         let more = if weights.len() > heaviest.len() { ", ..." } else { "" };
+        let revised = if self.is_revised() { ", and curves revise it" } else { "" };
+        let held = match self.key_column() {
+            Some(key) => format!("the training rows, named by {}", quoted(key)),
+            None => "the training rows".into(),
+        };
         Summary::default()
             .text(format_args!(
-                "Each answer comes from {}, with {}.",
+                "Each answer comes from {}, with {}{revised}.",
                 count(self.neighbours(), "neighbour"),
                 self.votes()
             ))
             .text(format_args!("Weights: {}{more}", heaviest.join(", ")))
-            .text("The model file holds the training rows: share it as you would share them.")
+            .text(format_args!("The model file holds {held}: share it as you would share them."))
             .and(self.structure())
     }
 
@@ -56,13 +88,15 @@ impl<S: Solution> Described for CbrModel<S> {
             .detail("retrieval", self.retrieval())
             .detail("neighbours", self.neighbours())
             .detail("votes", self.votes())
+            .detail("revised", self.is_revised())
+            .detail("key", self.key_column())
             .detail("distance", self.distance())
             .detail("scaling", self.scaling())
             .detail("weights", weights)
     }
 
     fn brief_explanation(&self, row: &Row) -> Result<String> {
-        Ok(format!("{:#}", self.explain_one(row)?))
+        Ok(self.explain_briefly(row)?)
     }
 
     fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()> {
@@ -73,11 +107,12 @@ impl<S: Solution> Described for CbrModel<S> {
 
         let rows = sample(self, table)?;
         page.heading("Sample rows beside their nearest cases");
-        page.paragraph("In brackets: the value's share of that case's distance. Rows and cases are counted from 0.");
+        page.paragraph("In brackets: the value's share of that case's distance. Rows are counted from 1, and cases without a key from 0.");
         for (name, row) in rows {
             let explanation = self.explain_one(&row)?;
             let mut lines = explanation.table(SHOWN_NEIGHBOURS).into_iter();
             page.subheading(format!("{name}: {}", explanation.headline()));
+            page.paragraph(format!("{explanation:#}"));
             page.table(lines.next().unwrap_or_default(), lines.by_ref().take(SHOWN_COLUMNS));
             if lines.len() > 0 {
                 page.paragraph(format!("Not shown: {}.", count(lines.len(), "more column")));
@@ -98,12 +133,12 @@ fn sample(model: &CbrModel<impl Solution>, table: Option<&Table>) -> Result<Vec<
         let mut row = model.schema().row();
         if let Some(table) = table {
             row.fill(table, index)?;
-            return Ok((format!("Row {index}"), row));
+            return Ok((format!("Row {}", index + 1), row));
         }
         let case = model.cases().nth(index).expect("the index is below the count");
         (0..model.schema().fields().len())
             .try_for_each(|column| row.set(column, case.cell(column)))?;
-        Ok((format!("Case {}", case.id()), row))
+        Ok((case.key().map_or_else(|| format!("Case {}", case.id()), Into::into), row))
     };
     (0..total).step_by(total.div_ceil(SAMPLE_ROWS).max(1)).map(named_row).collect()
 }

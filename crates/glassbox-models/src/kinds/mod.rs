@@ -12,6 +12,8 @@ use core_data::{Model, Row, Table};
 use glassbox_report::Page;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::cbr::forget;
+
 use crate::error::{Error, Result};
 use crate::summary::Summary;
 
@@ -28,6 +30,11 @@ pub(crate) trait Described: Model<Error: Into<Error>> {
     /// A row's explanation as text that still reads well with its lines joined.
     fn brief_explanation(&self, row: &Row) -> Result<String> {
         Ok(self.explain_one(row).map_err(Into::into)?.to_string())
+    }
+
+    /// The names of the key column and of the column of groups, where an update reads them.
+    fn role_columns(&self) -> [Option<&str>; 2] {
+        [None; 2]
     }
 
     /// The fewest rows that are worth answering together.

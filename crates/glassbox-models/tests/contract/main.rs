@@ -104,7 +104,6 @@ const TOO_FEW_TO_CALIBRATE: [&str; 2] = ["one row", "two rows"];
 /// The ordinary tables that a learner is known to get wrong. The papers' methods stay as published.
 fn known_faults(learner: &str) -> &'static [&'static str] {
     match learner {
-        "cbr" | "cbr_regression" | "cbr_adaptive" => &["a wild cell"],
         "cbr_scan" | "cbr_merged" | "cbr_merged_whole" => &["a wild cell", "a telling gap"],
         "cbr_clustered" => &["a wild cell", "a telling gap", "a rare class"],
 

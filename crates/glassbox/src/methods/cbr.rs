@@ -30,8 +30,12 @@ pub(crate) struct Options {
     k: Option<usize>,
     /// How a neighbour's vote falls with its distance [default: chosen by leave-one-out]
     #[arg(long, value_parser = one_of(&[
-        ("equal", Votes::Equal), ("inverse", Votes::Inverse), ("inverse-square", Votes::InverseSquare)]))]
+        ("equal", Votes::Equal), ("inverse", Votes::Inverse), ("inverse-square", Votes::InverseSquare),
+        ("gentle", Votes::Gentle), ("exponential", Votes::Exponential), ("steep", Votes::Steep)]))]
     votes: Option<Votes>,
+    /// Give the cases' answer alone, which curves otherwise revise
+    #[arg(long)]
+    no_revise: bool,
     /// How differences add up [default: manhattan]
     #[arg(long, value_parser = one_of(&[("euclidean", Distance::Euclidean), ("manhattan", Distance::Manhattan)]))]
     distance: Option<Distance>,
@@ -127,6 +131,7 @@ impl Options {
             None | Some(Variant::Adaptive) => learner.retrieval(self.retrieval()?),
             Some(_) => learner.paper(self.retrieval()?),
         };
+        let learner = if self.no_revise { learner.revise(false) } else { learner };
         let learner = self.k.into_iter().fold(learner, Cbr::neighbours);
         let learner = self.votes.into_iter().fold(learner, Cbr::votes);
         let learner = self.distance.into_iter().fold(learner, Cbr::distance);

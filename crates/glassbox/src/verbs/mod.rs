@@ -1,7 +1,9 @@
 //! The verbs, a module each.
 
 mod cluster;
+mod explain;
 mod fit;
+mod forget;
 mod impute;
 mod inspect;
 mod predict;
@@ -32,10 +34,14 @@ pub(crate) enum Verb {
     Validate(Choice<validate::Arguments>),
     /// Answer each row of a file
     Predict(predict::Arguments),
+    /// Lay out why one row gets its answer
+    Explain(explain::Arguments),
     /// Measure a model's quality on labelled rows
     Score(score::Arguments),
     /// Let a cbr, stream or bn model learn from more rows
     Update(update::Arguments),
+    /// Remove cases from a cbr model, without a trace
+    Forget(forget::Arguments),
     /// Print a model's rules, tree, weights or graph
     Show(show::Arguments),
     /// Write one self-contained page about a model, with plots
@@ -65,8 +71,10 @@ impl Verb {
             Self::Fit(choice) => fit::run(choice.split(), settings),
             Self::Validate(choice) => validate::run(choice.split(), settings),
             Self::Predict(arguments) => predict::run(&arguments, settings),
+            Self::Explain(arguments) => explain::run(&arguments, settings),
             Self::Score(arguments) => score::run(&arguments, settings),
             Self::Update(arguments) => update::run(&arguments, settings),
+            Self::Forget(arguments) => forget::run(&arguments, settings),
             Self::Show(arguments) => show::run(&arguments, settings),
             Self::Report(arguments) => report::run(arguments),
             Self::Query(arguments) => query::run(&arguments, settings),

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use core_data::files::FileKind;
 use core_data::text::count;
 use glassbox_models::{Summary, UpdateOptions};
 
-use crate::files::{self, Overwriting};
+use crate::files::Overwriting;
 use crate::follow::Following;
 use crate::input::Input;
 use crate::saving::Saving;
@@ -15,7 +14,7 @@ use crate::settings::Settings;
 use crate::signals;
 use crate::terminal::timed;
 
-const DRY_RUN: &str = "This was a dry run: the model file is as it was.";
+pub(super) const DRY_RUN: &str = "This was a dry run: the model file is as it was.";
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -45,23 +44,12 @@ pub(crate) struct Arguments {
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
     let Arguments { model: path, dry_run, overwriting, input, following, changed, iterations } =
         arguments;
-    if path.is_file() && !FileKind::of_file(path).is_ok_and(|kind| kind == Some(FileKind::Model)) {
-        // Loading says best what is wrong with it.
-        files::load(path)?;
-    }
-    let output = (!dry_run)
-        .then(|| overwriting.output(path, FileKind::Model, &[input.file()]))
-        .transpose()?;
-    let _lock = output.as_ref().map(files::Output::lock).transpose()?;
-    let mut model = files::load(path)?;
+    let (mut model, output, _lock) = overwriting.change(path, &[input.file()], *dry_run)?;
     let options =
         UpdateOptions { changed: changed.clone(), iterations: *iterations, seed: settings.seed };
     model.check_update(&options)?;
-    let reader = model
-        .reader(input.reader())
-        .fields(model.target())
-        .keep(&following.keep)
-        .every_row(following.predict);
+    let reader =
+        model.update_reader(input.reader()).keep(&following.keep).every_row(following.predict);
 
     let (summary, seconds) = if model.is_online() {
         let (chunks, saving) = (input.chunks(&reader)?, output.as_ref().map(Saving::of_update));

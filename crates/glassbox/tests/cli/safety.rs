@@ -59,19 +59,20 @@ fn an_output_never_replaces_an_input() {
 #[test]
 fn updates_at_once_keep_all_their_rows() {
     let folder = fitted();
-    let start = || {
+    let start = |count: usize| {
+        folder.write(&format!("{count}.csv"), rows(count));
         folder
-            .command("update m t.csv")
+            .command(&format!("update m {count}.csv"))
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()
             .unwrap()
     };
-    for mut child in [(); 6].map(|()| start()) {
+    for mut child in [70, 80, 90, 110, 120, 130].map(start) {
         assert!(child.wait().unwrap().success());
     }
     assert_eq!(folder.json("show m")["cases"], 700);
-    assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 2);
+    assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 8);
 }
 
 #[test]
@@ -198,8 +199,8 @@ fn a_pipe_or_a_link_is_written_through_not_replaced() {
     assert!(!folder.path("pipe").is_file() && reader.join().unwrap() == folder.read("m"));
 
     std::os::unix::fs::symlink("m", folder.path("link")).unwrap();
-    folder.run("update link t.csv");
-    assert_eq!(folder.json("show m")["cases"], 200);
+    folder.write("more.csv", rows(50)).run("update link more.csv");
+    assert_eq!(folder.json("show m")["cases"], 150);
 }
 
 #[test]

@@ -31,6 +31,9 @@ pub(super) fn time(
         &file.with_file_name("head.csv"),
         text.split_inclusive('\n').take(1001).collect::<String>(),
     )?;
+    // A case base would pass over the very file that it was fitted on.
+    let last_row = text.trim_end().rfind('\n').map_or(0, |end| end + 1);
+    paths::write(&file.with_file_name("more.csv"), &text[..last_row])?;
     drop(text);
     let data = file.file_name().unwrap_or_default().display();
     let (name, options) = method.split_once(' ').unwrap_or((method, ""));
@@ -42,7 +45,7 @@ pub(super) fn time(
         ("validate", format!("validate {name} {data} {options}")),
         ("report", format!("report sweep.model {data} -o sweep.html")),
     ];
-    verbs.extend(has_update.then(|| ("update", format!("update sweep.model {data}"))));
+    verbs.extend(has_update.then(|| ("update", "update sweep.model more.csv".to_owned())));
     let run = |(verb, arguments): &(&str, String)| {
         let mut command = Command::new(program);
         command.args(arguments.split_whitespace()).current_dir(file.with_file_name(""));

@@ -59,6 +59,8 @@ pub(super) fn fixed(learner: &impl Learner, file: &Path) -> Result<Vec<Cost>> {
 pub(super) fn updating(learner: &impl Learner<Model: Update>, file: &Path) -> Result<Vec<Cost>> {
     let mut stopwatch = Stopwatch::default();
     let (model, table) = stopwatch.time_all(learner, file)?;
-    stopwatch.time("update", 1, || model.clone().update(&table))?;
+    // A case base would pass over the very table that it was fitted on.
+    let more = table.slice(1..table.row_count())?;
+    stopwatch.time("update", 1, || model.clone().update(&more))?;
     Ok(stopwatch.0)
 }

@@ -39,7 +39,12 @@ pub(crate) fn plain<S>(learner: Cbr<S>, cases: &Table, target: &str) -> Cbr<S> {
     });
     let weights =
         Weights::Given(categories.map(|column| (column.name().to_owned(), 2.0)).collect());
-    learner.neighbours(5).votes(Votes::Equal).distance(Distance::Euclidean).weights(weights)
+    learner
+        .revise(false)
+        .neighbours(5)
+        .votes(Votes::Equal)
+        .distance(Distance::Euclidean)
+        .weights(weights)
 }
 
 pub(super) fn report(findings: &mut Findings) -> Result<()> {
