@@ -3,11 +3,13 @@
     granular.py fcm --data X.csv --clusters 10 --iterations 100
     granular.py intervals --train A.csv --test B.csv --target COL --coverage 0.9
 
-Every peer runs on one thread with its default settings. Times leave out imports, reading
-and encoding.
+Every peer runs on one thread with its default settings, except that the quantile forest has
+leaves of five rows and the Explainable Boosting Machine one bag. Times leave out imports,
+reading and encoding.
 """
 
 import argparse
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeAlias
@@ -15,6 +17,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 from fcmeans import FCM
+from interpret.glassbox import ExplainableBoostingRegressor
 from lightgbm import LGBMRegressor
 from mapie.regression import (
     ConformalizedQuantileRegressor,
@@ -22,6 +25,7 @@ from mapie.regression import (
     SplitConformalRegressor,
 )
 from numpy.typing import NDArray
+from quantile_forest import RandomForestQuantileRegressor
 from scipy.spatial.distance import cdist
 from skfuzzy import cmeans
 from sklearn.ensemble import RandomForestRegressor
@@ -43,17 +47,17 @@ Array: TypeAlias = NDArray[np.float64]
 Predictor = Callable[[Array], tuple[Array, Array, Array]]  # point, lower, upper
 
 SEED = 0
-FUZZIFIER = 2.0
 CALIBRATION_SHARE = 0.2
+FOREST_LEAF_ROWS = 5  # a leaf of one row has no spread
 CV_PLUS_MAX_ROWS = 10_000  # CV+ predicts through a (test rows x training rows) matrix
 
 
-def scikit_fuzzy(x: Array, clusters: int, iterations: int) -> tuple[Array, int]:
-    centres, *_, passes, _ = cmeans(x.T, clusters, FUZZIFIER, 0.0, iterations, seed=SEED)
+def scikit_fuzzy(x: Array, clusters: int, m: float, iterations: int) -> tuple[Array, int]:
+    centres, *_, passes, _ = cmeans(x.T, clusters, m, 0.0, iterations, seed=SEED)
     return centres, passes
 
 
-def fuzzy_c_means(x: Array, clusters: int, iterations: int) -> tuple[Array, int]:
+def fuzzy_c_means(x: Array, clusters: int, m: float, iterations: int) -> tuple[Array, int]:
     passes = 0
 
     class Counted(FCM):
@@ -63,9 +67,7 @@ def fuzzy_c_means(x: Array, clusters: int, iterations: int) -> tuple[Array, int]
             super()._update_centers(data)
 
     # 1e-9 is the smallest tolerance it accepts, so it can stop early: see "iterations".
-    model = Counted(
-        n_clusters=clusters, m=FUZZIFIER, max_iter=iterations, error=1e-9, random_state=SEED
-    )
+    model = Counted(n_clusters=clusters, m=m, max_iter=iterations, error=1e-9, random_state=SEED)
     model.fit(x)
     return model.centers, passes
 
@@ -73,15 +75,16 @@ def fuzzy_c_means(x: Array, clusters: int, iterations: int) -> tuple[Array, int]
 FCM_PEERS = {"scikit-fuzzy": scikit_fuzzy, "fuzzy-c-means": fuzzy_c_means}
 
 
-def fcm_objective(x: Array, centres: Array) -> float:
-    """The m = 2 objective at these centres, with the memberships that minimise it."""
+def fcm_objective(x: Array, centres: Array, m: float) -> float:
+    """The objective at these centres, with the memberships that minimise it."""
     with np.errstate(divide="ignore"):
-        return float((1 / (1 / cdist(x, centres, "sqeuclidean")).sum(axis=1)).sum())
+        affinities = cdist(x, centres, "sqeuclidean") ** (1 / (1 - m))
+    return float((affinities.sum(axis=1) ** (1 - m)).sum())
 
 
-def run_fcm(name: str, x: Array, clusters: int, iterations: int) -> Record:
-    (centres, passes), seconds = timed(lambda: FCM_PEERS[name](x, clusters, iterations))
-    return {"seconds": seconds, "iterations": passes, "objective": fcm_objective(x, centres)}
+def run_fcm(name: str, x: Array, clusters: int, m: float, iterations: int) -> Record:
+    (centres, passes), seconds = timed(lambda: FCM_PEERS[name](x, clusters, m, iterations))
+    return {"seconds": seconds, "iterations": passes, "objective": fcm_objective(x, centres, m)}
 
 
 def lightgbm(**options: Any) -> Any:
@@ -122,6 +125,26 @@ def fit_quantiles(x: Array, y: Array, coverage: float) -> Predictor:
     return lambda new: (mid.predict(new), low.predict(new), high.predict(new))
 
 
+def fit_quantile_forest(x: Array, y: Array, coverage: float) -> Predictor:
+    """Meinshausen's forest, with its bounds moved by the conformal margin of Romano and others."""
+    x_fit, x_cal, y_fit, y_cal = train_test_split(
+        x, y, test_size=CALIBRATION_SHARE, random_state=SEED
+    )
+    forest = RandomForestQuantileRegressor(
+        min_samples_leaf=FOREST_LEAF_ROWS, max_samples_leaf=None, random_state=SEED
+    ).fit(x_fit, y_fit)
+    levels = [(1 - coverage) / 2, (1 + coverage) / 2]
+    lower, upper = forest.predict(x_cal, quantiles=levels).T
+    misses = np.sort(np.maximum(lower - y_cal, y_cal - upper))
+    margin = misses[min(math.ceil((len(misses) + 1) * coverage), len(misses)) - 1]
+
+    def predict(new: Array) -> tuple[Array, Array, Array]:
+        lower, upper = forest.predict(new, quantiles=levels).T
+        return forest.predict(new, quantiles="mean"), lower - margin, upper + margin
+
+    return predict
+
+
 INTERVAL_PEERS: dict[str, Callable[[Array, Array, float], Predictor]] = {
     "mapie-linear": partial(fit_split, SplitConformalRegressor, LinearRegression()),
     "mapie-lightgbm": partial(fit_split, SplitConformalRegressor, lightgbm()),
@@ -132,7 +155,13 @@ INTERVAL_PEERS: dict[str, Callable[[Array, Array, float], Predictor]] = {
     "mapie-forest": partial(
         fit_split, SplitConformalRegressor, RandomForestRegressor(random_state=SEED)
     ),
+    "mapie-ebm": partial(
+        fit_split,
+        SplitConformalRegressor,
+        ExplainableBoostingRegressor(outer_bags=1, n_jobs=1, random_state=SEED),
+    ),
     "lightgbm-quantile": fit_quantiles,
+    "quantile-forest": fit_quantile_forest,
 }
 
 
@@ -172,7 +201,8 @@ def compare_clusters(args: argparse.Namespace) -> None:
     if args.standardise:
         table = (table - table.mean()) / table.std(ddof=0).replace(0, 1)
     x = np.ascontiguousarray(table.to_numpy(float))
-    run_peers(args.peers, lambda peer: run_fcm(peer, x, args.clusters, args.iterations))
+    settings = args.clusters, args.fuzzifier, args.iterations
+    run_peers(args.peers, lambda peer: run_fcm(peer, x, *settings))
 
 
 def compare_intervals(args: argparse.Namespace) -> None:
@@ -186,10 +216,11 @@ def main() -> None:
     parser = argument_parser(__doc__)
     commands = parser.add_subparsers(required=True)
 
-    fcm = commands.add_parser("fcm", help="cluster the numeric columns of complete rows, m = 2")
+    fcm = commands.add_parser("fcm", help="cluster the numeric columns of complete rows")
     fcm.add_argument("--data", required=True)
     fcm.add_argument("--clusters", type=positive, required=True)
     fcm.add_argument("--iterations", type=positive, required=True)
+    fcm.add_argument("--fuzzifier", type=float, default=2.0)
     fcm.add_argument("--standardise", action="store_true", help="z-score the columns first")
     add_peers_option(fcm, FCM_PEERS)
     fcm.set_defaults(compare=compare_clusters)

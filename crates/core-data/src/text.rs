@@ -6,6 +6,7 @@
 //! |---|---|---|
 //! | A quantity | [`number`] | Four significant digits |
 //! | A quantity with a known spread | [`number_beside`] | More, if four would hide the spread |
+//! | An estimate, to be read aloud | [`rough`] | Those down to a tenth of its spread |
 //! | A share or a probability | [`percent`] | A tenth of a percent |
 //! | A weight, a factor, log odds or a p-value | [`score`] | Two decimals |
 //! | A cell, or a threshold that is applied | [`exact`] | All of them |
@@ -32,6 +33,18 @@ pub fn number_beside(value: f64, spread: f64) -> String {
     let ratios = std::iter::successors(Some(value.abs() / spread), |ratio| Some(ratio / 10.0));
     let more = ratios.take(12).position(|ratio| ratio < 100.0);
     significant(value, DIGITS + more.unwrap_or(0))
+}
+
+/// An estimate, rounded to the second digit of `spread`: 136900 is "137000" beside 54000.
+pub fn rough(value: f64, spread: f64) -> String {
+    let power = |number: f64| format!("{number:e}").split_once('e')?.1.parse::<i32>().ok();
+    let (Some(own), Some(first)) = (power(value), power(spread).filter(|_| spread != 0.0)) else {
+        return number(value);
+    };
+    match own - first + 2 {
+        ..=0 => "0".into(),
+        digits => exact(round(value, digits.min(17) as usize)),
+    }
 }
 
 /// A share of 1 as a percentage: "66.7%".
@@ -161,6 +174,16 @@ pub fn dot_string(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_estimate_keeps_the_digits_that_its_spread_leaves() {
+        let pairs =
+            [(136_900.0, 54_000.0), (1977.26, 3.0), (0.04, 5.0), (-0.002_345, 0.002), (1.5, 0.0)];
+        assert_eq!(
+            pairs.map(|(value, spread)| rough(value, spread)),
+            ["137000", "1977.3", "0", "-0.0023", "1.5"]
+        );
+    }
 
     #[test]
     fn numbers_keep_four_digits_and_their_units() {

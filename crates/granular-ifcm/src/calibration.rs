@@ -1,27 +1,27 @@
 //! Conformal calibration (Vovk, Gammerman and Shafer 2005): stretching a model's intervals until
 //! they cover the share of unseen rows that was asked for.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use core_data::internal::numeric::random::{sample, seeded, sub_seed};
-use core_data::splits::{self, Fold};
-use core_data::{DataError, Progress, Table};
-use rayon::prelude::*;
+use core_data::DataError;
+use core_data::internal::Support;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::interval::Estimate;
+use crate::trials::Trial;
 
-/// From this many rows, some are held out for calibration. Fewer are cross-validated.
-const HOLD_OUT_FROM: usize = 2000;
-const USUALLY_HELD_OUT: usize = 2000;
-const FOLDS: usize = 5;
+/// The share of a row's misses that a bound withholds, out of its half, if it cannot be missed.
+const WITHHELD: f64 = 0.35;
 /// Absorbs the rounding in products such as 20 x 0.9, which must not be rounded up to 19.
 const ROUNDING: f64 = 1e-9;
 
 /// An uncalibrated model.
 pub(crate) trait Estimator: Send + Sync {
     fn estimate(&self, cells: &[f64]) -> Estimate;
+
+    /// What its answers keep to.
+    fn bounds(&self) -> Support {
+        Support::default()
+    }
 }
 
 /// The stretches that unseen rows needed, and the coverage that is asked of them.
@@ -29,43 +29,50 @@ pub(crate) trait Estimator: Send + Sync {
 pub(crate) struct Calibration {
     /// In rising order.
     scores: Vec<f64>,
+    /// The stretches at which those rows' bounds come to rest on the target's floor or ceiling, in
+    /// rising order.
+    #[serde(default)]
+    rests: Vec<f32>,
     coverage: f64,
 }
 
 impl Calibration {
-    /// Fits a model by `fit`, on at most `max_rows` rows, and scores rows that it did not see.
-    pub(crate) fn around<M: Estimator>(
-        fit: impl Fn(&Table, &[f64], u64) -> Result<M, Error> + Sync,
-        (inputs, targets): (&Table, &[f64]),
-        max_rows: usize,
-        coverage: f64,
-        seed: u64,
-        progress: Progress<'_>,
-    ) -> Result<(M, Self), Error> {
-        let (rows, needed) = (targets.len(), rows_needed(coverage)?);
+    /// The fewest held-out rows that serve a coverage, if a table of so many rows has them.
+    pub(crate) fn rows_needed(coverage: f64, rows: usize) -> Result<usize, DataError> {
+        let needed = rows_needed(coverage)?;
         DataError::check_rows(format_args!("a coverage of {coverage}"), rows, needed.max(2))?;
-        let mut folds = folds(rows, needed, seed)?;
-        for (fold, part) in folds.iter_mut().zip(1..) {
-            if fold.train.len() > max_rows {
-                let kept = sample(fold.train.len(), max_rows, &mut seeded(sub_seed(seed, part)));
-                fold.train = kept.iter().map(|&at| fold.train[at]).collect();
+        Ok(needed)
+    }
+
+    /// By the scheme of trials that needs the widest intervals, which is returned too.
+    pub(crate) fn by_hardest<M: Estimator>(
+        schemes: &[Vec<Trial<M>>],
+        coverage: f64,
+    ) -> (Self, &[Trial<M>]) {
+        let each = schemes.iter().map(|trials| (Self::of(trials, coverage), &trials[..]));
+        each.max_by(|a, b| a.0.stretch().total_cmp(&b.0.stretch()))
+            .expect("there is always a scheme")
+    }
+
+    fn of<M: Estimator>(trials: &[Trial<M>], coverage: f64) -> Self {
+        let (mut scores, mut rests) = (Vec::new(), Vec::new());
+        for Trial { model, inputs, targets } in trials {
+            let (estimates, bounds) =
+                (inputs.map_rows(|| (), |(), row| model.estimate(row)), model.bounds());
+            for (one, &actual) in estimates.iter().zip(targets) {
+                scores.push(one.stretch_to(bounds.clamp(actual)));
+                rests.extend(
+                    [bounds.floor, bounds.ceiling]
+                        .into_iter()
+                        .flatten()
+                        .map(|end| one.stretch_to(end) as f32),
+                );
             }
         }
-        let done = AtomicUsize::new(0);
-        let run = |(part, Fold { train, test }): (usize, &Fold)| {
-            let known: Vec<f64> = train.iter().map(|&row| targets[row]).collect();
-            let model = fit(&inputs.take_rows(train)?, &known, sub_seed(seed, 100 + part as u64))?;
-            let estimates = inputs.take_rows(test)?.map_rows(|| (), |(), row| model.estimate(row));
-            let scores = estimates.iter().zip(test).map(|(one, &row)| one.stretch_to(targets[row]));
-            progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / folds.len() as f64)?;
-            Ok((model, scores.collect()))
-        };
-        let runs: Vec<(M, Vec<f64>)> =
-            folds.par_iter().enumerate().map(run).collect::<Result<_, Error>>()?;
-        let mut scores: Vec<f64> = runs.iter().flat_map(|run| run.1.iter().copied()).collect();
         scores.sort_unstable_by(f64::total_cmp);
-        let (model, _) = runs.into_iter().next_back().expect("there is always a fold");
-        Ok((model, Self { scores, coverage }))
+        rests.retain(|&rest| f64::from(rest) <= scores[scores.len() - 1]);
+        rests.sort_unstable_by(f32::total_cmp);
+        Self { scores, rests, coverage }
     }
 
     pub(crate) fn coverage(&self) -> f64 {
@@ -82,10 +89,23 @@ impl Calibration {
     }
 
     /// What each reach is multiplied by.
-    #[inline]
     pub(crate) fn stretch(&self) -> f64 {
-        let rank = ((self.scores.len() + 1) as f64 * self.coverage - ROUNDING).ceil() as usize;
-        self.scores[rank.clamp(1, self.scores.len()) - 1]
+        self.stretch_for(self.coverage)
+    }
+
+    /// The least score that leaves few enough rows outside. Each bound may be missed by half of
+    /// `1 - coverage`. One that rests on a floor or ceiling cannot be missed. To pass all its
+    /// half on would make the other bounds far less safe than they claim, and to pass none would
+    /// cover far more than was asked.
+    pub(crate) fn stretch_for(&self, coverage: f64) -> f64 {
+        let rows = (self.scores.len() + 1) as f64;
+        let is_enough = |&rank: &usize| {
+            let resting =
+                self.rests.partition_point(|&rest| f64::from(rest) <= self.scores[rank - 1]);
+            rows - rank as f64 <= (1.0 - coverage) * (rows - resting as f64 * WITHHELD) + ROUNDING
+        };
+        let mut ranks = ((coverage * rows) as usize).max(1)..self.scores.len();
+        self.scores[ranks.find(is_enough).unwrap_or(self.scores.len()) - 1]
     }
 
     pub(crate) fn check(&self) -> Result<(), DataError> {
@@ -103,17 +123,6 @@ fn rows_needed(coverage: f64) -> Result<usize, DataError> {
     Ok((((coverage - ROUNDING) / (1.0 - coverage)).ceil() as usize).max(1))
 }
 
-/// The fits to make. The last one's model is kept.
-fn folds(rows: usize, needed: usize, seed: u64) -> Result<Vec<Fold>, DataError> {
-    if rows >= HOLD_OUT_FROM && needed <= rows / FOLDS {
-        let held_out = USUALLY_HELD_OUT.max(needed).min(rows / FOLDS);
-        return Ok(vec![splits::holdout(rows, held_out, seed)]);
-    }
-    let mut folds = splits::random_folds(rows, FOLDS.min(rows), seed)?;
-    folds.push(splits::split(rows, |_| false));
-    Ok(folds)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -121,14 +130,21 @@ mod tests {
     #[test]
     fn nineteen_scores_serve_ninety_five_percent_and_no_more() {
         let scores = (1..20).map(|tenths| f64::from(tenths) / 10.0).collect();
-        let mut calibration = Calibration { scores, coverage: 0.9 };
+        let mut calibration = Calibration { scores, rests: vec![], coverage: 0.9 };
         assert_eq!(calibration.stretch(), 1.8);
         let estimate = Estimate { centre: 2.0, below: 1.5, above: 2.0 };
-        let interval = estimate.interval(calibration.stretch(), false);
+        let interval = estimate.stretched(calibration.stretch()).interval(&Support::default());
         assert!((interval.lower + 0.7).abs() < 1e-12 && (interval.upper - 5.6).abs() < 1e-12);
         calibration.set_coverage(0.95).unwrap();
         let refusal = calibration.set_coverage(0.96);
         assert!(matches!(refusal, Err(Error::Coverage { found: 19, needed: 24, .. })));
         assert_eq!(calibration.stretch(), 1.9);
+    }
+
+    #[test]
+    fn a_bound_that_rests_on_the_floor_withholds_most_of_its_misses() {
+        let scores = (1..100).map(f64::from).collect();
+        let calibration = Calibration { scores, rests: vec![0.5; 99], coverage: 0.9 };
+        assert_eq!(calibration.stretch(), 94.0);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use core_data::internal::Support;
 use core_data::text::number_beside;
 use core_data::{Answers, Bounds};
 use serde::Serialize;
@@ -16,8 +17,8 @@ pub struct Interval {
     pub lower: f64,
     /// The upper bound.
     pub upper: f64,
-    /// Whether the row has a number outside the training range, or a category that training did
-    /// not see. No coverage is promised for such a row.
+    /// Whether the row has a number far outside the training range, a category that training did
+    /// not see, or a gap where training had none.
     pub extrapolated: bool,
 }
 
@@ -37,7 +38,6 @@ impl Interval {
         let mut answers = Answers::of_numbers(each(|one| one.prediction));
         let (lower, upper) = (each(|one| one.lower), each(|one| one.upper));
         answers.bounds = Some(Bounds { lower, upper, coverage });
-        answers.extrapolated = Some(all.iter().map(|one| one.extrapolated).collect());
         answers
     }
 }
@@ -47,7 +47,7 @@ impl Display for Interval {
         let [prediction, lower, upper] = [self.prediction, self.lower, self.upper]
             .map(|value| number_beside(value, self.width()));
         write!(f, "{prediction}, from {lower} to {upper}")?;
-        f.write_str(if self.extrapolated { " (outside the training range)" } else { "" })
+        f.write_str(if self.extrapolated { " (extrapolated)" } else { "" })
     }
 }
 
@@ -60,17 +60,36 @@ pub(crate) struct Estimate {
 }
 
 impl Estimate {
-    /// The interval that reaches `stretch` times as far.
+    /// With each reach `stretch` times as far.
     #[inline]
-    pub(crate) fn interval(self, stretch: f64, extrapolated: bool) -> Interval {
+    pub(crate) fn stretched(self, stretch: f64) -> Self {
+        Self { below: stretch * self.below, above: stretch * self.above, ..self }
+    }
+
+    /// With room for a further, independent error of this reach.
+    pub(crate) fn widened(self, extra: f64) -> Self {
+        Self {
+            below: libm::hypot(self.below, extra),
+            above: libm::hypot(self.above, extra),
+            ..self
+        }
+    }
+
+    /// The interval, unmarked, and within what the target can be.
+    #[inline]
+    pub(crate) fn interval(self, bounds: &Support) -> Interval {
         let Self { centre, below, above } = self;
-        let (lower, upper) = (centre - stretch * below, centre + stretch * above);
-        Interval { prediction: centre, lower, upper, extrapolated }
+        let (lower, upper) = (bounds.clamp(centre - below), bounds.clamp(centre + above));
+        Interval { prediction: centre, lower, upper, extrapolated: false }
+    }
+
+    pub(crate) fn reach_towards(self, actual: f64) -> f64 {
+        if actual < self.centre { self.below } else { self.above }
     }
 
     /// The least stretch at which the interval holds `actual`.
     pub(crate) fn stretch_to(self, actual: f64) -> f64 {
-        let reach = if actual < self.centre { self.below } else { self.above };
-        ((actual - self.centre).abs() / reach.max(f64::MIN_POSITIVE)).min(f64::MAX)
+        ((actual - self.centre).abs() / self.reach_towards(actual).max(f64::MIN_POSITIVE))
+            .min(f64::MAX)
     }
 }

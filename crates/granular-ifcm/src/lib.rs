@@ -1,8 +1,9 @@
 // The modules, each of which uses only those above it:
 //
 //   error, interval    this crate's error; a prediction with its bounds
-//   domain, feature    what training saw of each column; columns as numbers to measure distances in
+//   columns, feature   what training saw of each column; columns as numbers to measure distances in
 //   explanation        why a row got its interval
+//   trials             fits that leave some rows unseen
 //   calibration        stretching intervals until they cover unseen rows
 //   partition          dividing a range into granules
 //   fuzzy              fuzzy c-means (`Fcm`), on its own and inside the two models
@@ -13,7 +14,7 @@
 #![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 
 mod calibration;
-mod domain;
+mod columns;
 mod error;
 mod explanation;
 mod feature;
@@ -22,12 +23,15 @@ mod interval;
 mod paper;
 mod partition;
 mod rules;
+mod trials;
 
 pub use core_data::prelude::*;
 pub use error::Error;
-pub use explanation::{Explanation, Firing, Term};
+pub use explanation::{Cause, Explanation, Factor, Firing, Term, Width};
 pub use fuzzy::{Fcm, FcmModel, Start, Validity};
 pub use interval::Interval;
 pub use paper::{GranuleRule, Ifcm, IfcmModel, Performance, Trial};
 pub use partition::{Context, Granule, Partition};
-pub use rules::{Condition, Effect, FuzzyRule, Granular, GranularModel, Shape, Slope};
+pub use rules::{
+    Condition, Effect, FuzzyRule, Granular, GranularModel, Reach, Shape, Slope, Widths,
+};

@@ -91,7 +91,31 @@ fn unfit_rows_are_refused() {
     let on_centres =
         Fcm::new(2).fit_array(twins.view()).unwrap().memberships_of_array(twins.view());
     assert!(on_centres.unwrap().iter().all(|&u| u < 1e-12 || u == 1.0));
-    let gap = Fcm::new(1).fit_array(array![[1.0, 2.0], [3.0, f64::NAN]].view()).unwrap_err();
-    assert!(gap.to_string().starts_with("row 1, column `1`"), "{gap}");
+    let gaps = Fcm::new(1).fit_array(array![[f64::NAN, 2.0], [3.0, f64::NAN]].view()).unwrap_err();
+    assert!(gaps.to_string().contains("complete rows"), "{gaps}");
     assert!(Fcm::new(1).fuzzifier(1.0).fit_array(twins.view()).is_err());
+}
+
+#[test]
+fn a_row_with_gaps_is_judged_by_the_cells_that_it_has() {
+    let (whole, gap) = (array![[0.0, 0.0], [0.0, 0.0], [4.0, 10.0]], f64::NAN);
+    let rows = array![[0.0, 0.0], [0.0, 0.0], [4.0, 10.0], [1.0, gap], [gap, gap]];
+    let learner = Fcm::new(2).fuzzifier(2.0);
+    let model = learner.fit_array(rows.view()).unwrap();
+    assert_eq!(model.centres(), learner.fit_array(whole.view()).unwrap().centres());
+    assert!(model.notes().iter().any(|note| note.to_string().contains("missing cell")));
+    let memberships = model.memberships_of_array(rows.view()).unwrap();
+    let low = usize::from(model.centres()[[0, 0]] > 2.0);
+    assert_near([memberships[[3, low]], memberships[[4, low]]], &[0.9, 0.5], 1e-9);
+}
+
+#[test]
+fn clusters_too_close_for_single_precision_are_told_apart() {
+    let rows = Array2::from_shape_fn((300, 1), |(row, _)| {
+        [0.0, 1.0, 1e10][row % 3] + 0.01 * (row % 2) as f64
+    });
+    let mut centres =
+        Fcm::new(3).fuzzifier(2.0).fit_array(rows.view()).unwrap().centres().column(0).to_vec();
+    centres.sort_by(f64::total_cmp);
+    assert_near(centres, &[0.005, 1.005, 1e10 + 0.005], 1e-3);
 }

@@ -1,4 +1,5 @@
-//! `granular-ifcm` beside conformal regression in MAPIE, and beside the Python fuzzy c-means.
+//! `granular-ifcm` beside conformal LightGBM, the Explainable Boosting Machine and a quantile forest,
+//! and beside the Python fuzzy c-means.
 
 use anyhow::Result;
 use core_data::scaling::Summary;
@@ -11,22 +12,33 @@ use crate::reproduce::granular::TABLES;
 use crate::reproduce::granular::default::{COVERAGE, folds};
 use crate::timing::best_of;
 
-const PEERS: [&str; 4] =
-    ["mapie-linear", "mapie-lightgbm", "mapie-lightgbm-cv", "mapie-lightgbm-cqr"];
+const PEERS: [&str; 6] = [
+    "mapie-linear",
+    "mapie-lightgbm",
+    "mapie-lightgbm-cv",
+    "mapie-lightgbm-cqr",
+    "mapie-ebm",
+    "quantile-forest",
+];
 const CLUSTERS: usize = 10;
+/// The usual one, which needs no powers, and one that does.
+const FUZZIFIERS: [f64; 2] = [2.0, 1.5];
 const ROUNDS: usize = 100;
 
 pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
     let mut fitting = Comparison::new("fitting intervals, mean of five folds", "Interval score");
     let mut predicting = Comparison::new("predicting a fold", "RMSE");
-    let mut clustering = Comparison::new("100 rounds of FCM with 10 clusters", "Objective");
+    let title = |m| format!("100 rounds of FCM with 10 clusters and a fuzzifier of {m}");
+    let mut clusterings = FUZZIFIERS.map(|m| Comparison::new(title(m), "Objective"));
     let committed = TABLES.map(|[_, file, target]| format!("{file}:{target}"));
     for dataset in Dataset::or_committed(tables, &committed.each_ref().map(String::as_str)) {
         let table = Table::read(&dataset.path)?;
         intervals(&dataset, &table, &mut fitting, &mut predicting)?;
-        clusters(&dataset, &table, &mut clustering)?;
+        for (clustering, fuzzifier) in clusterings.iter_mut().zip(FUZZIFIERS) {
+            clusters(&dataset, &table, fuzzifier, clustering)?;
+        }
     }
-    Ok(vec![fitting, predicting, clustering])
+    Ok([fitting, predicting].into_iter().chain(clusterings).collect())
 }
 
 fn intervals(
@@ -71,25 +83,25 @@ fn intervals(
 }
 
 /// Clusters the complete columns of numbers, standardised.
-fn clusters(dataset: &Dataset, table: &Table, comparison: &mut Comparison) -> Result<()> {
+fn clusters(
+    dataset: &Dataset,
+    table: &Table,
+    fuzzifier: f64,
+    comparison: &mut Comparison,
+) -> Result<()> {
     let complete = table.columns().iter().filter(|column| column.missing_count() == 0);
     let table = Table::new(complete.filter_map(|column| {
         let numbers = column.as_numbers()?;
         let scale = Summary::of(numbers).standard_scale();
         Some(Column::numbers(column.name(), numbers.iter().map(|&number| scale.apply(number))))
     }))?;
-    let ours = |name: &str, fuzzifier: f64| -> Result<Measurement> {
-        let learner = Fcm::new(CLUSTERS).fuzzifier(fuzzifier).iterations(ROUNDS).tolerance(0.0);
-        let (model, seconds) = best_of(3, || learner.fit(&table));
-        Ok(Measurement::new(name, model?.validity(&table)?.objective, seconds))
-    };
+    let learner = Fcm::new(CLUSTERS).fuzzifier(fuzzifier).iterations(ROUNDS).tolerance(0.0);
+    let (model, seconds) = best_of(3, || learner.fit(&table));
+    let ours = Measurement::new("ours", model?.validity(&table)?.objective, seconds);
     let script =
         Script::new("granular").args(["fcm"]).option("data", dataset.write("scaled", &table)?);
     let script =
         script.option("clusters", CLUSTERS.to_string()).option("iterations", ROUNDS.to_string());
-    let results = script.run()?;
-    let peers = results.iter().map(|peer| peer.measurement("objective", "seconds"));
-    let others = peers.chain([ours("ours, with fuzzifier 1.5", 1.5)]).collect::<Result<_>>()?;
-    comparison.add(dataset.name(), ours("ours", 2.0)?, others);
-    Ok(())
+    let results = script.option("fuzzifier", fuzzifier.to_string()).run()?;
+    comparison.add_results(dataset.name(), ours, &results, ["objective", "seconds"])
 }

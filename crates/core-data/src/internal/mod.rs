@@ -4,10 +4,12 @@ mod faults;
 pub mod numeric;
 mod rows;
 mod state;
+mod support;
 
 pub use faults::Faults;
 pub use serde;
 
+pub use self::support::Support;
 pub use crate::domain::Extent;
 #[cfg(feature = "arrow")]
 pub use crate::read::is_decoding;

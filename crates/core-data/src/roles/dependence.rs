@@ -42,6 +42,12 @@ impl Dependence {
         self.groups.as_ref().map_or(row, |groups| groups[row] as usize)
     }
 
+    /// Whether a row is a copy of an earlier one.
+    #[inline]
+    pub fn is_copy(&self, row: usize) -> bool {
+        self.copies.as_ref().is_some_and(|copies| copies[row] as usize != row)
+    }
+
     /// Whether any rows are copies or share a group.
     pub fn has_groups(&self) -> bool {
         self.groups.is_some()

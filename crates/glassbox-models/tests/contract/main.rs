@@ -159,6 +159,6 @@ contract! {
     bn_numbers: Numbers => Inferring(BayesNet::new());
     bn_em_hs_numbers: Numbers => Inferring(EmHs::new());
 
-    fcm: Clusters => Fcm::new(2), refuses ["one row", "identical rows", "gaps in a query"];
+    fcm: Clusters => Fcm::new(2), refuses ["one row", "identical rows"];
     gmm: Clusters => Gmm::new().components(2), refuses ["one row"];
 }

@@ -21,6 +21,9 @@ pub(crate) struct Options {
     /// The share of rows that intervals should cover [default: 0.9; a variant is not calibrated]
     #[arg(long, value_name = "SHARE")]
     coverage: Option<f64>,
+    /// What the target can be: `0,100`, `0,`, `,100` or `none` [default: its sign, and any end that rows pile up on]
+    #[arg(long, value_name = "LOW,HIGH", value_parser = bounds, allow_hyphen_values = true, conflicts_with = "variant")]
+    bounds: Option<[Option<f64>; 2]>,
     /// One of the paper's models
     #[arg(long, value_enum, value_name = "NAME")]
     variant: Option<Variant>,
@@ -50,6 +53,17 @@ enum Variant {
     Case3,
 }
 
+fn bounds(text: &str) -> Result<[Option<f64>; 2], String> {
+    let ends =
+        text.split_once("..").or(text.split_once(',')).or((text == "none").then_some(("", "")));
+    let (low, high) = ends.ok_or("write the two ends with a comma between them, or `none`")?;
+    let end = |end: &str| match end.trim() {
+        "" => Ok(None),
+        end => end.parse().map(Some).map_err(|_| format!("`{end}` is not a number")),
+    };
+    Ok([end(low)?, end(high)?])
+}
+
 impl Options {
     fn paper(&self, variant: Variant) -> Result<Ifcm, Usage> {
         let incremental = |partition| Ifcm::new(&self.target).partition(partition);
@@ -73,6 +87,8 @@ impl Options {
             return Ok(Spec::Ifcm(self.paper(variant)?.seed(seed)));
         }
         let learner = Granular::new(&self.target).seed(seed);
+        let learner =
+            self.bounds.into_iter().fold(learner, |learner, [low, high]| learner.bounds(low, high));
         Ok(Spec::Granular(self.coverage.into_iter().fold(learner, Granular::coverage)))
     }
 }

@@ -54,6 +54,19 @@ fn answers_are_marked_explained_and_drawn() {
 }
 
 #[test]
+fn answers_keep_to_the_bounds_that_are_found_or_given() {
+    let ends = |options: &str| {
+        let shown = fitted(options).json("show m");
+        [shown["floor"].as_f64(), shown["ceiling"].as_f64()]
+    };
+    assert_eq!(ends(""), [Some(0.0), None]);
+    assert_eq!(ends("--bounds -5,20"), [Some(-5.0), Some(20.0)]);
+    assert_eq!(ends("--bounds ,20"), [None, Some(20.0)]);
+    assert_eq!(ends("--bounds none"), [None, None]);
+    fitted("").fail("fit granular train.csv --target heat -o m --bounds 5", 2);
+}
+
+#[test]
 fn the_papers_models_are_calibrated_only_on_request() {
     let folder = fitted("--variant case3 --granules 2 --clusters 4 --overlap 0.1");
     assert_eq!(folder.json("show m")["rules"].as_array().unwrap().len(), 8);

@@ -4,13 +4,13 @@ use core_data::internal::numeric::random::seeded;
 use core_data::ndarray::ArrayView2;
 use core_data::scaling::{Scale, Summary};
 use core_data::text::quoted;
-use core_data::{DataError, Kind, Learner, Message, Note, Progress, Remedy, Table};
+use core_data::{DataError, Domain, Kind, Learner, Message, Note, Progress, Remedy, Table};
 use serde::{Deserialize, Serialize};
 
-use super::model::{FcmModel, State, complete_columns, table_of};
+use super::model::{FcmModel, State, numbers, table_of};
 use super::{Alternation, Members, Start, fuzzifier};
 use crate::Error;
-use crate::domain::summarise;
+use crate::columns::summarise;
 
 /// A column with this share of all the variance decides the clusters nearly alone.
 const DOMINANT_SHARE: f64 = 0.95;
@@ -19,7 +19,7 @@ const DOMINANT_SHARE: f64 = 0.95;
 ///
 /// It departs from the textbook in two defaults, which keep the centres from collapsing onto the
 /// mean in many dimensions: they start from the best of six k-means++ seedings, and the fuzzifier is chosen from the
-/// data. It learns from the number columns, which must have no missing cell.
+/// data. It learns from the number columns, in the rows that have them all.
 ///
 /// ```
 /// use granular_ifcm::Fcm;
@@ -126,7 +126,15 @@ impl Fcm {
         check_degrees(degrees, rows)?;
         DataError::check_rows("clustering", rows, 1)?;
         let (table, mut notes) = number_columns(table)?;
-        let columns = complete_columns(&table)?;
+        let domain = Some(Domain::of(&table));
+        let complete = complete_rows(&table);
+        let degrees: Vec<f64> = complete.iter().map(|&row| degrees[row]).collect();
+        if complete.len() < rows {
+            DataError::check_rows("clustering, on complete rows,", complete.len(), clusters)?;
+            notes.push(Note::remark("rows with a missing cell are not learned from"));
+        }
+        let table = if complete.len() < rows { table.take_rows(&complete)? } else { table };
+        let (rows, columns) = (complete.len(), numbers(&table));
         let summaries = table.columns().iter().map(|column| summarise(&table, column));
         let summaries: Vec<Summary> = summaries.collect::<Result<_, _>>()?;
         let (scales, unit) = self.scales(&table, &summaries, &mut notes);
@@ -141,7 +149,7 @@ impl Fcm {
                 alternation.fuzzifier
             )));
         }
-        let members = Members::new(degrees, columns.len(), alternation.fuzzifier, value);
+        let members = Members::new(&degrees, columns.len(), alternation.fuzzifier, value);
         progress(0.1)?;
         let outcome = match alternation.start {
             Start::Spread => alternation.run_from_best_start(&members, &mut seeded(self.seed)),
@@ -164,6 +172,7 @@ impl Fcm {
             fuzzifier: alternation.fuzzifier,
             iterations: outcome.iterations,
             notes,
+            domain,
         })?)
     }
 
@@ -202,6 +211,14 @@ fn check_degrees(degrees: &[f64], rows: usize) -> Result<(), DataError> {
         Some(degree) => Err(DataError::parameter("degrees", degree, "from 0 to 1")),
         None => Ok(()),
     }
+}
+
+fn complete_rows(table: &Table) -> Vec<usize> {
+    let mut columns = numbers(table);
+    columns.retain(|numbers| numbers.iter().any(|number| number.is_nan()));
+    (0..table.row_count())
+        .filter(|&row| columns.iter().all(|numbers| !numbers[row].is_nan()))
+        .collect()
 }
 
 fn number_columns(table: &Table) -> Result<(Table, Vec<Note>), DataError> {

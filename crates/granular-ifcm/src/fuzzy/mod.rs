@@ -12,7 +12,7 @@ use rand::RngExt;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::kernel::{affinities, products};
+pub(crate) use self::kernel::{Precision, affinities};
 pub use self::learner::Fcm;
 pub use self::model::{FcmModel, Validity};
 
@@ -23,6 +23,8 @@ const MIN_BLOCKS_PER_TASK: usize = 32;
 const MAX_TASKS: usize = 64;
 const PILOTS: usize = 6;
 const PILOT_ROUNDS: usize = 15;
+/// Two rounds show whether the centres have settled.
+const FINE_ROUNDS: usize = 2;
 const PILOT_ROWS_PER_CLUSTER: usize = 256;
 
 /// Where the centres start.
@@ -65,9 +67,9 @@ pub(crate) struct Outcome {
 }
 
 /// Rows to cluster, each with its degree to the power of the fuzzifier.
-pub(crate) struct Members {
-    points: Points<f64>,
-    weights: Points<f64>,
+pub(crate) struct Members<T = f64> {
+    points: Points<T>,
+    weights: Points<T>,
     fuzzifier: f64,
 }
 
@@ -88,13 +90,25 @@ impl Members {
         }
     }
 
-    fn weight(&self, row: usize) -> f64 {
-        self.weights.row(row).sum()
+    /// The same rows in single precision, where a round takes half as long.
+    fn coarse(&self) -> Members<f32> {
+        let single = |all: &Points<f64>| all.map(|value| value as f32);
+        Members {
+            points: single(&self.points),
+            weights: single(&self.weights),
+            fuzzifier: self.fuzzifier,
+        }
+    }
+}
+
+impl<T: Precision> Members<T> {
+    fn weight(&self, row: usize) -> T {
+        self.weights.block(row / LANES)[0][row % LANES]
     }
 
     fn sample(&self, most: usize, random: &mut Random) -> Self {
         let rows = sample(self.points.rows(), most, random);
-        let take = |all: &Points<f64>| {
+        let take = |all: &Points<T>| {
             let value =
                 |at: usize, axis: usize| all.block(rows[at] / LANES)[axis][rows[at] % LANES];
             Points::from_fn(rows.len(), all.dimensions(), value)
@@ -107,9 +121,13 @@ impl Members {
         let Self { points, weights, fuzzifier } = self;
         let blocks = points.block_count();
         let size = blocks.div_ceil(MAX_TASKS).max(MIN_BLOCKS_PER_TASK);
+        let own: Vec<Vec<T>> = centres
+            .iter()
+            .map(|centre| centre.iter().map(|&part| T::from_f64(part)).collect())
+            .collect();
         let task = |task: usize| {
             let blocks = task * size..blocks.min((task + 1) * size);
-            vectorised!(simd => kernel::sums(simd, points, weights, centres, *fuzzifier, blocks))
+            vectorised!(simd => kernel::sums(simd, points, weights, &own, *fuzzifier, blocks))
         };
         let sums = if blocks <= size {
             task(0)
@@ -132,13 +150,13 @@ impl Members {
             draws.fill_with(|| 1.0 - random.random::<f64>());
             let sum: f64 = draws.iter().sum();
             for ((centre, total), draw) in centres.iter_mut().zip(&mut totals).zip(&draws) {
-                let weight = self.weight(row) * exp(self.fuzzifier * ln(draw / sum));
+                let weight = self.weight(row).into() * exp(self.fuzzifier * ln(draw / sum));
                 *total += weight;
                 let step = weight / total.max(f64::MIN_POSITIVE);
                 centre
                     .iter_mut()
                     .zip(self.points.row(row))
-                    .for_each(|(v, x)| *v += step * (x - *v));
+                    .for_each(|(v, x)| *v += step * (x.into() - *v));
             }
         }
         centres
@@ -162,34 +180,46 @@ impl Alternation {
     }
 
     /// Runs from one start.
-    pub(crate) fn run(&self, members: &Members, random: &mut Random) -> Outcome {
+    pub(crate) fn run<T: Precision>(&self, members: &Members<T>, random: &mut Random) -> Outcome {
         self.run_from(self.starting_centres(members, random), members)
     }
 
     /// Runs from the best of several starts, each improved by a short run on a sample of the rows.
+    /// Single precision does most of the work, and double precision has the last word.
     fn run_from_best_start(&self, members: &Members, random: &mut Random) -> Outcome {
-        let rows = PILOT_ROWS_PER_CLUSTER * self.clusters.max(8);
+        let (coarse, rows) = (members.coarse(), PILOT_ROWS_PER_CLUSTER * self.clusters.max(8));
         let pilot = Self { iterations: PILOT_ROUNDS.min(self.iterations), ..*self };
-        let pilots = (0..PILOTS).map(|_| pilot.run(&members.sample(rows, random), random).centres);
+        let pilots = (0..PILOTS).map(|_| pilot.run(&coarse.sample(rows, random), random).centres);
         // All the rows judge, since a sample would reward a centre spent on one of its outliers.
-        let judged = pilots.map(|mut centres| (members.round(&mut centres), centres));
-        match judged.min_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some((_, best)) if best.len() == self.clusters => self.run_from(best, members),
-            _ => self.run(members, random),
-        }
+        let judged = pilots.map(|mut centres| (coarse.round(&mut centres), centres));
+        let best = match judged.min_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some((_, best)) if best.len() == self.clusters => best,
+            _ => return self.run(members, random),
+        };
+        let rough = Self { iterations: self.iterations.saturating_sub(FINE_ROUNDS), ..*self }
+            .run_from(best, &coarse);
+        let fine = Self { iterations: self.iterations - rough.iterations, ..*self }
+            .run_from(rough.centres, members);
+        Outcome { iterations: rough.iterations + fine.iterations, ..fine }
     }
 
-    fn starting_centres(&self, members: &Members, random: &mut Random) -> Vec<Vec<f64>> {
+    fn starting_centres<T: Precision>(
+        &self,
+        members: &Members<T>,
+        random: &mut Random,
+    ) -> Vec<Vec<f64>> {
         let Members { points, .. } = members;
         let trials = 2 + ln(self.clusters as f64) as usize;
         let seeds = seed_centres(points, |row| members.weight(row), self.clusters, trials, random);
         match self.start {
-            Start::Spread => seeds.iter().map(|&row| points.row(row).collect()).collect(),
+            Start::Spread => {
+                seeds.iter().map(|&row| points.row(row).map(T::into).collect()).collect()
+            }
             Start::Random => members.centres_of_random_memberships(seeds.len(), random),
         }
     }
 
-    fn run_from(&self, mut centres: Vec<Vec<f64>>, members: &Members) -> Outcome {
+    fn run_from<T: Precision>(&self, mut centres: Vec<Vec<f64>>, members: &Members<T>) -> Outcome {
         let mut previous = f64::INFINITY;
         for iterations in 1..=self.iterations {
             let objective = members.round(&mut centres);

@@ -7,21 +7,18 @@ use core_data::ndarray::{Array2, ArrayView2};
 use core_data::scaling::Scale;
 use core_data::text::{count, number_beside};
 use core_data::{
-    Answers, ClusterExplanation, Contrast, DataError, Field, Kind, Membership, Model, Note, Place,
-    Row, Schema, Stored, Table,
+    Answers, ClusterExplanation, Contrast, DataError, Domain, Field, Kind, Membership, Model, Note,
+    Novelties, Row, Schema, Stored, Table,
 };
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::check_fuzzifier;
-use super::kernel::{affinities, measure};
+use super::kernel::affinities;
 use crate::Error;
-use crate::domain::are_moderate;
+use crate::columns::are_moderate;
 
-const MISSING_CELL: &str = "the cell is missing, and fuzzy c-means needs every number; \
-                            fill it, or leave out the row or the column";
-
-/// A fitted [`Fcm`](super::Fcm).
+/// A fitted [`Fcm`](super::Fcm). A row with missing cells is judged by the cells that it has.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FcmModel {
     state: State,
@@ -37,6 +34,8 @@ pub(super) struct State {
     pub(super) fuzzifier: f64,
     pub(super) iterations: usize,
     pub(super) notes: Vec<Note>,
+    #[serde(default)]
+    pub(super) domain: Option<Domain>,
 }
 
 /// How well fuzzy clusters fit some rows.
@@ -103,7 +102,7 @@ impl FcmModel {
     /// How far each row (down) belongs to each cluster (across). A row's memberships add up to 1.
     pub fn memberships(&self, table: &Table) -> Result<Array2<f64>, Error> {
         let table = self.state.schema.align(table)?;
-        let (columns, clusters) = (complete_columns(&table)?, self.state.centres.len());
+        let (columns, clusters) = (numbers(&table), self.state.centres.len());
         let mut all = vec![0.0; table.row_count() * clusters];
         all.par_chunks_mut(LANES * clusters).enumerate().for_each(|(block, rows)| {
             let judged = vectorised!(self.judge(&columns, block));
@@ -130,7 +129,7 @@ impl FcmModel {
         let State { schema, unit, centres, fuzzifier, .. } = &self.state;
         let (table, rows) = (schema.align(table)?, table.row_count());
         DataError::check_rows("judging clusters", rows, 1)?;
-        let columns = complete_columns(&table)?;
+        let columns = numbers(&table);
         let block_sums = |block: usize| {
             let Judged { affinities, totals, least } = vectorised!(self.judge(&columns, block));
             (0..LANES.min(rows - block * LANES)).fold((0.0, 0.0), |sums, lane| {
@@ -160,7 +159,19 @@ impl FcmModel {
             }
         }
         let (mut all, mut totals) = (vec![Lanes::default(); centres.len()], Lanes::default());
-        let least = measure(&scaled, centres, &mut all);
+        let mut least = Lanes::splat(f64::INFINITY);
+        for (distances, centre) in all.iter_mut().zip(centres) {
+            for (column, &coordinate) in scaled.iter().zip(centre) {
+                for lane in 0..LANES {
+                    let square = (column[lane] - coordinate) * (column[lane] - coordinate);
+                    distances[lane] += if square.is_nan() { 0.0 } else { square };
+                }
+            }
+            for lane in 0..LANES {
+                least[lane] =
+                    if distances[lane] < least[lane] { distances[lane] } else { least[lane] };
+            }
+        }
         for one in &mut all {
             *one = affinities(one, &least, *fuzzifier);
             for lane in 0..LANES {
@@ -188,21 +199,22 @@ impl Model for FcmModel {
         &self.state.notes
     }
 
+    fn domain(&self) -> Option<&Domain> {
+        self.state.domain.as_ref()
+    }
+
     fn predict(&self, table: &Table) -> Result<Vec<Membership>, Error> {
         let all = self.memberships(table)?;
         Ok(all.rows().into_iter().map(|row| Membership::new(row.iter().copied())).collect())
     }
 
     fn answers(&self, table: &Table) -> Result<Answers, Error> {
-        self.memberships(table).map(Answers::of_memberships)
+        let aligned = self.state.schema.align(table)?;
+        Ok(Answers::of_memberships(self.memberships(&aligned)?).marked(self.domain(), &aligned))
     }
 
     fn predict_one(&self, row: &Row) -> Result<Membership, Error> {
         let cells = self.state.schema.cells(row)?;
-        if let Some(gap) = cells.iter().position(|cell| cell.is_nan()) {
-            let name = self.state.schema.fields()[gap].name();
-            return Err(Place::default().column(name).error(MISSING_CELL).into());
-        }
         let columns: Vec<&[f64]> = cells.chunks(1).collect();
         let Judged { affinities, totals, .. } = vectorised!(self.judge(&columns, 0));
         Ok(Membership::new(affinities.iter().map(|one| one[0] / totals[0])))
@@ -224,8 +236,11 @@ impl Model for FcmModel {
                 lead: (own - rival) * (2.0 * scale.apply(value).clamp(-1e100, 1e100) - own - rival),
             }
         };
-        let contrasts = cells.iter().enumerate().map(contrast).collect();
-        Ok(ClusterExplanation::new(membership, contrasts))
+        let contrasts =
+            cells.iter().enumerate().filter(|(_, cell)| !cell.is_nan()).map(contrast).collect();
+        let mut explanation = ClusterExplanation::new(membership, contrasts);
+        explanation.novelties = Novelties::of(self, row);
+        Ok(explanation)
     }
 }
 
@@ -266,19 +281,9 @@ pub(super) fn table_of(
 ) -> Result<Table, DataError> {
     let names: Vec<_> = names.collect();
     // An array has no names to bring a column back by, so none is left out.
-    let table = Table::from_array(&names, rows)?.include(&names)?;
-    complete_columns(&table)?;
-    Ok(table)
+    Table::from_array(&names, rows)?.include(&names)
 }
 
-/// The numbers in each column, or an error at the first missing one.
-pub(super) fn complete_columns(table: &Table) -> Result<Vec<&[f64]>, DataError> {
-    let columns = table.columns().iter().map(|column| {
-        let numbers = column.as_numbers().unwrap_or_default();
-        match numbers.iter().position(|number| number.is_nan()) {
-            Some(row) => Err(table.error_at(row, column.name(), MISSING_CELL)),
-            None => Ok(numbers),
-        }
-    });
-    columns.collect()
+pub(super) fn numbers(table: &Table) -> Vec<&[f64]> {
+    table.columns().iter().map(|column| column.as_numbers().unwrap_or_default()).collect()
 }

@@ -6,19 +6,26 @@ use core_data::internal::numeric::{LANES, Points, dot, least_squares, vectorised
 use core_data::scaling::{Scale, Summary};
 use rayon::prelude::*;
 
-use super::Ifcm;
 use super::predictor::{Predictor, Rule, State};
-use crate::feature::{Feature, Spread};
+use crate::feature::{Encoding, Feature};
 use crate::fuzzy::{Alternation, Members};
-use crate::{Error, Granule};
+use crate::{Error, Granule, Partition};
 
 const MAX_FEATURES: usize = 2000;
 /// Residuals that span less than this share of the target's range are only rounding.
 const EXACT_FIT: f64 = 1e-9;
 
+/// The learner's settings, but for the sizes.
+#[derive(Clone, Copy)]
+pub(super) struct Method {
+    pub(super) partition: Partition,
+    pub(super) incremental: bool,
+    pub(super) alternation: Alternation,
+}
+
 /// Scaled rows, with the global part fitted.
-pub(super) struct Prepared<'a> {
-    learner: &'a Ifcm,
+pub(super) struct Prepared {
+    method: Method,
     /// It has no rules yet.
     global: State,
     /// Row after row.
@@ -26,9 +33,9 @@ pub(super) struct Prepared<'a> {
     residuals: Vec<f64>,
 }
 
-impl<'a> Prepared<'a> {
-    pub(super) fn new(inputs: &Table, targets: &[f64], learner: &'a Ifcm) -> Result<Self, Error> {
-        let features = Feature::all(inputs, Spread::Range, MAX_FEATURES)?;
+impl Prepared {
+    pub(super) fn new(inputs: &Table, targets: &[f64], method: Method) -> Result<Self, Error> {
+        let features = Feature::all(inputs, Encoding::Paper, MAX_FEATURES)?;
         let summary = Summary::of(targets);
         let target = Scale::new(summary.mean, summary.max - summary.min);
         let mut residuals: Vec<f64> = targets.iter().map(|&value| target.apply(value)).collect();
@@ -39,15 +46,15 @@ impl<'a> Prepared<'a> {
             rows.extend(features.iter().map(|feature| feature.scale.apply(cell(feature))));
         }
         let (mut slopes, mut bias) = (vec![0.0; width], 0.0);
-        if learner.incremental {
+        if method.incremental {
             (slopes, bias) = regress(&rows, width, &residuals);
             for (at, residual) in residuals.iter_mut().enumerate() {
                 *residual -= bias + dot(&slopes, &rows[at * width..]);
             }
         }
-        let fuzzifier = learner.alternation.fuzzifier;
+        let fuzzifier = method.alternation.fuzzifier;
         let global = State { features, target, slopes, bias, fuzzifier, rules: Vec::new() };
-        Ok(Self { learner, global, rows, residuals })
+        Ok(Self { method, global, rows, residuals })
     }
 
     /// The global part alone.
@@ -63,7 +70,7 @@ impl<'a> Prepared<'a> {
         }
         let (width, fuzzifier) = (self.global.features.len(), self.global.fuzzifier);
         let value = |row: usize, axis: usize| self.rows[row * width + axis];
-        let contexts = self.learner.partition.contexts(&self.residuals, granules)?.into_iter();
+        let contexts = self.method.partition.contexts(&self.residuals, granules)?.into_iter();
         Ok(contexts
             .map(|c| (c.granule, Members::new(&c.degrees, width, fuzzifier, value)))
             .collect())
@@ -75,7 +82,7 @@ impl<'a> Prepared<'a> {
         clusters: usize,
         seed: u64,
     ) -> Predictor {
-        let alternation = Alternation { clusters, ..self.learner.alternation };
+        let alternation = Alternation { clusters, ..self.method.alternation };
         let rules = contexts.par_iter().enumerate().flat_map_iter(|(at, (granule, members))| {
             let outcome = alternation.run(members, &mut seeded(sub_seed(seed, at as u64)));
             outcome.centres.into_iter().map(|centre| Rule { centre, granule: *granule })

@@ -11,12 +11,13 @@ use core_data::{DataError, Learner, Progress, Table, Target, Training};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use self::fitting::Prepared;
+use self::fitting::{Method, Prepared};
 pub use self::model::{GranuleRule, IfcmModel};
 pub use self::performance::{Performance, Trial};
 use crate::calibration::Calibration;
-use crate::domain::Domain;
+use crate::columns::Columns;
 use crate::fuzzy::Alternation;
+use crate::trials::Plan;
 use crate::{Error, Partition, Start};
 
 const MAX_RULES: usize = 1000;
@@ -133,9 +134,9 @@ impl Ifcm {
         sized(*granules.start(), *clusters.start()).check()?;
         sized(*granules.end(), *clusters.end()).check()?;
         let training = Training::numbers(train, &self.target)?;
-        let domain = Domain::of(&training)?;
-        let prepared = Prepared::new(&training.inputs, training.target_numbers(), self)?;
-        let labelled = |table| prepared.predictor().labelled(&domain, table);
+        let columns = Columns::of(&training)?;
+        let prepared = Prepared::new(&training.inputs, training.target_numbers(), self.method())?;
+        let labelled = |table| prepared.predictor().labelled(&columns, table);
         let (train, test) = (labelled(train)?, labelled(test)?);
         let trials = granules.into_par_iter().map(|granules| {
             let contexts = prepared.contexts(granules)?;
@@ -147,6 +148,14 @@ impl Ifcm {
             Ok(clusters.clone().map(trial).collect())
         });
         Ok(trials.collect::<Result<Vec<Vec<Trial>>, Error>>()?.concat())
+    }
+
+    fn method(&self) -> Method {
+        Method {
+            partition: self.partition,
+            incremental: self.incremental,
+            alternation: self.alternation,
+        }
     }
 
     fn check(&self) -> Result<(), DataError> {
@@ -167,21 +176,25 @@ impl Learner for Ifcm {
     fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<IfcmModel, Error> {
         self.check()?;
         let training = Training::numbers(table, &self.target)?;
-        let (domain, rows) =
-            (Domain::of(&training)?, (&training.inputs, training.target_numbers()));
-        let fit = |inputs: &Table, targets: &[f64], seed: u64| {
-            let prepared = Prepared::new(inputs, targets, self)?;
+        let (columns, targets) = (Columns::of(&training)?, training.target_numbers());
+        let fit = |inputs: &Table, targets: &[f64], seed: u64| -> Result<_, Error> {
+            let prepared = Prepared::new(inputs, targets, self.method())?;
             Ok(prepared.fit(&prepared.contexts(self.granules)?, self.alternation.clusters, seed))
         };
         let (predictor, calibration) = match self.coverage {
             Some(coverage) => {
-                let (predictor, calibration) =
-                    Calibration::around(fit, rows, usize::MAX, coverage, self.seed, progress)?;
-                (predictor, Some(calibration))
+                let needed = Calibration::rows_needed(coverage, targets.len())?;
+                let fit_rows = |rows: &[usize], _: Option<&_>, seed| {
+                    let known: Vec<f64> = rows.iter().map(|&row| targets[row]).collect();
+                    fit(&training.inputs.take_rows(rows)?, &known, seed)
+                };
+                let plan = Plan { needed, max_rows: usize::MAX, seed: self.seed };
+                let fits = plan.run(&training, &training.dependence(), fit_rows, progress)?;
+                (fits.model, Some(Calibration::by_hardest(&fits.schemes, coverage).0))
             }
-            None => (fit(rows.0, rows.1, self.seed)?, None),
+            None => (fit(&training.inputs, targets, self.seed)?, None),
         };
         progress(1.0)?;
-        Ok(IfcmModel::new(domain, predictor, calibration)?)
+        Ok(IfcmModel::new(columns, predictor, calibration)?)
     }
 }

@@ -3,14 +3,17 @@
 use std::fmt::{self, Display};
 use std::sync::{Arc, OnceLock};
 
+use core_data::internal::Support;
 use core_data::text::{count, number, number_beside, percent};
-use core_data::{Answers, DataError, Field, Model, Note, Row, Schema, Stored, Table};
+use core_data::{
+    Answers, DataError, Domain, Field, Model, Note, Novelties, Row, Schema, Stored, Table,
+};
 use serde::{Deserialize, Serialize};
 
 use super::Performance;
 use super::predictor::{self, Predictor};
 use crate::calibration::{Calibration, Estimator};
-use crate::domain::Domain;
+use crate::columns::Columns;
 use crate::explanation::signed;
 use crate::{Error, Explanation, Firing, Granule, Interval, Term};
 
@@ -19,12 +22,15 @@ use crate::{Error, Explanation, Firing, Granule, Interval, Term};
 pub struct IfcmModel {
     state: State,
     predictor: Predictor,
+    /// What calibration multiplies each reach by.
+    stretch: f64,
     conditions: OnceLock<Vec<Arc<str>>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct State {
-    domain: Domain,
+    #[serde(alias = "domain")]
+    columns: Columns,
     predictor: predictor::State,
     calibration: Option<Calibration>,
 }
@@ -47,19 +53,20 @@ impl Stored for IfcmModel {
 
 impl IfcmModel {
     pub(super) fn new(
-        domain: Domain,
+        columns: Columns,
         predictor: Predictor,
         calibration: Option<Calibration>,
     ) -> Result<Self, DataError> {
-        Self::from_state(State { domain, predictor: predictor.state, calibration })
+        Self::from_state(State { columns, predictor: predictor.state, calibration })
     }
 
     fn from_state(state: State) -> Result<Self, DataError> {
-        state.domain.check()?;
-        state.predictor.check(&state.domain.schema)?;
+        state.columns.check()?;
+        state.predictor.check(&state.columns.schema)?;
         state.calibration.iter().try_for_each(Calibration::check)?;
         let predictor = Predictor::new(state.predictor.clone());
-        Ok(Self { state, predictor, conditions: OnceLock::new() })
+        let stretch = state.calibration.as_ref().map_or(1.0, Calibration::stretch);
+        Ok(Self { state, predictor, stretch, conditions: OnceLock::new() })
     }
 
     /// The share of new rows that its intervals should cover, if it was calibrated.
@@ -69,12 +76,15 @@ impl IfcmModel {
 
     /// Changes the coverage of a calibrated model, without fitting again.
     pub fn set_coverage(&mut self, coverage: f64) -> Result<(), Error> {
-        self.state.calibration.as_mut().ok_or(Error::Uncalibrated)?.set_coverage(coverage)
+        let calibration = self.state.calibration.as_mut().ok_or(Error::Uncalibrated)?;
+        calibration.set_coverage(coverage)?;
+        self.stretch = calibration.stretch();
+        Ok(())
     }
 
     /// The paper's measures, on the rows of a table that have a target.
     pub fn performance(&self, table: &Table) -> Result<Performance, Error> {
-        let rows = self.predictor.labelled(&self.state.domain, table)?;
+        let rows = self.predictor.labelled(&self.state.columns, table)?;
         Ok(self.predictor.performance(&rows, self.state.calibration.as_ref()))
     }
 
@@ -121,12 +131,10 @@ impl IfcmModel {
         self.conditions.get_or_init(|| rules.iter().map(condition).collect())
     }
 
-    fn stretch(&self) -> f64 {
-        self.state.calibration.as_ref().map_or(1.0, Calibration::stretch)
-    }
-
     fn answer(&self, cells: &[f64]) -> Interval {
-        self.predictor.estimate(cells).interval(self.stretch(), self.state.domain.excludes(cells))
+        let estimate = self.predictor.estimate(cells).stretched(self.stretch);
+        let extrapolated = self.state.columns.domain.excludes(cells);
+        Interval { extrapolated, ..estimate.interval(&Support::default()) }
     }
 }
 
@@ -136,15 +144,19 @@ impl Model for IfcmModel {
     type Error = Error;
 
     fn schema(&self) -> &Schema {
-        &self.state.domain.schema
+        &self.state.columns.schema
     }
 
     fn target(&self) -> Option<&Field> {
-        Some(&self.state.domain.target)
+        Some(&self.state.columns.target)
     }
 
     fn notes(&self) -> &[Note] {
-        &self.state.domain.notes
+        &self.state.columns.notes
+    }
+
+    fn domain(&self) -> Option<&Domain> {
+        Some(&self.state.columns.domain)
     }
 
     fn predict(&self, table: &Table) -> Result<Vec<Interval>, Error> {
@@ -152,7 +164,9 @@ impl Model for IfcmModel {
     }
 
     fn answers(&self, table: &Table) -> Result<Answers, Error> {
-        Ok(Interval::by_column(&self.predict(table)?, self.coverage()))
+        let aligned = self.schema().align(table)?;
+        Ok(Interval::by_column(&self.predict(&aligned)?, self.coverage())
+            .marked(self.domain(), &aligned))
     }
 
     fn predict_one(&self, row: &Row) -> Result<Interval, Error> {
@@ -174,25 +188,27 @@ impl Model for IfcmModel {
             self.predictor.memberships(&point).into_iter().enumerate().map(|(at, weight)| {
                 let [adds, below, above] =
                     rules[at].output().map(|part| weight * part * target.spread);
-                let (below, above) = (below * self.stretch(), above * self.stretch());
+                let (below, above) = (below * self.stretch, above * self.stretch);
                 let condition = self.conditions()[at].clone();
                 Firing { rule: at + 1, condition, weight, adds, below, above }
             });
-        let (name, interval) = (self.state.domain.target.name(), self.answer(&cells));
-        Ok(Explanation::new(name, interval, self.baseline(), terms.collect(), firings.collect()))
+        let (name, interval) = (self.state.columns.target.name(), self.answer(&cells));
+        let parts =
+            Explanation::new(name, interval, self.baseline(), terms.collect(), firings.collect());
+        Ok(Explanation { novelties: Novelties::of(self, row), ..parts })
     }
 }
 
 impl Display for IfcmModel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (rules, slopes) = (self.rules(), self.slopes());
-        let target = self.state.domain.target.name();
+        let target = self.state.columns.target.name();
         writeln!(f, "A granular model of {target}, with {}.", count(rules.len(), "rule"))?;
         match self.coverage() {
             Some(coverage) => writeln!(
                 f,
                 "For a coverage of {coverage}, each granule is stretched {} times about its mode.",
-                number(self.stretch())
+                number(self.stretch)
             )?,
             None => writeln!(f, "Its intervals are not calibrated, and promise no coverage.")?,
         }

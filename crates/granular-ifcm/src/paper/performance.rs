@@ -1,12 +1,13 @@
 //! The paper's performance index.
 
+use core_data::internal::Support;
 use core_data::internal::numeric::exp;
 use core_data::{DataError, Table};
 use serde::Serialize;
 
 use super::predictor::Predictor;
 use crate::calibration::Calibration;
-use crate::domain::Domain;
+use crate::columns::Columns;
 use crate::{Error, Interval};
 
 /// How often intervals hold the value, and how narrow they are.
@@ -62,10 +63,10 @@ pub struct Trial {
 pub(super) struct Labelled(Vec<(Vec<f64>, f64)>);
 
 impl Predictor {
-    pub(super) fn labelled(&self, domain: &Domain, table: &Table) -> Result<Labelled, Error> {
-        let target = table.column_as(&domain.target)?;
+    pub(super) fn labelled(&self, columns: &Columns, table: &Table) -> Result<Labelled, Error> {
+        let target = table.column_as(&columns.target)?;
         let points =
-            domain.schema.align(table)?.map_rows(|| (), |(), row| self.point(row).to_vec());
+            columns.schema.align(table)?.map_rows(|| (), |(), row| self.point(row).to_vec());
         let rows = points.into_iter().zip(target.as_numbers().unwrap_or_default().iter().copied());
         let rows: Vec<_> = rows.filter(|(_, actual)| !actual.is_nan()).collect();
         DataError::check_rows("the performance index", rows.len(), 1)?;
@@ -74,7 +75,9 @@ impl Predictor {
 
     pub(super) fn performance(&self, rows: &Labelled, by: Option<&Calibration>) -> Performance {
         let stretch = by.map_or(1.0, Calibration::stretch);
-        let interval = |point: &[f64]| self.estimate_at(point).interval(stretch, false);
+        let interval = |point: &[f64]| {
+            self.estimate_at(point).stretched(stretch).interval(&Support::default())
+        };
         let rows = rows.0.iter().map(|(point, actual)| (interval(point), *actual));
         Performance::of(rows, self.state.target.spread)
     }

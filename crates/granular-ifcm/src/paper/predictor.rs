@@ -9,9 +9,9 @@ use smallvec::SmallVec;
 
 use crate::Granule;
 use crate::calibration::Estimator;
-use crate::domain::are_moderate;
+use crate::columns::are_moderate;
 use crate::feature::Feature;
-use crate::fuzzy::{affinities, check_fuzzifier, products};
+use crate::fuzzy::{Precision, affinities, check_fuzzifier};
 use crate::interval::Estimate;
 
 /// Scaled inputs are cut off here, so that nothing overflows.
@@ -126,9 +126,9 @@ impl Predictor {
                     point,
                     #[inline(always)]
                     |block, affinities| {
-                        total += products(simd, affinities, &Lanes::splat(1.0)).reduce_sum();
+                        total += f64::products(simd, affinities, &Lanes::splat(1.0)).reduce_sum();
                         for (sum, outputs) in sums.iter_mut().zip(self.outputs.block(block)) {
-        *sum += products(simd, affinities, outputs).reduce_sum();
+        *sum += f64::products(simd, affinities, outputs).reduce_sum();
                         }
                     }
                 ));

@@ -1,21 +1,17 @@
 //! The global part: penalised least squares for all the curves at once.
 
+use std::ops::Range;
+
 use core_data::Table;
 use core_data::internal::numeric::dot;
 use rayon::prelude::*;
 
+use super::banded::Banded;
 use super::curve::{Curve, split};
 
-const MAX_STEPS: usize = 25;
 /// The search ends once a step removes less than this share of the squared error that is left.
-const MIN_GAIN: f64 = 3e-4;
-
-/// What a curve pays for the squares of its steps from knot to knot, and of its values.
-#[derive(Clone, Copy)]
-pub(super) struct Penalty {
-    pub(super) steps: f64,
-    pub(super) values: f64,
-}
+const MIN_GAIN: f64 = 5e-4;
+const MAX_STEPS: usize = 10;
 
 /// A row's place on one curve: between a value and the next, in the list of all curves' values.
 #[derive(Clone, Copy, Default)]
@@ -33,25 +29,77 @@ impl Place {
     }
 }
 
-/// The sum of the curves at a row's places.
-#[inline(always)]
-pub(super) fn read(places: &[Place], values: &[f32]) -> f32 {
-    let mut sum = 0.0;
-    for &Place { at, fraction } in places {
-        let pair = &values[at as usize..at as usize + 2];
-        sum += pair[0] + fraction * (pair[1] - pair[0]);
+/// The curves' values, laid out to be read: each with the rise to the next.
+pub(super) struct Pieces(Vec<[f32; 2]>);
+
+impl Pieces {
+    #[inline(always)]
+    pub(super) fn of(values: &[f32]) -> Self {
+        let mut pieces = vec![[0.0; 2]; values.len().saturating_sub(1)];
+        for ((piece, value), next) in
+            pieces.iter_mut().zip(values).zip(values.get(1..).unwrap_or_default())
+        {
+            *piece = [*value, next - value];
+        }
+        Self(pieces)
     }
-    sum
+
+    /// The sum of the curves at a row's places.
+    #[inline(always)]
+    pub(super) fn read(&self, places: &[Place]) -> f32 {
+        let (mut starts, mut rises) = (0.0, 0.0);
+        for &Place { at, fraction } in places {
+            let [start, rise] = self.0[at as usize];
+            starts += start;
+            rises += fraction * rise;
+        }
+        starts + rises
+    }
 }
 
-/// Shares an amount among the values at a row's places: the transpose of [`read`].
-#[inline(always)]
-pub(super) fn spread(places: &[Place], amount: f32, sums: &mut [f32]) {
-    for &Place { at, fraction } in places {
-        let pair = &mut sums[at as usize..at as usize + 2];
-        pair[0] += amount - fraction * amount;
-        pair[1] += fraction * amount;
+/// The transpose of [`Pieces::read`]. For each piece it sums the rows' amounts, and their products
+/// with the rows' fractions.
+pub(super) struct Moments(Vec<[f32; 2]>);
+
+impl Moments {
+    #[inline(always)]
+    pub(super) fn new(values: usize) -> Self {
+        Self(vec![[0.0; 2]; values])
     }
+
+    #[inline(always)]
+    pub(super) fn add(&mut self, places: &[Place], amount: f32) {
+        let sums = &mut self.0[..];
+        for &Place { at, fraction } in places {
+            let [whole, part] = &mut sums[at as usize];
+            (*whole, *part) = (*whole + amount, *part + amount * fraction);
+        }
+    }
+
+    /// Writes each value's share of the amounts.
+    #[inline(always)]
+    pub(super) fn write(&self, shares: &mut [f32]) {
+        for (share, [whole, part]) in shares.iter_mut().zip(&self.0) {
+            *share = whole - part;
+        }
+        for (share, [_, part]) in shares.get_mut(1..).unwrap_or_default().iter_mut().zip(&self.0) {
+            *share += part;
+        }
+    }
+}
+
+/// Targets for the curves' sum, each with a weight.
+pub(super) struct Problem<'a> {
+    pub(super) targets: &'a [f32],
+    pub(super) weights: &'a [f32],
+    pub(super) own_grams: Banded,
+}
+
+/// The weighted residuals, summed up.
+pub(super) struct Leftover {
+    pub(super) squared_error: f64,
+    /// Their product with each value's column of the design.
+    pub(super) products: Vec<f64>,
 }
 
 /// Every row's places on some curves.
@@ -94,71 +142,97 @@ impl Design {
         self.starts[curves] + 1
     }
 
-    /// The values with the least penalised squared error, by conjugate gradients. A step costs one
-    /// pass over the rows, however many knots and categories there are.
-    pub(super) fn solve(&self, targets: &[f32], penalties: &[Penalty]) -> Vec<f32> {
-        let size = self.size(penalties.len());
-        let penalty = self.penalty_matrix(penalties);
-        let mut own = penalty.clone();
-        for &Place { at, fraction } in &self.places {
-            let (at, fraction) = (at as usize, f64::from(fraction));
-            own.diagonal[at] += (1.0 - fraction) * (1.0 - fraction);
-            own.diagonal[at + 1] += fraction * fraction;
-            own.beside[at] += fraction * (1.0 - fraction);
+    /// Where a curve's values lie among all.
+    pub(super) fn span(&self, curve: usize) -> Range<usize> {
+        self.starts[curve]..self.starts[curve + 1]
+    }
+
+    /// Each curve's own part of the weighted rows' Gram matrix.
+    pub(super) fn own_grams(&self, weights: &[f32]) -> Banded {
+        let mut grams = Banded::zeros(self.size(self.starts.len() - 1));
+        for (row, &weight) in weights.iter().enumerate() {
+            for &Place { at, fraction } in self.row(row) {
+                let fraction = f64::from(fraction);
+                grams.add_square(at as usize, weight.into(), [1.0 - fraction, fraction]);
+            }
         }
-        let mut error: f64 = targets.iter().map(|&target| f64::from(target * target)).sum();
-        let mut downhill = self.transposed(size, |row| targets[row]);
-        let (mut values, mut direction, mut previous) = (vec![0.0; size], vec![0.0; size], 1.0);
+        grams
+    }
+
+    /// What the values leave of the targets.
+    pub(super) fn leftover(&self, problem: &Problem<'_>, values: &[f32]) -> Leftover {
+        let Problem { targets, weights, .. } = problem;
+        let mut residuals = self.sums(0, values);
+        residuals.iter_mut().zip(*targets).for_each(|(sum, target)| *sum = target - *sum);
+        let squares = residuals.iter().zip(*weights).map(|(r, w)| f64::from(w * r * r));
+        let products = self.transposed(values.len(), |row| weights[row] * residuals[row]);
+        Leftover { squared_error: squares.sum(), products }
+    }
+
+    /// Each row's sum of the curves from the one at position `first` on.
+    pub(super) fn sums(&self, first: usize, values: &[f32]) -> Vec<f32> {
+        let (pieces, rows) = (Pieces::of(values), (0..self.rows).into_par_iter());
+        rows.with_min_len(4096).map(|row| pieces.read(&self.row(row)[first..])).collect()
+    }
+
+    /// Moves the values towards the least penalised squared error, by conjugate gradients. A step
+    /// costs one pass over the rows, however many knots and categories there are.
+    pub(super) fn descend(
+        &self,
+        problem: &Problem<'_>,
+        penalty: &Banded,
+        leftover: Leftover,
+        values: &mut [f32],
+    ) {
+        let Leftover { squared_error: mut error, products: mut downhill } = leftover;
+        let (size, own) = (values.len(), penalty.clone().plus(1.0, &problem.own_grams).factor());
+        let mut solved: Vec<f64> = values.iter().map(|&value| value.into()).collect();
+        penalty.add_product(-1.0, &solved, &mut downhill);
+        let (mut direction, mut previous) = (vec![0.0; size], 1.0);
         for _ in 0..MAX_STEPS {
             // Each curve's own exact solution, as if the others stood still, guides the step.
             let guide = own.solve(&downhill);
             let promise = dot(&downhill, &guide);
             direction.iter_mut().zip(guide).for_each(|(d, g)| *d = g + promise / previous * *d);
             previous = promise;
-            let single: Vec<f32> = direction.iter().map(|&part| part as f32).collect();
-            let mut change = self.transposed(size, |row| read(self.row(row), &single));
-            penalty.add_product(&direction, &mut change);
+            let pieces = Pieces::of(&direction.iter().map(|&part| part as f32).collect::<Vec<_>>());
+            let mut change =
+                self.transposed(size, |row| problem.weights[row] * pieces.read(self.row(row)));
+            penalty.add_product(1.0, &direction, &mut change);
             let step = promise / dot(&direction, &change);
             if !(step > 0.0 && step.is_finite()) {
                 break;
             }
-            values.iter_mut().zip(&direction).for_each(|(value, part)| *value += step * part);
+            solved.iter_mut().zip(&direction).for_each(|(value, part)| *value += step * part);
             downhill.iter_mut().zip(change).for_each(|(slope, part)| *slope -= step * part);
             error -= step * promise;
             if step * promise < MIN_GAIN * error {
                 break;
             }
         }
-        values.into_iter().map(|value| value as f32).collect()
+        values.iter_mut().zip(solved).for_each(|(value, solved)| *value = solved as f32);
     }
 
     /// The sums of an amount for each row, shared among the values at its places.
     fn transposed(&self, size: usize, amount: impl Fn(usize) -> f32 + Sync) -> Vec<f64> {
         let chunk = size.max(4096);
         let part = |index: usize| {
-            let mut sums = vec![0.0; size];
-            for row in index * chunk..self.rows.min((index + 1) * chunk) {
-                spread(self.row(row), amount(row), &mut sums);
+            let (mut moments, mut shares) = (Moments::new(size), vec![0.0; size]);
+            // Reading some rows before adding them keeps the processor from waiting on its own stores.
+            let mut amounts = [0.0; 64];
+            let end = self.rows.min((index + 1) * chunk);
+            for start in (index * chunk..end).step_by(amounts.len()) {
+                amounts.iter_mut().zip(start..end).for_each(|(own, row)| *own = amount(row));
+                amounts
+                    .iter()
+                    .zip(start..end)
+                    .for_each(|(&own, row)| moments.add(self.row(row), own));
             }
-            sums
+            moments.write(&mut shares);
+            shares
         };
         let parts: Vec<_> = (0..self.rows.div_ceil(chunk)).into_par_iter().map(part).collect();
         (0..size).map(|at| parts.iter().map(|part| f64::from(part[at])).sum()).collect()
-    }
-
-    fn penalty_matrix(&self, penalties: &[Penalty]) -> Tridiagonal {
-        let size = self.size(penalties.len());
-        let mut matrix = Tridiagonal { diagonal: vec![0.0; size], beside: vec![0.0; size] };
-        matrix.diagonal[size - 1] = 1.0;
-        for (penalty, ends) in penalties.iter().zip(self.starts.windows(2)) {
-            matrix.diagonal[ends[0]..ends[1]].fill(penalty.values);
-            for at in ends[0]..ends[1] - 1 {
-                matrix.diagonal[at] += penalty.steps;
-                matrix.diagonal[at + 1] += penalty.steps;
-                matrix.beside[at] -= penalty.steps;
-            }
-        }
-        matrix
     }
 
     /// Gives the curves their values, each shifted to a mean of zero over the rows, and returns the
@@ -178,40 +252,6 @@ impl Design {
     }
 }
 
-/// A symmetric, positive-definite matrix with entries only on and beside its diagonal.
-#[derive(Clone)]
-struct Tridiagonal {
-    diagonal: Vec<f64>,
-    beside: Vec<f64>,
-}
-
-impl Tridiagonal {
-    fn add_product(&self, vector: &[f64], sums: &mut [f64]) {
-        for at in 0..vector.len() {
-            sums[at] += self.diagonal[at] * vector[at];
-            if at > 0 {
-                sums[at] += self.beside[at - 1] * vector[at - 1];
-                sums[at - 1] += self.beside[at - 1] * vector[at];
-            }
-        }
-    }
-
-    fn solve(&self, vector: &[f64]) -> Vec<f64> {
-        let (mut pivots, mut solved) = (self.diagonal.clone(), vector.to_vec());
-        for at in 1..solved.len() {
-            let factor = self.beside[at - 1] / pivots[at - 1];
-            pivots[at] -= factor * self.beside[at - 1];
-            solved[at] -= factor * solved[at - 1];
-        }
-        let mut next = 0.0;
-        for at in (0..solved.len()).rev() {
-            next = (solved[at] - self.beside[at] * next) / pivots[at];
-            solved[at] = next;
-        }
-        solved
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use core_data::Column;
@@ -220,6 +260,7 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
+    use crate::rules::smoothing::Smoothing;
 
     #[test]
     fn conjugate_gradients_reach_the_solution_of_the_normal_equations() {
@@ -234,54 +275,49 @@ mod tests {
             |row: usize| (6.0 * first[row]).sin() - 2.0 * second[row] + f64::from(codes[row] == 1);
         let targets: Vec<f32> = (0..rows).map(|row| target(row) as f32).collect();
         let kinds = Column::coded("kind", ["a", "b", "c"], codes).unwrap();
-        let numbers = |column| Curve::of_numbers(column, vec![0.0, 0.2, 0.5, 0.7, 1.0], 0.5);
+        let numbers = |column| Curve::of_numbers(column, vec![0.0, 0.2, 0.5, 0.7, 1.0], 0.5, false);
         let curves = [numbers(0), numbers(1), Curve::of_categories(2, &kinds)];
         let columns = [Column::numbers("first", first), Column::numbers("second", second), kinds];
         let design = Design::new(&Table::new(columns).unwrap(), &curves);
-        let smooth = Penalty { steps: 2.0, values: 0.01 };
-        let penalties = [smooth, smooth, Penalty { steps: 0.0, values: 3.0 }];
+        let smoothings = curves
+            .iter()
+            .zip([2.0, 2.0, 3.0])
+            .map(|(curve, weight)| Smoothing::fixed(curve, weight));
+        let bands = smoothings.flat_map(|smoothing| smoothing.penalty().0);
+        let penalty = Banded(bands.chain([[1.0, 0.0, 0.0]]).collect());
+        let weights: Vec<f32> = (0..rows).map(|row| 1.0 + (row % 3) as f32).collect();
 
-        // Each row, and each term of the penalty, is one weighted equation in the 15 values.
         let size = design.size(3);
         let unit = |at: usize| (0..size).map(|other| f32::from(other == at)).collect::<Vec<_>>();
-        let mut equations: Vec<(f64, Vec<f32>, f32)> = Vec::new();
-        for (row, &target) in targets.iter().enumerate() {
-            equations.push((
+        let columns: Vec<Vec<f32>> = (0..size).map(|at| design.sums(0, &unit(at))).collect();
+        let product = |a: &[f32], b: &[f32]| {
+            (0..rows).map(|row| f64::from(weights[row] * a[row] * b[row])).sum::<f64>()
+        };
+        let mut gram: Vec<f64> =
+            (0..size * size).map(|at| product(&columns[at / size], &columns[at % size])).collect();
+        for (at, line) in gram.chunks_mut(size).enumerate() {
+            penalty.add_product(
                 1.0,
-                (0..size).map(|at| read(design.row(row), &unit(at))).collect(),
-                target,
-            ));
+                &unit(at).into_iter().map(f64::from).collect::<Vec<_>>(),
+                line,
+            );
         }
-        for at in 0..size {
-            let penalty = penalties[(at / 5).min(2)];
-            equations.push((penalty.values, unit(at), 0.0));
-            if at % 5 > 0 {
-                let mut step = unit(at);
-                step[at - 1] = -1.0;
-                equations.push((penalty.steps, step, 0.0));
-            }
-        }
-        let (mut gram, mut exact) = (vec![0.0; size * size], vec![0.0; size]);
-        for (weight, terms, target) in &equations {
-            for (at, cell) in gram.iter_mut().enumerate() {
-                *cell += weight * f64::from(terms[at / size] * terms[at % size]);
-            }
-            exact
-                .iter_mut()
-                .zip(terms)
-                .for_each(|(sum, term)| *sum += weight * f64::from(term * target));
-        }
+        let products: Vec<f64> = columns.iter().map(|column| product(column, &targets)).collect();
+        let mut exact = products.clone();
         Cholesky::new(&gram, size).unwrap().solve(&mut exact);
 
-        let cost = |values: &[f32]| -> f64 {
-            let error = |terms: &[f32], target: f32| f64::from(dot(terms, values) - target);
-            equations
-                .iter()
-                .map(|(weight, terms, target)| weight * error(terms, *target).powi(2))
-                .sum()
+        let problem =
+            Problem { targets: &targets, weights: &weights, own_grams: design.own_grams(&weights) };
+        let mut found = vec![0.0; size];
+        for _ in 0..3 {
+            design.descend(&problem, &penalty, design.leftover(&problem, &found), &mut found);
+        }
+        let cost = |values: &[f64]| {
+            let curvature: Vec<f64> = gram.chunks(size).map(|line| dot(line, values)).collect();
+            product(&targets, &targets) - 2.0 * dot(values, &products) + dot(values, &curvature)
         };
-        let least = cost(&exact.iter().map(|&value| value as f32).collect::<Vec<_>>());
-        let found = cost(&design.solve(&targets, &penalties));
+        let (found, least) =
+            (cost(&found.into_iter().map(f64::from).collect::<Vec<_>>()), cost(&exact));
         assert!((0.9999..1.005).contains(&(found / least)), "{found} against {least}");
     }
 }

@@ -4,6 +4,8 @@ use core_data::internal::numeric::exp_f32;
 use core_data::internal::numeric::fearless_simd::{Simd, SimdBase, f32x16};
 use serde::{Deserialize, Serialize};
 
+use super::width::Sides;
+
 pub(super) const RULES: usize = 16;
 /// A rule this far behind the strongest, in logarithms, does not fire at all.
 const MIN_LOG_STRENGTH: f32 = -25.0;
@@ -29,6 +31,8 @@ pub(super) struct Rule {
 /// feature.
 #[derive(Clone, Debug)]
 pub(super) struct Bank {
+    /// How many lanes hold a rule.
+    pub(super) count: usize,
     pub(super) log_weights: PerRule,
     pub(super) offsets: PerRule,
     pub(super) log_below: PerRule,
@@ -38,14 +42,8 @@ pub(super) struct Bank {
     pub(super) slopes: Vec<PerRule>,
 }
 
-/// How far each rule's interval reaches.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Reaches {
-    pub(super) below: PerRule,
-    pub(super) above: PerRule,
-}
-
 /// What each rule makes of one row, before the rules are weighed against each other.
+#[derive(Clone, Copy)]
 pub(super) struct Judged<S: Simd> {
     /// The greatest is 0.
     pub(super) log_strengths: f32x16<S>,
@@ -71,6 +69,7 @@ impl Bank {
             (0..features).map(|at| across(0.0, &|rule| numbers(rule)[at])).collect()
         };
         Self {
+            count: rules.len(),
             log_weights: across(NEVER, &|rule| rule.log_weight),
             offsets: across(0.0, &|rule| rule.offset),
             log_below: across(0.0, &|rule| rule.log_reach[0]),
@@ -79,6 +78,10 @@ impl Bank {
             sharpnesses: by_feature(|rule| &rule.sharpness),
             slopes: by_feature(|rule| &rule.slopes),
         }
+    }
+
+    pub(super) fn rules(&self) -> Vec<Rule> {
+        (0..self.count).map(|lane| self.rule(lane)).collect()
     }
 
     pub(super) fn rule(&self, lane: usize) -> Rule {
@@ -94,8 +97,8 @@ impl Bank {
     }
 
     #[inline(always)]
-    pub(super) fn reaches(&self) -> Reaches {
-        let mut reaches = Reaches { below: self.log_below, above: self.log_above };
+    pub(super) fn reaches(&self) -> Sides<PerRule> {
+        let mut reaches = Sides { below: self.log_below, above: self.log_above };
         for lane in 0..RULES {
             reaches.below[lane] = exp_f32(reaches.below[lane]);
             reaches.above[lane] = exp_f32(reaches.above[lane]);
@@ -103,27 +106,50 @@ impl Bank {
         reaches
     }
 
-    /// Tries the rules on the row whose features are `value(index)`.
+    /// Tries the rules on `N` rows, whose features are `values(index)`.
     #[inline(always)]
-    pub(super) fn judge<S: Simd>(&self, simd: S, value: impl Fn(usize) -> f32) -> Judged<S> {
-        let mut log_strengths = load(simd, &self.log_weights);
-        let mut outputs = load(simd, &self.offsets);
+    pub(super) fn judge<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        mut values: impl FnMut(usize) -> [f32; N],
+    ) -> [Judged<S>; N] {
+        let mut judged = [Judged {
+            log_strengths: load(simd, &self.log_weights),
+            outputs: load(simd, &self.offsets),
+        }; N];
         let by_feature = self.centres.iter().zip(&self.sharpnesses).zip(&self.slopes);
         for (at, ((centres, sharpnesses), slopes)) in by_feature.enumerate() {
-            let value = f32x16::splat(simd, value(at));
-            let distances = (value - load(simd, centres)) * load(simd, sharpnesses);
-            log_strengths -= distances * distances;
-            outputs += value * load(simd, slopes);
+            let values = values(at);
+            for row in 0..N {
+                let value = f32x16::splat(simd, values[row]);
+                let distances = (value - load(simd, centres)) * load(simd, sharpnesses);
+                judged[row].log_strengths -= distances * distances;
+                judged[row].outputs += value * load(simd, slopes);
+            }
         }
-        Judged { log_strengths: log_strengths - log_strengths.reduce_max(), outputs }
+        for row in &mut judged {
+            row.log_strengths = row.log_strengths - row.log_strengths.reduce_max();
+        }
+        judged
     }
 
     #[inline(always)]
-    pub(super) fn fire<S: Simd>(&self, simd: S, value: impl Fn(usize) -> f32) -> Fired<S> {
-        let Judged { log_strengths, outputs } = self.judge(simd, value);
-        let mut strengths = log_strengths.to_array();
+    pub(super) fn fire<S: Simd>(&self, simd: S, mut value: impl FnMut(usize) -> f32) -> Fired<S> {
+        let [judged] = self.judge(
+            simd,
+            #[inline(always)]
+            |at| [value(at)],
+        );
+        judged.fire(simd)
+    }
+}
+
+impl<S: Simd> Judged<S> {
+    #[inline(always)]
+    pub(super) fn fire(&self, simd: S) -> Fired<S> {
+        let mut strengths = self.log_strengths.to_array();
         exponentiate(&mut strengths);
-        Fired::new(load(simd, &strengths), outputs)
+        Fired::new(load(simd, &strengths), self.outputs)
     }
 }
 
@@ -172,7 +198,7 @@ mod tests {
         };
         let bank = Bank::of(&[rule(3.0, 1.0, 1.0, 0.0, 0.0), rule(1.0, -1.0, 3.0, 2.0, 4.0)], 1);
         let found = vectorised!(simd => {
-            let (fired, Reaches { below, above }) = (bank.fire(simd, |_| 1.0), bank.reaches());
+            let (fired, Sides { below, above }) = (bank.fire(simd, |_| 1.0), bank.reaches());
             let [below, above] = [below, above].map(|reach| fired.blend(load(simd, &reach)));
             [fired.weights[0], 0.5 + fired.blend(fired.outputs), below, above]
         });

@@ -1,186 +1,275 @@
-//! One fit, stage by stage: screen, fit the curves, seed the rules, tune, tidy.
+//! One fit, stage by stage: screen, fit the curves, seed the rules, search, tidy, fit the curves
+//! again, polish.
 
-use core_data::Table;
-use core_data::internal::numeric::fearless_simd::SimdBase;
-use core_data::internal::numeric::random::{Random, sample, seeded};
-use core_data::internal::numeric::{exp_f32, ln_f32, quantile, sorted_known, vectorised};
+use core_data::internal::Support;
+use core_data::internal::numeric::random::{Random, permutation, seeded};
+use core_data::internal::numeric::{exp, ln};
 use core_data::scaling::{Scale, Summary};
+use core_data::{Table, Training};
 use rayon::prelude::*;
 
-use super::additive::read;
-use super::bank::{Bank, RULES, Rule};
+use super::bank::Bank;
+use super::batch::{Answer, Parameters, Rows};
 use super::global::Global;
-use super::gradient::Parameters;
 use super::predictor::{Predictor, State, scaled};
 use super::screening::screen;
-use super::tuning::{Rows, tune};
-use crate::feature::{Feature, Spread};
-use crate::fuzzy::{Alternation, Members};
-use crate::{Error, Partition};
+use super::seeding::{first_rule, seed_rules};
+use super::smoothing::Smoothing;
+use super::tidy::{Axis, drop_traces, tidy};
+use super::tuning::{Effort, Stage, tune};
+use super::width::Widening;
+use crate::Error;
+use crate::calibration::Estimator;
+use crate::feature::{Encoding, Feature};
+use crate::interval::Estimate;
 
 const MAX_FEATURES: usize = 10_000;
-const SEEDING_ROWS: usize = 2000;
-const GRANULES: usize = 4;
-const SEEDING: Alternation =
-    Alternation { fuzzifier: 1.5, iterations: 20, ..Alternation::new(RULES / GRANULES) };
-const FIRST_LOG_REACH: f32 = 0.4;
-/// Scaled targets are cut off here. The loss sees only which side of its bounds a far one lies on.
-const MAX_SCALED_TARGET: f64 = 1e6;
+/// This many rows seed the rules, and show which of them fire.
+const PROBES: usize = 1500;
+/// In the curves' second fit, an error counts for at most this many widths of its interval.
+const MAX_ERROR: f32 = 1.0;
+/// That width has this share of the usual one, which keeps it from zero.
+const USUAL_SHARE: f32 = 0.3;
 
-/// Fits curves and rules. `spread` sets the intervals' unit if these targets happen to be constant.
+/// What all the training rows say of the target.
+pub(super) struct Target {
+    pub(super) bounds: Support,
+    /// The intervals' unit, if the targets of one fit happen to be constant.
+    pub(super) spread: f64,
+}
+
+/// A predictor, with what it takes to go on fitting it.
+#[derive(Clone)]
+pub(super) struct Fitted {
+    pub(super) predictor: Predictor,
+    smoothings: Vec<Smoothing>,
+    /// The deviation of what the first curves left, as a share of the target's.
+    unexplained: f64,
+}
+
+impl Estimator for Fitted {
+    fn estimate(&self, cells: &[f64]) -> Estimate {
+        self.predictor.estimate(cells)
+    }
+
+    fn bounds(&self) -> Support {
+        self.predictor.state.bounds
+    }
+}
+
+/// Fits curves and rules to some `rows` of `training`. Given an `earlier` fit on most of them, it
+/// keeps that one's features and conditions, and skips the search.
 pub(super) fn fit(
-    inputs: &Table,
-    targets: &[f64],
-    spread: f64,
+    training: &Training,
+    rows: &[usize],
+    about: &Target,
+    earlier: Option<&Fitted>,
     seed: u64,
-) -> Result<Predictor, Error> {
-    let random = &mut seeded(seed);
-    let all = Feature::all(inputs, Spread::Deviation, MAX_FEATURES)?;
-    let clipped = without_outliers(targets, random);
-    let summary = Summary::of(&clipped);
+) -> Result<Fitted, Error> {
+    let (random, bounds) = (&mut seeded(seed), about.bounds);
+    let order: Vec<usize> =
+        permutation(rows.len(), random).into_iter().map(|at| rows[at]).collect();
+    let targets: Vec<f64> =
+        order.iter().map(|&row| bounds.clamp(training.target_numbers()[row])).collect();
+    let inputs = &training.inputs.take_rows(&order)?;
+    let summary = Summary::of(&targets);
     if summary.deviation == 0.0 {
-        let rules = vec![first_rule(Vec::new(), 0.0)];
-        let target = Scale::new(summary.mean, spread);
-        return Ok(Predictor::new(State { target, curves: vec![], features: vec![], rules }));
+        let (target, rules) =
+            (Scale::new(summary.mean, about.spread), vec![first_rule(Vec::new(), 0.0)]);
+        let state = State {
+            target,
+            curves: vec![],
+            features: vec![],
+            rules,
+            widening: Widening::default(),
+            bounds,
+        };
+        return Ok(Fitted {
+            predictor: Predictor::new(state),
+            smoothings: vec![],
+            unexplained: 0.0,
+        });
     }
-    let standard = summary.standard_scale();
-    let clipped: Vec<f32> = clipped.iter().map(|&value| standard.apply(value) as f32).collect();
-    let features = screen(&all, inputs, &clipped, random);
-    let global = Global::fit(inputs, &all, &features, &clipped);
+    Ok(match earlier.filter(|earlier| earlier.unexplained > 0.0) {
+        Some(earlier) => Fit::resume(earlier, inputs, &targets).polish_at_the_same_width(),
+        None => Fit::search(inputs, &targets, bounds, random)?.polish(),
+    }
+    .finish())
+}
 
-    // From here on the unit is the residuals' standard deviation.
-    let residuals = global.residuals(&clipped);
-    let unit = Summary::of(&residuals).deviation.max(1e-4);
-    let mut target = Scale::new(standard.offset, standard.spread * unit);
-    let Global { mut curves, tuned, design, mut values } = global;
-    values.iter_mut().for_each(|value| *value /= unit as f32);
-    let net = |(row, &value): (usize, &f64)| {
-        target.apply(value).clamp(-MAX_SCALED_TARGET, MAX_SCALED_TARGET) as f32
-            - read(&design.row(row)[tuned..], &values)
+/// A fit under way. Its unit, the spread of `target`, is the deviation of what the first curves left.
+struct Fit {
+    target: Scale,
+    bounds: Support,
+    unexplained: f64,
+    features: Vec<Feature>,
+    global: Global,
+    rows: Rows,
+    parameters: Parameters,
+}
+
+impl Fit {
+    fn search(
+        inputs: &Table,
+        targets: &[f64],
+        bounds: Support,
+        random: &mut Random,
+    ) -> Result<Self, Error> {
+        let all = Feature::all(inputs, Encoding::Rules, MAX_FEATURES)?;
+        let standard = Summary::of(targets).standard_scale();
+        let standardised: Vec<f32> =
+            targets.iter().map(|&value| standard.apply(value) as f32).collect();
+        let features = screen(&all, inputs, &standardised, random);
+        let mut global = Global::fit(inputs, &all, &features, &standardised);
+        let residuals = global.residuals(&standardised);
+        let unexplained = Summary::of(&residuals).deviation.max(1e-4);
+        let target = Scale::new(standard.offset, standard.spread * unexplained);
+        global.values.iter_mut().for_each(|value| *value /= unexplained as f32);
+
+        let rows =
+            rows(inputs, &features, targets, target, bounds).with_curves(&global, global.tuned);
+        let probes = rows.points(PROBES);
+        let rules = seed_rules(&probes, &residuals[..probes.len()], random)?;
+        let widening = Widening { by_feature: vec![0.0; features.len()], ..Widening::default() };
+        let parameters = Parameters {
+            rules: Bank::of(&rules, features.len()),
+            curves: global.values[..global.design.size(global.tuned)].to_vec(),
+            widening: widening.around(&global.design.sums(0, &global.values)),
+        };
+        let mut fit = Self { target, bounds, unexplained, features, global, rows, parameters };
+        fit.tune(Stage::Search);
+        let tuned = std::mem::take(&mut fit.parameters.curves);
+        fit.global.values[..tuned.len() - 1].copy_from_slice(&tuned[..tuned.len() - 1]);
+        fit.rows = fit.rows.with_curves(&fit.global, 0);
+        fit.tidy();
+        Ok(fit)
+    }
+
+    fn resume(earlier: &Fitted, inputs: &Table, targets: &[f64]) -> Self {
+        let State { target, curves, features, rules, widening, bounds } =
+            earlier.predictor.state.clone();
+        let global = Global::of(inputs, curves, earlier.smoothings.clone(), 0);
+        let rows = rows(inputs, &features, targets, target, bounds).with_curves(&global, 0);
+        let parameters =
+            Parameters { rules: Bank::of(&rules, features.len()), curves: Vec::new(), widening };
+        Self {
+            target,
+            bounds,
+            unexplained: earlier.unexplained,
+            features,
+            global,
+            rows,
+            parameters,
+        }
+    }
+
+    fn polish(mut self) -> Self {
+        let sums = self.refit_curves();
+        self.parameters.widening = self.parameters.widening.around(&sums);
+        self.tune(Stage::Polish);
+        self.tidy();
+        drop_traces(&mut self.parameters.widening.by_feature);
+        self
+    }
+
+    /// Calibration stretches the earlier fit's intervals to what new rows need. Were the rows that
+    /// it lacked to widen them as well, they would count twice.
+    fn polish_at_the_same_width(self) -> Self {
+        let before = mean_width(&self.rows.answers(&self.parameters));
+        let mut fit = self.polish();
+        let growth = ln((mean_width(&fit.rows.answers(&fit.parameters)) / before).into()) as f32;
+        let Bank { log_below, log_above, .. } = &mut fit.parameters.rules;
+        log_below.iter_mut().chain(log_above).for_each(|log| *log -= growth);
+        fit
+    }
+
+    fn finish(self) -> Fitted {
+        let shift = self.shift_to_the_mean();
+        let Self { mut target, bounds, unexplained, features, global, parameters, .. } = self;
+        let Global { mut curves, smoothings, design, values, .. } = global;
+        let level = design.assign(&values, &mut curves);
+        target.offset = target.invert(level + f64::from(shift));
+        let (rules, mut widening) = (parameters.rules.rules(), parameters.widening);
+        widening.knots.iter_mut().for_each(|knot| *knot -= level as f32);
+        let predictor = Predictor::new(State { target, curves, features, rules, widening, bounds });
+        Fitted { predictor, smoothings, unexplained }
+    }
+
+    fn axes(&self) -> Vec<Axis> {
+        self.features.iter().map(Axis::of).collect()
+    }
+
+    /// Many rows repay more steps. They, and a target that the curves explain well, repay more conditions.
+    fn tune(&mut self, stage: Stage) {
+        let (size, noise) = (self.rows.count as f64 / 2000.0, self.unexplained.max(0.25) / 0.5);
+        let effort = Effort { steps: exp(0.6 * ln(size)), prices: (noise / size).sqrt() as f32 };
+        let axes = self.axes();
+        tune(&mut self.parameters, &self.rows, &axes, stage, effort);
+    }
+
+    fn tidy(&mut self) {
+        let rules = tidy(&self.parameters.rules, &self.axes(), &self.rows.points(PROBES));
+        self.parameters.rules = Bank::of(&rules, self.features.len());
+    }
+
+    /// Fits all the curves to what the rules leave, and chooses their smoothness anew. Rows with
+    /// narrow intervals count for more. Returns the new predictions.
+    fn refit_curves(&mut self) -> Vec<f32> {
+        let answers = self.rows.answers(&self.parameters);
+        let usual = mean_width(&answers);
+        let (mut aims, mut weights) = (Vec::new(), Vec::new());
+        for (one, &target) in answers.iter().zip(&self.rows.targets) {
+            let width = (1.0 - USUAL_SHARE) * one.width + USUAL_SHARE * usual;
+            let error =
+                (target - self.rows.held(one.sum)).clamp(-MAX_ERROR * width, MAX_ERROR * width);
+            aims.push(one.sum - one.output + error);
+            weights.push((usual / width).sqrt());
+        }
+        self.global.refit(&aims, &weights, 1);
+        self.rows = std::mem::take(&mut self.rows).with_curves(&self.global, 0);
+        answers.iter().zip(&self.rows.fixed).map(|(one, curves)| curves + one.output).collect()
+    }
+
+    /// What makes the mean prediction the mean target. The loss caps the pull of far targets, so a
+    /// long tail leaves it short.
+    fn shift_to_the_mean(&self) -> f32 {
+        const STEPS: usize = 4;
+        let answers = self.rows.answers(&self.parameters);
+        (0..STEPS).fold(0.0, |shift, _| {
+            let errors = answers
+                .iter()
+                .zip(&self.rows.targets)
+                .map(|(one, target)| f64::from(target - self.rows.held(one.sum + shift)));
+            shift + (errors.sum::<f64>() / answers.len() as f64) as f32
+        })
+    }
+}
+
+fn mean_width(answers: &[Answer]) -> f32 {
+    (answers.iter().map(|one| f64::from(one.width)).sum::<f64>() / answers.len() as f64) as f32
+}
+
+/// The rows to tune on, as yet without curves.
+fn rows(
+    inputs: &Table,
+    features: &[Feature],
+    targets: &[f64],
+    target: Scale,
+    bounds: Support,
+) -> Rows {
+    let column = |feature: &Feature| {
+        let column = &inputs.columns()[feature.column];
+        let values =
+            (0..targets.len()).map(|row| scaled(feature, feature.value(column.encoded(row))));
+        Rows::wrapped(values.collect(), 1)
     };
-    let targets: Vec<f32> = targets.iter().enumerate().map(net).collect();
-
-    let (points, width) = (scaled_rows(inputs, &features), features.len());
-    let probes = sample(targets.len(), SEEDING_ROWS, random);
-    let residuals: Vec<f64> = probes.iter().map(|&row| residuals[row]).collect();
-    let probes: Vec<&[f32]> = probes.iter().map(|row| &points[row * width..][..width]).collect();
-    let rules = seed_rules(&probes, &residuals, random)?;
-
-    let range = |feature: &Feature| scaled(feature, feature.min)..=scaled(feature, feature.max);
-    let ranges: Vec<_> = features.iter().map(range).collect();
-    let rows = Rows {
-        features: &points,
-        ranges: &ranges,
-        design: &design,
-        curves: tuned,
-        targets: &targets,
-    };
-    let tuned_values = values[..design.size(tuned)].to_vec();
-    let mut parameters = Parameters { rules: Bank::of(&rules, width), curves: tuned_values };
-    tune(&mut parameters, &rows, random);
-    values[..parameters.curves.len()].copy_from_slice(&parameters.curves);
-
-    target.offset = target.invert(design.assign(&values, &mut curves));
-    let rules = tidy(&parameters.rules, rules.len(), &probes);
-    Ok(Predictor::new(State { target, curves, features, rules }))
-}
-
-/// The targets, cut off as far beyond their middle 95% as that is wide.
-fn without_outliers(targets: &[f64], random: &mut Random) -> Vec<f64> {
-    let some: Vec<f64> =
-        sample(targets.len(), 8192, random).iter().map(|&row| targets[row]).collect();
-    let sorted = sorted_known(&some);
-    let (low, high) = (quantile(&sorted, 0.025), quantile(&sorted, 0.975));
-    let margin = if low < high { high - low } else { f64::INFINITY };
-    targets.iter().map(|target| target.clamp(low - margin, high + margin)).collect()
-}
-
-/// The scaled features, row after row.
-fn scaled_rows(inputs: &Table, features: &[Feature]) -> Vec<f32> {
-    let mut points = vec![0.0; inputs.row_count() * features.len()];
-    let rows = points.par_chunks_mut(features.len().max(1)).enumerate().with_min_len(1024);
-    rows.for_each(|(row, point)| {
-        for (value, feature) in point.iter_mut().zip(features) {
-            *value = scaled(feature, feature.value(inputs.columns()[feature.column].encoded(row)));
-        }
-    });
-    points
-}
-
-fn first_rule(centre: Vec<f32>, sharpness: f32) -> Rule {
-    let (sharpness, slopes) = (vec![sharpness; centre.len()], vec![0.0; centre.len()]);
-    Rule {
-        log_weight: 0.0,
-        offset: 0.0,
-        log_reach: [FIRST_LOG_REACH; 2],
-        centre,
-        sharpness,
-        slopes,
-    }
-}
-
-/// The paper's interval fuzzy c-means, case 2. The rules start broad, and add nothing.
-fn seed_rules(
-    points: &[&[f32]],
-    residuals: &[f64],
-    random: &mut Random,
-) -> Result<Vec<Rule>, Error> {
-    let (width, value) = (points[0].len(), |row: usize, axis: usize| f64::from(points[row][axis]));
-    let squares = points.iter().flat_map(|point| *point).map(|&part| f64::from(part * part));
-    let variance = squares.sum::<f64>() / points.len() as f64;
-    let sharpness = (2.0 / variance.max(0.25).sqrt()) as f32;
-    let mut rules = Vec::new();
-    for context in Partition::EqualCounts.contexts(residuals, GRANULES)? {
-        let members = Members::new(&context.degrees, width, SEEDING.fuzzifier, value);
-        for centre in SEEDING.run(&members, random).centres {
-            rules.push(first_rule(centre.iter().map(|&part| part as f32).collect(), sharpness));
-        }
-    }
-    if rules.is_empty() {
-        rules.push(first_rule(vec![0.0; width], 0.0));
-    }
-    Ok(rules)
-}
-
-/// Drops the rules that hardly ever fire, and merges those left with no condition. The rules that
-/// fire most come first, and the one with no condition last.
-fn tidy(bank: &Bank, count: usize, points: &[&[f32]]) -> Vec<Rule> {
-    let (mut peaks, mut totals) = ([0.0f32; RULES], [0.0f32; RULES]);
-    for point in points {
-        let weights = vectorised!(simd => bank.fire(simd, |at| point[at]).weights.to_array());
-        for lane in 0..RULES {
-            (peaks[lane], totals[lane]) =
-                (peaks[lane].max(weights[lane]), totals[lane] + weights[lane]);
-        }
-    }
-    let mut lanes: Vec<usize> =
-        (0..count).filter(|&lane| peaks[lane] >= 0.5 / count as f32).collect();
-    lanes.sort_by(|&a, &b| totals[b].total_cmp(&totals[a]));
-    let (mut rules, unconditional): (Vec<Rule>, Vec<Rule>) =
-        (lanes.into_iter().map(|lane| without_traces(bank.rule(lane))))
-            .partition(|rule| rule.sharpness.iter().any(|&sharpness| sharpness != 0.0));
-    rules.extend(unconditional.into_iter().reduce(merged));
-    rules
-}
-
-/// The rule without the conditions and slopes that the lasso left just short of zero.
-fn without_traces(mut rule: Rule) -> Rule {
-    for (numbers, least) in [(&mut rule.sharpness, 0.03), (&mut rule.slopes, 0.001)] {
-        numbers.iter_mut().filter(|number| number.abs() < least).for_each(|number| *number = 0.0);
-    }
-    rule
-}
-
-/// The one rule that acts exactly as two unconditional ones do together.
-fn merged(first: Rule, second: Rule) -> Rule {
-    let odds = exp_f32((second.log_weight - first.log_weight).clamp(-80.0, 80.0));
-    let mix = |a: f32, b: f32| a + odds / (1.0 + odds) * (b - a);
-    let reach = |side: usize| mix(exp_f32(first.log_reach[side]), exp_f32(second.log_reach[side]));
-    Rule {
-        log_weight: first.log_weight + ln_f32(1.0 + odds),
-        offset: mix(first.offset, second.offset),
-        log_reach: [0, 1].map(|side| ln_f32(reach(side))),
-        slopes: first.slopes.iter().zip(&second.slopes).map(|(&a, &b)| mix(a, b)).collect(),
-        ..first
+    let in_unit = |value: f64| target.apply(value).clamp(-1e30, 1e30) as f32;
+    Rows {
+        count: targets.len(),
+        features: features.par_iter().map(column).collect(),
+        targets: Rows::wrapped(targets.iter().map(|&value| in_unit(value)).collect(), 1),
+        floor: in_unit(bounds.lowest()),
+        ceiling: in_unit(bounds.highest()),
+        ..Rows::default()
     }
 }

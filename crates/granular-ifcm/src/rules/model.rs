@@ -2,32 +2,41 @@
 
 use std::sync::{Arc, OnceLock};
 
-use core_data::{Answers, DataError, Field, Model, Note, Row, Schema, Stored, Table};
+use core_data::{Answers, DataError, Domain, Field, Model, Note, Row, Schema, Stored, Table};
 use serde::{Deserialize, Serialize};
 
-use super::bank::PerRule;
+use super::averages::Averages;
+use super::describe::{Effect, FuzzyRule, View, Widths};
+use super::gaps::{Gaps, Known};
 use super::predictor::{self, Predictor};
-use crate::calibration::{Calibration, Estimator};
-use crate::domain::Domain;
-use crate::{Error, Explanation, Firing, Interval, Term};
+use super::{explain, print};
+use crate::calibration::Calibration;
+use crate::columns::Columns;
+use crate::{Error, Explanation, Interval};
 
 /// A fitted [`Granular`](super::Granular). It holds no training rows.
 ///
-/// It prints its curves at a few points and each rule's largest slopes; `{:#}` prints everything.
+/// It prints the turning points of its larger curves, and every rule; `{:#}` prints all the curves whole.
 #[derive(Clone, Debug)]
 pub struct GranularModel {
     state: State,
-    pub(super) predictor: Predictor,
+    predictor: Predictor,
     /// What calibration multiplies each reach by.
-    pub(super) stretch: f64,
+    stretch: f64,
+    known: Known,
     conditions: OnceLock<Vec<Arc<str>>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct State {
-    domain: Domain,
-    predictor: predictor::State,
-    calibration: Calibration,
+pub(super) struct State {
+    #[serde(alias = "domain")]
+    pub(super) columns: Columns,
+    pub(super) predictor: predictor::State,
+    pub(super) calibration: Calibration,
+    #[serde(default)]
+    pub(super) gaps: Gaps,
+    #[serde(default)]
+    pub(super) averages: Option<Averages>,
 }
 
 core_data::internal::serde_through_state!(GranularModel);
@@ -37,21 +46,16 @@ impl Stored for GranularModel {
 }
 
 impl GranularModel {
-    pub(super) fn new(
-        domain: Domain,
-        predictor: Predictor,
-        calibration: Calibration,
-    ) -> Result<Self, DataError> {
-        Self::from_state(State { domain, predictor: predictor.state, calibration })
-    }
-
-    fn from_state(state: State) -> Result<Self, DataError> {
-        state.domain.check()?;
-        state.predictor.check(&state.domain.schema)?;
-        state.calibration.check()?;
-        let (predictor, stretch) =
-            (Predictor::new(state.predictor.clone()), state.calibration.stretch());
-        Ok(Self { state, predictor, stretch, conditions: OnceLock::new() })
+    pub(super) fn from_state(state: State) -> Result<Self, DataError> {
+        let State { columns, predictor, calibration, gaps, averages } = &state;
+        columns.check()?;
+        predictor.check(&columns.schema)?;
+        calibration.check()?;
+        let holds = gaps.fit(&columns.schema) && averages.iter().all(|all| all.fit(predictor));
+        DataError::check_invariant(holds, "gaps and averages that fit the columns")?;
+        let (predictor, stretch) = (Predictor::new(predictor.clone()), calibration.stretch());
+        let known = Known::of(&columns.schema);
+        Ok(Self { state, predictor, stretch, known, conditions: OnceLock::new() })
     }
 
     /// The share of new rows that its intervals should cover.
@@ -67,24 +71,67 @@ impl GranularModel {
         Ok(())
     }
 
-    /// What every prediction starts from, before the curves and the rules add to it.
+    /// The least value that it answers, if there is one.
+    pub fn floor(&self) -> Option<f64> {
+        self.state.predictor.bounds.floor
+    }
+
+    /// The greatest value that it answers, if there is one.
+    pub fn ceiling(&self) -> Option<f64> {
+        self.state.predictor.bounds.ceiling
+    }
+
+    /// The mean prediction over the training rows. The effects and the interaction add to it.
     pub fn baseline(&self) -> f64 {
-        self.state.predictor.target.offset
+        self.view().baseline()
     }
 
-    pub(super) fn target_name(&self) -> &str {
-        self.state.domain.target.name()
+    /// Each input's whole mean effect, the widest first. A column that was found to say nothing has
+    /// none.
+    pub fn effects(&self) -> Vec<Effect> {
+        self.view().effects()
     }
 
-    /// Each rule's conditions in words.
-    pub(super) fn conditions(&self) -> &[Arc<str>] {
-        self.conditions
-            .get_or_init(|| self.rules().iter().map(|rule| self.words(rule).into()).collect())
+    /// The rules, those that fire most first. Any rule without conditions comes last.
+    pub fn rules(&self) -> Vec<FuzzyRule> {
+        self.view().rules()
+    }
+
+    /// What multiplies the reach that the rules give an interval.
+    pub fn widths(&self) -> Widths {
+        self.view().widths()
+    }
+
+    fn view(&self) -> View<'_> {
+        let State { columns, averages, .. } = &self.state;
+        View {
+            columns,
+            predictor: &self.predictor,
+            averages: averages.as_ref(),
+            stretch: self.stretch,
+        }
+    }
+
+    /// The interval, but for its mark.
+    #[inline]
+    fn interval(&self, cells: &[f64]) -> Interval {
+        let mut estimate = self.predictor.estimate(cells).stretched(self.stretch);
+        if let Some(extra) = self.reach_for_gaps(cells) {
+            estimate = estimate.widened(extra);
+        }
+        estimate.interval(&self.state.predictor.bounds)
+    }
+
+    #[inline]
+    fn reach_for_gaps(&self, cells: &[f64]) -> Option<f64> {
+        let Self { state: State { predictor, gaps, .. }, known, .. } = self;
+        let extra = (!known.has_all(cells)).then(|| gaps.extra(known, cells, self.coverage()));
+        extra.filter(|&extra| extra > 0.0).map(|extra| extra * predictor.target.spread)
     }
 
     #[inline]
     fn answer(&self, cells: &[f64]) -> Interval {
-        self.predictor.estimate(cells).interval(self.stretch, self.state.domain.excludes(cells))
+        Interval { extrapolated: self.state.columns.domain.excludes(cells), ..self.interval(cells) }
     }
 }
 
@@ -94,15 +141,19 @@ impl Model for GranularModel {
     type Error = Error;
 
     fn schema(&self) -> &Schema {
-        &self.state.domain.schema
+        &self.state.columns.schema
     }
 
     fn target(&self) -> Option<&Field> {
-        Some(&self.state.domain.target)
+        Some(&self.state.columns.target)
     }
 
     fn notes(&self) -> &[Note] {
-        &self.state.domain.notes
+        &self.state.columns.notes
+    }
+
+    fn domain(&self) -> Option<&Domain> {
+        Some(&self.state.columns.domain)
     }
 
     fn predict(&self, table: &Table) -> Result<Vec<Interval>, Error> {
@@ -110,7 +161,9 @@ impl Model for GranularModel {
     }
 
     fn answers(&self, table: &Table) -> Result<Answers, Error> {
-        Ok(Interval::by_column(&self.predict(table)?, Some(self.coverage())))
+        let aligned = self.schema().align(table)?;
+        let intervals = aligned.map_rows(|| (), |(), cells| self.interval(cells));
+        Ok(Interval::by_column(&intervals, Some(self.coverage())).marked(self.domain(), &aligned))
     }
 
     fn predict_one(&self, row: &Row) -> Result<Interval, Error> {
@@ -118,26 +171,22 @@ impl Model for GranularModel {
     }
 
     fn explain_one(&self, row: &Row) -> Result<Explanation, Error> {
-        let predictor::State { target, curves, .. } = &self.state.predictor;
-        let (cells, in_units) =
-            (self.schema().cells(row)?, |part: f32| f64::from(part) * target.spread);
-        let terms = curves.iter().map(|curve| {
-            let cell = cells[curve.column];
-            Term::new(&self.schema().fields()[curve.column], cell, in_units(curve.at(cell)))
-        });
-        let [weights, adds] = self.predictor.firings(&cells);
-        let firings = self.conditions().iter().enumerate().map(|(at, condition)| {
-            let reach = |all: &PerRule| self.stretch * in_units(weights[at] * all[at]);
-            Firing {
-                rule: at + 1,
-                condition: condition.clone(),
-                weight: weights[at].into(),
-                adds: in_units(adds[at]),
-                below: reach(&self.predictor.reaches.below),
-                above: reach(&self.predictor.reaches.above),
-            }
-        });
-        let (name, interval) = (self.target_name(), self.answer(&cells));
-        Ok(Explanation::new(name, interval, self.baseline(), terms.collect(), firings.collect()))
+        let (view, cells) = (self.view(), self.schema().cells(row)?);
+        let words = |rule: FuzzyRule| rule.words.into();
+        let conditions =
+            self.conditions.get_or_init(|| view.rules().into_iter().map(words).collect());
+        let answered = explain::Answered {
+            cells: &cells,
+            interval: self.answer(&cells),
+            reach_for_gaps: self.reach_for_gaps(&cells),
+            novelties: core_data::Novelties::of(self, row),
+        };
+        Ok(explain::explanation(&view, conditions, answered))
+    }
+}
+
+impl std::fmt::Display for GranularModel {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        print::model(f, &self.view(), self.coverage())
     }
 }

@@ -1,14 +1,15 @@
 //! The default model at work, before calibration.
 
+use core_data::internal::Support;
 use core_data::internal::numeric::fearless_simd::{Simd, SimdBase};
 use core_data::internal::numeric::vectorised;
 use core_data::scaling::Scale;
 use core_data::{DataError, Schema};
 use serde::{Deserialize, Serialize};
 
-use super::bank::{Bank, Fired, PerRule, RULES, Reaches, Rule, load};
+use super::bank::{Bank, PerRule, RULES, Rule, load};
 use super::curve::Curve;
-use crate::calibration::Estimator;
+use super::width::{Sides, Widening, factor};
 use crate::feature::Feature;
 use crate::interval::Estimate;
 
@@ -19,12 +20,23 @@ pub(super) struct State {
     pub(super) curves: Vec<Curve>,
     pub(super) features: Vec<Feature>,
     pub(super) rules: Vec<Rule>,
+    #[serde(default)]
+    pub(super) widening: Widening,
+    #[serde(default)]
+    pub(super) bounds: Support,
 }
 
 impl State {
+    /// The floor and the ceiling in the model's unit.
+    pub(super) fn scaled_bounds(&self) -> [f64; 2] {
+        [self.bounds.lowest(), self.bounds.highest()].map(|end| self.target.apply(end))
+    }
+
     pub(super) fn check(&self, schema: &Schema) -> Result<(), DataError> {
-        let Self { target, curves, features, rules } = self;
+        let Self { target, curves, features, rules, widening, bounds } = self;
+        bounds.check()?;
         let holds = target.is_valid()
+            && widening.fits(features.len())
             && curves.iter().all(|curve| curve.fits(schema))
             && features.iter().all(|feature| feature.fits(schema));
         DataError::check_invariant(holds, "curves and inputs that fit the columns")?;
@@ -53,7 +65,22 @@ pub(super) fn scaled(feature: &Feature, value: f64) -> f32 {
 pub(super) struct Predictor {
     pub(super) state: State,
     bank: Bank,
-    pub(super) reaches: Reaches,
+    pub(super) reaches: Sides<PerRule>,
+}
+
+/// What the model makes of one row, in its own unit.
+pub(super) struct Parts {
+    pub(super) log_strengths: PerRule,
+    pub(super) weights: PerRule,
+    pub(super) outputs: PerRule,
+    /// The sum of the curves.
+    pub(super) curves: f64,
+    /// With the rules, and not yet held within the bounds.
+    pub(super) sum: f64,
+    /// The rules' blended reaches.
+    pub(super) blends: Sides<f32>,
+    /// The same, widened.
+    pub(super) reaches: Sides<f32>,
 }
 
 impl Predictor {
@@ -63,47 +90,56 @@ impl Predictor {
     }
 
     #[inline(always)]
-    fn fire<S: Simd>(&self, simd: S, cells: &[f64]) -> Fired<S> {
-        self.bank.fire(
+    fn parts_with<S: Simd>(&self, simd: S, cells: &[f64]) -> Parts {
+        let State { curves, features, widening, .. } = &self.state;
+        let mut by_inputs = 0.0;
+        let [judged] = self.bank.judge(
             simd,
             #[inline(always)]
             |at| {
-                let feature = &self.state.features[at];
-                scaled(feature, feature.value(cells[feature.column]))
+                let value = scaled(&features[at], features[at].value(cells[features[at].column]));
+                by_inputs += value * widening.by_feature.get(at).unwrap_or(&0.0);
+                [value]
             },
-        )
-    }
-
-    /// Each rule's weight for a row, and what it adds, weight included.
-    pub(super) fn firings(&self, cells: &[f64]) -> [PerRule; 2] {
-        vectorised!(simd => {
-            let Fired { weights, outputs } = self.fire(simd, cells);
-            [weights.to_array(), (weights * outputs).to_array()]
-        })
-    }
-
-    #[inline(always)]
-    fn estimate_with<S: Simd>(&self, simd: S, cells: &[f64]) -> Estimate {
-        let State { target, curves, .. } = &self.state;
-        let fired = self.fire(simd, cells);
-        // Summing in double precision lets an explanation's parts add up to the answer.
-        let mut sum = 0.0;
+        );
+        let fired = judged.fire(simd);
+        let mut own = 0.0;
         for curve in curves {
-            sum += f64::from(curve.at(cells[curve.column]));
+            own += f64::from(curve.at(cells[curve.column]));
         }
-        for adds in (fired.weights * fired.outputs).to_array() {
-            sum += f64::from(adds);
-        }
-        Estimate {
-            centre: target.invert(sum),
-            below: f64::from(fired.blend(load(simd, &self.reaches.below))) * target.spread,
-            above: f64::from(fired.blend(load(simd, &self.reaches.above))) * target.spread,
+        let sum = own + f64::from(fired.blend(fired.outputs));
+        let blends = Sides {
+            below: fired.blend(load(simd, &self.reaches.below)),
+            above: fired.blend(load(simd, &self.reaches.above)),
+        };
+        let logs = widening.by_prediction(sum as f32);
+        Parts {
+            log_strengths: judged.log_strengths.to_array(),
+            weights: fired.weights.to_array(),
+            outputs: fired.outputs.to_array(),
+            curves: own,
+            sum,
+            blends,
+            reaches: Sides {
+                below: blends.below * factor(by_inputs + logs.below),
+                above: blends.above * factor(by_inputs + logs.above),
+            },
         }
     }
-}
 
-impl Estimator for Predictor {
-    fn estimate(&self, cells: &[f64]) -> Estimate {
-        vectorised!(simd => self.estimate_with(simd, cells))
+    pub(super) fn parts(&self, cells: &[f64]) -> Parts {
+        vectorised!(simd => self.parts_with(simd, cells))
+    }
+
+    pub(super) fn estimate(&self, cells: &[f64]) -> Estimate {
+        let State { target, bounds, .. } = &self.state;
+        vectorised!(simd => {
+            let Parts { sum, reaches, .. } = self.parts_with(simd, cells);
+            Estimate {
+                centre: bounds.clamp(target.invert(sum)),
+                below: f64::from(reaches.below) * target.spread,
+                above: f64::from(reaches.above) * target.spread,
+            }
+        })
     }
 }

@@ -34,7 +34,7 @@ pub(super) fn add_to(findings: &mut Findings) -> Result<()> {
         "The default model, and case 2 with calibration (I = 3, C = 6), are scored on all columns in \
          five folds, each of which tests every fifth row. The interval score is the width plus 20 \
          times any miss; lower is better. The worst fifth is the least coverage among five equal \
-         groups of rows, in order of prediction. The default's settings were chosen on these tables.",
+         groups of rows, in order of prediction.",
     );
     let results = findings.table(
         "Calibrated intervals at a coverage of 0.9",

@@ -80,6 +80,12 @@ impl<T: Real> Points<T> {
         Self { lanes, rows, dimensions }
     }
 
+    /// With each coordinate changed by `change`, which must leave zero as it is.
+    pub fn map<U>(&self, change: impl Fn(T) -> U) -> Points<U> {
+        let lanes = self.lanes.iter().map(|lanes| Lanes(lanes.0.map(&change))).collect();
+        Points { lanes, rows: self.rows, dimensions: self.dimensions }
+    }
+
     /// How many rows there are.
     #[inline(always)]
     pub fn rows(&self) -> usize {

@@ -43,8 +43,11 @@ impl Described for GranularModel {
         Summary::default()
             .detail("coverage", self.coverage())
             .detail("baseline", self.baseline())
+            .detail("floor", self.floor())
+            .detail("ceiling", self.ceiling())
             .detail("effects", self.effects())
             .detail("rules", self.rules())
+            .detail("widths", self.widths())
     }
 
     fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()> {

@@ -75,7 +75,7 @@ pub(super) fn intervals<M: Model<Answer = Interval, Error = Error>>(
 pub(super) fn effects(page: &mut Page, model: &GranularModel) {
     let (effects, adds) = (model.effects(), format!("Adds to {}", target_name(model)));
     page.heading("What each input adds")
-        .paragraph("The widest effects come first. The rules, printed below, add to these and set the interval.");
+        .paragraph("Each is the input's whole mean effect, the widest first. The rules, printed below, give the interactions.");
     for Effect { column, shape, .. } in effects.iter().take(SHOWN_EFFECTS) {
         match shape {
             Shape::Curve(points) => {
