@@ -13,7 +13,9 @@ impl AnyModel {
             Self::Cbr(_) | Self::CbrRegression(_) => {
                 "the columns' weights and curves, and a 16-bit hash of any group's name"
             }
-            Self::Stream(_) | Self::Sdt(_) => "its rules' thresholds and counts",
+            Self::Stream(_) | Self::NumberStream(_) | Self::Sdt(_) => {
+                "its rules' thresholds and counts"
+            }
             Self::C45(_) | Self::Id3(_) => "its tests' thresholds and its leaves' counts",
             Self::Spatial(_) => "the area of the rows, any layers, and its leaves' counts",
             Self::Granular(_) | Self::Ifcm(_) => {

@@ -4,8 +4,7 @@
 // The modules. Each uses only those below it.
 //
 //   spec      any learner: fitting and validating
-//   online    models that learn row by row, and their validation
-//   opening   the first rows of a stream, which decide its columns' roles
+//   online    models that learn row by row: following an input, and validating
 //   disclosure what of its data a model file gives away
 //   report    a model's page
 //   model     any model: answering, explaining, updating, saving
@@ -23,7 +22,6 @@ mod features;
 mod kinds;
 mod model;
 mod online;
-mod opening;
 mod profile;
 mod query;
 mod report;
@@ -37,8 +35,7 @@ pub use error::Error;
 pub use features::FeatureWriter;
 pub use kinds::UpdateOptions;
 pub use model::{AnyModel, Form};
-pub use online::TestThenTrain;
-pub use opening::Opening;
+pub use online::{Event, Follower, TestThenTrain};
 pub use profile::profile;
 pub use query::query;
 pub use spec::Spec;

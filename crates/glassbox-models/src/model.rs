@@ -12,8 +12,9 @@ use core_data::{
 };
 use granular_ifcm::{FcmModel, GranularModel, IfcmModel};
 use rayon::prelude::*;
+use serde::Serialize;
 use spatial_dt::{Coordinates, Id3Model, SpatialModel};
-use stream_dt::{C45Model, SdtModel, StreamModel};
+use stream_dt::{C45Model, NumberStreamModel, SdtModel, StreamModel};
 
 use crate::error::{Error, Result};
 use crate::kinds::{self, Described, UpdateOptions};
@@ -30,6 +31,8 @@ pub enum AnyModel {
     CbrRegression(CbrModel<f64>),
     /// Rules that follow a stream.
     Stream(StreamModel),
+    /// The same, for a number.
+    NumberStream(NumberStreamModel),
     /// The paper's streaming decision tree.
     Sdt(SdtModel),
     /// One C4.5 tree.
@@ -55,7 +58,7 @@ pub enum AnyModel {
 /// Evaluates `$work` with the model inside.
 macro_rules! with_model {
     ($any:expr, |$model:ident| $work:expr) => {
-        with_model!($any, $model, $work, Cbr CbrRegression Stream Sdt C45 Granular Ifcm Fcm Spatial Id3 BayesNet EmHs Gmm)
+        with_model!($any, $model, $work, Cbr CbrRegression Stream NumberStream Sdt C45 Granular Ifcm Fcm Spatial Id3 BayesNet EmHs Gmm)
     };
     ($any:expr, $model:ident, $work:expr, $($variant:ident)*) => {
         match $any {
@@ -76,6 +79,21 @@ pub enum Form {
     Json,
 }
 
+impl Form {
+    pub(crate) fn of(self, explanation: &(impl Display + Serialize)) -> Result<String> {
+        Ok(match self {
+            Self::Text => explanation.to_string(),
+            Self::Line => on_one_line(&explanation.to_string()),
+            Self::Json => serde_json::to_string(explanation)?,
+        })
+    }
+
+    pub(crate) fn column(self, texts: impl IntoIterator<Item = String>) -> Column {
+        let column = if self == Self::Json { Column::json } else { Column::categories };
+        column("explanation", texts)
+    }
+}
+
 impl AnyModel {
     /// Opens a model file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
@@ -92,6 +110,7 @@ impl AnyModel {
             <CbrModel>::KIND => Self::Cbr(file.model()?),
             CbrModel::<f64>::KIND => Self::CbrRegression(file.model()?),
             StreamModel::KIND => Self::Stream(file.model()?),
+            NumberStreamModel::KIND => Self::NumberStream(file.model()?),
             SdtModel::KIND => Self::Sdt(file.model()?),
             C45Model::KIND => Self::C45(file.model()?),
             GranularModel::KIND => Self::Granular(file.model()?),
@@ -152,6 +171,13 @@ impl AnyModel {
 
     /// The same for [`update`](Self::update), which also reads the target, and any keys and groups.
     pub fn update_reader(&self, reader: Reader) -> Reader {
+        if let Some(key) = self.key() {
+            // A file of a stream's late labels need not have the inputs.
+            return reader
+                .optional_fields(self.schema().fields())
+                .fields(self.target())
+                .keep([key]);
+        }
         let roles = with_model!(self, |model| model.role_columns());
         let unread = roles.into_iter().flatten().filter(|name| self.schema().column(name).is_err());
         let roles: Vec<Field> = unread.map(|name| Field::category(name, [""; 0])).collect();
@@ -179,11 +205,10 @@ impl AnyModel {
 
     /// Why a row made by `self.schema().row()` gets its answer.
     pub fn explain(&self, row: &Row, form: Form) -> Result<String> {
-        with_model!(self, |model| Ok(match form {
-            Form::Text => model.explain_one(row)?.to_string(),
-            Form::Line => on_one_line(&model.brief_explanation(row)?),
-            Form::Json => serde_json::to_string(&model.explain_one(row)?)?,
-        }))
+        with_model!(self, |model| match form {
+            Form::Line => form.of(&model.brief_explanation(row)?),
+            Form::Text | Form::Json => form.of(&model.explain_one(row)?),
+        })
     }
 
     /// Every row's explanation, as the column `explanation`. A row that cannot be answered has the cause.
@@ -192,16 +217,12 @@ impl AnyModel {
         let explain = |row: &mut Row, index: usize| {
             row.fill(&table, index)?;
             // The row's answers are empty too, and their cautions count it.
-            self.explain(row, form).or_else(|error| {
-                let excuse = format!("no answer: {error}");
-                Ok(if form == Form::Json { serde_json::to_string(&excuse)? } else { excuse })
-            })
+            self.explain(row, form).or_else(|error| form.of(&format!("no answer: {error}")))
         };
         let rows = (0..table.row_count()).into_par_iter();
         let texts: Vec<String> =
             rows.map_init(|| self.schema().row(), explain).collect::<Result<_>>()?;
-        let column = if form == Form::Json { Column::json } else { Column::categories };
-        Ok(column("explanation", texts))
+        Ok(form.column(texts))
     }
 
     /// Its quality on labelled rows or, for a clustering, how well it fits the rows.

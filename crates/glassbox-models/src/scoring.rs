@@ -132,7 +132,7 @@ impl Scores {
     }
 }
 
-fn shown(metric: Metric, value: f64) -> String {
+pub(crate) fn shown(metric: Metric, value: f64) -> String {
     match metric {
         _ if !value.is_finite() => "undefined".into(),
         Metric::Accuracy | Metric::BalancedAccuracy | Metric::Coverage => percent(value),

@@ -7,7 +7,7 @@ use core_data::{CrossValidation, Learner, Reply, Table, Target};
 use granular_ifcm::{Fcm, Granular, Ifcm};
 use serde::{Deserialize, Serialize};
 use spatial_dt::{Id3, Spatial};
-use stream_dt::{C45, Sdt, Stream};
+use stream_dt::{C45, NumberStream, Sdt, Stream};
 
 use crate::error::Result;
 use crate::{AnyModel, Summary, TestThenTrain};
@@ -26,6 +26,9 @@ pub enum Spec {
     /// Rules that follow a stream.
     #[serde(rename = "stream")]
     Stream(Stream),
+    /// The same, for a number.
+    #[serde(rename = "stream/regression")]
+    NumberStream(NumberStream),
     /// The paper's streaming decision tree.
     #[serde(rename = "stream/sdt")]
     Sdt(Sdt),
@@ -61,7 +64,7 @@ pub enum Spec {
 /// Evaluates `$work` with the learner inside, and `$wrap` as the constructor of its [`AnyModel`].
 macro_rules! with_learner {
     ($spec:expr, |$learner:ident, $wrap:pat_param| $work:expr) => {
-        with_learner!($spec, $learner, $wrap, $work, Cbr CbrRegression Stream Sdt C45 Granular Ifcm Fcm Spatial Id3 BayesNet EmHs Gmm)
+        with_learner!($spec, $learner, $wrap, $work, Cbr CbrRegression Stream NumberStream Sdt C45 Granular Ifcm Fcm Spatial Id3 BayesNet EmHs Gmm)
     };
     ($spec:expr, $learner:ident, $wrap:pat_param, $work:expr, $($variant:ident)*) => {
         match $spec {
@@ -125,6 +128,7 @@ impl Spec {
     pub fn start(&self, first: &Table) -> Result<Option<AnyModel>> {
         Ok(match self {
             Self::Stream(learner) => Some(AnyModel::Stream(learner.start_from(first)?)),
+            Self::NumberStream(learner) => Some(AnyModel::NumberStream(learner.start_from(first)?)),
             Self::Sdt(learner) => Some(AnyModel::Sdt(learner.start_from(first)?)),
             _ => None,
         })

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use core_data::{DateOrder, DecimalMark, Header, Note, Reader, Spellings, Table};
+use core_data::{DateOrder, DecimalMark, Header, Note, Reader, Spellings, Table, Task};
 use glassbox_models::spatial_dt::{self, Coordinates};
 
 use crate::terminal;
 
 const STANDARD_INPUT: &str = "standard input";
+pub(crate) const TASKS: &[(&str, Task)] =
+    &[("classify", Task::Classify), ("regress", Task::Regress)];
 
 /// A table, and how to read it.
 #[derive(clap::Args)]
@@ -142,6 +144,10 @@ impl Data {
             .categorical(categorical)
             .numeric(numeric)
             .include(include)
+    }
+
+    pub(crate) fn key(&self) -> Option<&str> {
+        self.selection.key.as_deref()
     }
 
     pub(crate) fn includes(&self, name: &str) -> bool {

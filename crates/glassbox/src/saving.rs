@@ -4,7 +4,7 @@ use std::fs;
 
 use anyhow::Result;
 use core_data::text::count;
-use glassbox_models::AnyModel;
+use glassbox_models::Follower;
 
 use crate::files::Output;
 use crate::terminal;
@@ -47,20 +47,21 @@ impl<'a> Saving<'a> {
         if matches!(self.old, Old::InPlace) { self.partial.as_ref() } else { Some(self.output) }
     }
 
-    /// Saves a model that has learned so many rows, if that is more than before.
-    pub(crate) fn checkpoint(&mut self, model: &AnyModel, rows: usize) -> Result<()> {
+    /// Saves the model, if it has changed.
+    pub(crate) fn checkpoint(&mut self, follower: &Follower) -> Result<()> {
+        let rows = follower.rows_kept();
         if let Some(output) = self.meanwhile().filter(|_| rows > self.rows_saved) {
-            output.save(model)?;
+            output.save(follower.model())?;
             self.rows_saved = rows;
         }
         Ok(())
     }
 
     /// At the end of the input.
-    pub(crate) fn complete(self, model: &AnyModel, rows: usize) -> Result<()> {
+    pub(crate) fn complete(self, follower: &Follower) -> Result<()> {
         let is_aside = matches!(self.old, Old::InPlace);
-        if rows > if is_aside { 0 } else { self.rows_saved } {
-            self.output.save(model)?;
+        if follower.rows_kept() > if is_aside { 0 } else { self.rows_saved } {
+            self.output.save(follower.model())?;
         }
         if let Some(partial) = self.partial.filter(|_| is_aside && self.rows_saved > 0) {
             fs::remove_file(partial.path)?;
@@ -69,7 +70,7 @@ impl<'a> Saving<'a> {
     }
 
     /// Short of the end. Tells whether the model's file now holds the new model.
-    pub(crate) fn stop(mut self, model: &AnyModel, rows: usize, has_failed: bool) -> Result<bool> {
+    pub(crate) fn stop(mut self, follower: &Follower, has_failed: bool) -> Result<bool> {
         let is_worth_saving = match &self.old {
             Old::Held(old) if has_failed => {
                 if std::mem::take(&mut self.rows_saved) > 0 {
@@ -86,13 +87,13 @@ impl<'a> Saving<'a> {
         if !is_replaced {
             terminal::note(format_args!("{} is left as it was", self.output.path.display()));
         }
-        if is_worth_saving && rows > 0 {
-            self.checkpoint(model, rows)?;
+        if is_worth_saving && follower.rows_kept() > 0 {
+            self.checkpoint(follower)?;
             if let Some(Output { path, .. }) = self.meanwhile() {
                 terminal::note(format_args!(
                     "{} is saved with the {} learned so far",
                     path.display(),
-                    count(rows, "row")
+                    count(follower.rows_learned(), "row")
                 ));
             }
         }

@@ -63,6 +63,11 @@ impl Meter {
         }
     }
 
+    /// Erases it while something else is written.
+    pub(crate) fn aside<T>(&self, write: impl FnOnce() -> T) -> T {
+        self.bar.suspend(write)
+    }
+
     pub(crate) fn reach(&self, position: usize) {
         if self.start.elapsed() > QUIET_TIME {
             self.bar.set_position(position as u64);

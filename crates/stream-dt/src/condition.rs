@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use core_data::{Kind, Schema};
 use serde::{Deserialize, Serialize};
 
-/// How a condition compares a cell. Every comparison fails on a missing cell.
+/// How a condition compares a cell. All but one fail on a missing cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Comparison {
     /// The number is above the value.
@@ -20,6 +20,12 @@ pub enum Comparison {
     /// The category is any other, even one that the model has not met.
     #[serde(rename = "!=")]
     IsNot,
+    /// The cell is missing.
+    #[serde(rename = "is missing")]
+    IsMissing,
+    /// It is not.
+    #[serde(rename = "is known")]
+    IsKnown,
 }
 
 /// A condition by column position and category code.
@@ -32,31 +38,43 @@ pub(crate) struct Test {
 
 impl Test {
     pub(crate) fn holds(&self, cells: &[f64]) -> bool {
-        let cell = cells[self.column];
+        self.holds_of(cells[self.column])
+    }
+
+    #[inline(always)]
+    pub(crate) fn holds_of(&self, cell: f64) -> bool {
         match self.comparison {
             Comparison::AtMost => cell <= self.value,
             Comparison::Above => cell > self.value,
             Comparison::Is => cell == self.value,
             Comparison::IsNot => cell != self.value && !cell.is_nan(),
+            Comparison::IsMissing => cell.is_nan(),
+            Comparison::IsKnown => !cell.is_nan(),
         }
     }
 
     /// Whether every row that passes this test passes the other.
     pub(crate) fn implies(&self, other: &Self) -> bool {
-        use Comparison::{Above, AtMost, Is, IsNot};
+        use Comparison::{Above, AtMost, Is, IsKnown, IsMissing, IsNot};
         self.column == other.column
             && match (self.comparison, other.comparison) {
                 (AtMost, AtMost) => self.value <= other.value,
                 (Above, Above) => self.value >= other.value,
                 (Is, IsNot) => self.value != other.value,
+                (own, IsKnown) => own != IsMissing,
                 _ => self == other,
             }
+    }
+
+    fn is_on_gaps(&self) -> bool {
+        matches!(self.comparison, Comparison::IsMissing | Comparison::IsKnown)
     }
 
     /// Whether it makes sense for this schema.
     pub(crate) fn fits(&self, schema: &Schema) -> bool {
         let is_numeric = matches!(self.comparison, Comparison::AtMost | Comparison::Above);
         schema.fields().get(self.column).is_some_and(|field| match field.kind() {
+            _ if self.is_on_gaps() => self.value == 0.0,
             Kind::Number => is_numeric && self.value.is_finite(),
             Kind::Category => !is_numeric && is_code(self.value, field.labels().len()),
         })
@@ -88,12 +106,15 @@ pub enum Operand {
     Number(f64),
     /// A category or a date.
     Text(String),
+    /// Nothing, for a test of whether the cell is missing.
+    None,
 }
 
 impl Condition {
     pub(crate) fn new(test: &Test, schema: &Schema) -> Self {
         let field = &schema.fields()[test.column];
         let value = match field.kind() {
+            _ if test.is_on_gaps() => Operand::None,
             Kind::Number if !field.is_date() => Operand::Number(test.value),
             _ => Operand::Text(field.show(test.value)),
         };
@@ -112,12 +133,15 @@ impl Display for Condition {
             Comparison::Above => ">",
             Comparison::Is => "=",
             Comparison::IsNot => "!=",
+            Comparison::IsMissing => "is missing",
+            Comparison::IsKnown => "is known",
         };
         match &self.value {
             Operand::Number(n) => {
                 write!(f, "{} {sign} {}", self.column, core_data::text::exact(*n))
             }
             Operand::Text(text) => write!(f, "{} {sign} {text}", self.column),
+            Operand::None => write!(f, "{} {sign}", self.column),
         }
     }
 }

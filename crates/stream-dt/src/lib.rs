@@ -17,9 +17,12 @@ pub mod generate;
 mod online;
 mod paper;
 
-pub use adaptive::{Contribution, Explanation, Stream, StreamModel, Term, WeightedTerm};
+pub use adaptive::{
+    Contribution, Explanation, NumberExplanation, NumberStream, NumberStreamModel, Stream,
+    StreamModel, Term, WeightedTerm,
+};
 pub use condition::{Comparison, Condition, Operand};
 pub use core_data::prelude::*;
 pub use error::Error;
-pub use online::{Evaluation, Learned, Online, Period};
+pub use online::{Estimate, Evaluation, Feed, Learned, Live, Online, Period, Status};
 pub use paper::{C45, C45Explanation, C45Model, Leaf, Sdt, SdtExplanation, SdtModel, SdtRule};

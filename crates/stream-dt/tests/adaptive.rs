@@ -1,5 +1,7 @@
+use rand::RngExt;
 use stream_dt::{
-    Column, Evaluation, Field, Learner, Model, Online, Schema, Stream, Table, Term, generate,
+    Column, Evaluation, Field, Learner, Live, Model, Online, Schema, Stream, Table, Term, Update,
+    generate,
 };
 
 use crate::{awkward, bytes, label, rows};
@@ -112,4 +114,82 @@ fn an_identifier_does_not_grow_the_model() {
         bytes(&model).len() as f64
     };
     assert!(size(30_000) < 1.2 * size(12_000));
+}
+
+/// Uniform columns, and the class that `concept` gives each row's cells.
+fn uniform(count: usize, concept: impl Fn(usize, [f64; 4]) -> usize) -> Table {
+    let mut random = core_data::internal::numeric::random::seeded(5);
+    let cells: Vec<[f64; 4]> =
+        (0..count).map(|_| std::array::from_fn(|_| random.random())).collect();
+    let inputs =
+        (0..4).map(|at| Column::numbers(&format!("x{at}"), cells.iter().map(|row| row[at])));
+    let classes = cells.iter().enumerate().map(|(row, &cells)| format!("c{}", concept(row, cells)));
+    Table::new(inputs.chain([Column::categories("class", classes)])).unwrap()
+}
+
+fn boxes(_: usize, [a, b, c, d]: [f64; 4]) -> usize {
+    usize::from(if a < 0.37 { (b < 0.61) != (c < 0.2) } else { (c < 0.72) != (d < 0.45) })
+}
+
+#[test]
+fn a_lasting_concept_is_learned_finely_with_no_centres_and_no_alarm() {
+    let table = uniform(40_000, boxes);
+    let model = Stream::new("class").fit(&rows(&table, 0..30_000)).unwrap();
+    let answers = model.predict(&table).unwrap();
+    let is_right = |&row: &usize| answers[row].as_ref().unwrap().label() == label(&table, row);
+    let right = (30_000..40_000).filter(is_right).count();
+    assert!(right > 9800, "{right}");
+    assert!(model.rule_count() <= 32 && model.centre_count() == 0);
+    assert_eq!(model.status().latest_change, None);
+}
+
+#[test]
+fn centres_follow_moving_clusters_and_resume_exactly() {
+    // Each row has the class of the nearest of twelve points, which circle.
+    let table = uniform(12_000, |row, cells| {
+        let distance = |point: usize| -> f64 {
+            let phase = |at: usize| {
+                (point * point * (7 + 4 * at) + point * at) as f64 + row as f64 / 1500.0
+            };
+            (0..4).map(|at| (cells[at] - 0.5 - 0.4 * phase(at).sin()).powi(2)).sum()
+        };
+        (0..12).min_by(|&a, &b| distance(a).total_cmp(&distance(b))).unwrap() % 3
+    });
+    let plain = Stream::new("class").centres(false);
+    let (with, without) =
+        (accuracy(Stream::new("class"), &table, 0), accuracy(plain.clone(), &table, 0));
+    assert!(with > without + 0.02, "{with} against {without}");
+    assert_eq!(plain.fit(&table).unwrap().centre_count(), 0);
+
+    let whole = Stream::new("class").fit(&table).unwrap();
+    assert!((1..=32).contains(&whole.centre_count()));
+    let half = Stream::new("class").fit(&rows(&table, 0..7001)).unwrap();
+    let mut resumed: stream_dt::StreamModel = rmp_serde::from_slice(&bytes(&half)).unwrap();
+    resumed.update(&rows(&table, 7001..12_000)).unwrap();
+    assert_eq!(bytes(&resumed), bytes(&whole));
+}
+
+#[test]
+fn a_gap_can_be_a_condition() {
+    let table = uniform(3000, |_, cells| usize::from(cells[1] < 0.4));
+    let cells = |name| table.column(name).unwrap().as_numbers().unwrap().iter();
+    let gappy = cells("x0")
+        .zip(cells("x1"))
+        .map(|(&cell, &other)| if other < 0.4 { f64::NAN } else { cell });
+    let table =
+        table.with(Column::numbers("x0", gappy)).unwrap().select(["x0", "x2", "class"]).unwrap();
+    assert!(accuracy(Stream::new("class"), &table, 0) > 0.97);
+    let printed = Stream::new("class").fit(&table).unwrap().to_string();
+    assert!(printed.contains("IF x0 is missing THEN class = c1"), "{printed}");
+}
+
+#[test]
+fn a_row_without_a_label_is_answered_from_all_that_was_learned() {
+    let table = generate::recurring(700, 0);
+    let mut model = Stream::new("class").delay(100).fit(&table).unwrap();
+    let mut row = model.schema().row();
+    row.fill(&table, 0).unwrap();
+    let expected = model.predict_one(&row).unwrap();
+    assert_eq!(model.step(&row, "").unwrap(), expected);
+    assert_ne!(model.step(&row, label(&table, 0)).unwrap(), expected);
 }

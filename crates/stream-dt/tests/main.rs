@@ -1,6 +1,7 @@
 //! The public behaviour of the stream models.
 
 mod adaptive;
+mod numbers;
 mod online;
 mod paper;
 

@@ -96,7 +96,7 @@ impl Quality {
             for &row in &rows {
                 self.intervals.add(actual[row], bounds.lower[row], bounds.upper[row]);
             }
-            self.coverage_asked = bounds.coverage;
+            self.coverage_asked = bounds.coverage.or(self.coverage_asked);
         }
     }
 

@@ -1,66 +1,61 @@
-//! The three fitted models of `stream`, and their pictures.
+//! The fitted models of `stream`, and their pictures.
 
-use core_data::text;
-use core_data::{Labels, Model, Table};
+use core_data::{Field, Labels, Model, Table};
 use glassbox_report::{BarChart, Chart, Page};
-use stream_dt::{C45Model, Evaluation, Online, Period, SdtModel, StreamModel, Term};
+use stream_dt::{
+    C45Model, Evaluation, Live, NumberStreamModel, Online, Period, SdtModel, StreamModel, Term,
+    WeightedTerm,
+};
 
 use crate::error::Result;
 use crate::kinds::{Described, UpdateOptions};
 use crate::scoring::protocol;
 use crate::summary::Summary;
+use crate::{AnyModel, TestThenTrain};
 
 /// The most rules that a page lists in a table.
 const LISTED_RULES: usize = 50;
 
+/// The most terms that a page draws.
+const DRAWN_TERMS: usize = 20;
+
 impl Described for StreamModel {
+    fn summary(&self) -> Summary {
+        match self.centre_count() {
+            0 => online_summary(self).detail("centres", 0),
+            centres => online_summary(self).figure("centres", "centres", centres),
+        }
+    }
+
+    fn structure(&self) -> Summary {
+        outline(self).and(terms_by_kind(self, self.terms()))
+    }
+
+    fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()> {
+        accuracy_over_time(page, self, table, self.delay())?;
+        draw_terms(page, self.terms(), "log odds", |term| self.line(term));
+        Ok(())
+    }
+
+    fn learn_more(&mut self, table: &Table, _: &UpdateOptions) -> Result<Summary> {
+        super::update(self, table)
+    }
+}
+
+impl Described for NumberStreamModel {
     fn summary(&self) -> Summary {
         online_summary(self)
     }
 
     fn structure(&self) -> Summary {
-        let (rules, others): (Vec<_>, Vec<_>) = self
-            .terms()
-            .into_iter()
-            .partition(|weighted| matches!(weighted.term, Term::Rule { .. }));
-        outline(self)
-            .detail("rows", self.rows_learned())
-            .detail("rules", rules)
-            .detail("terms", others)
+        terms_by_kind(self, self.terms())
     }
 
     fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()> {
-        accuracy_over_time(page, self, table, self.delay())?;
-        let (mut terms, classes) = (self.terms(), classes(self));
-        terms.retain(|weighted| matches!(weighted.term, Term::Rule { .. }));
-        if terms.is_empty() {
-            return Ok(());
-        }
-        // The names are too long for an axis, so the chart refers to a table.
-        let names = (1..=terms.len()).map(|number| format!("Rule {number}"));
-        let is_binary = classes.len() == 2;
-        let axis = if is_binary {
-            format!("Weight for {}, against {}", classes[1], classes[0])
-        } else {
-            "Weight".into()
-        };
-        let mut chart =
-            BarChart::new("What each rule adds to a class's score", axis, names.clone());
-        for (class, label) in classes.iter().enumerate().skip(is_binary.into()).take(8) {
-            chart = chart.series(
-                label.as_str(),
-                terms.iter().map(|t| t.weights.get(class).copied().unwrap_or(0.0)),
-            );
-        }
-        let rows = names.zip(&terms).map(|(name, weighted)| {
-            let class = core_data::internal::numeric::argmax(&weighted.weights);
-            let weight = weighted
-                .weights
-                .get(class)
-                .map(|weight| format!("{} {}", classes[class], text::signed(text::score(*weight))));
-            [name, format!("{} {}", weighted.term, weight.unwrap_or_default())]
+        errors_over_time(page, self, table)?;
+        draw_terms(page, self.terms(), self.target().map_or("", Field::name), |term| {
+            self.line(term)
         });
-        page.heading("The current rules").table(["Most useful first", "Rule"], rows).figure(&chart);
         Ok(())
     }
 
@@ -119,10 +114,89 @@ fn outline(model: &impl Model) -> Summary {
     Summary::default().detail("classes", classes(model))
 }
 
-fn online_summary(model: &impl Online) -> Summary {
+fn online_summary(model: &impl Live) -> Summary {
+    let status = model.status();
+    let waiting = model.key().map_or("", |_| ", and those that wait for their labels");
+    let summary = Summary::default()
+        .text(format_args!("The model file holds the latest training rows, which its next rules will come from{waiting}."))
+        .figure("rules", "rules", status.rules);
+    match status.latest_change {
+        Some(row) => summary.figure("latest_change", "latest change of concept, near row", row),
+        None => summary,
+    }
+}
+
+fn terms_by_kind(model: &impl Live, mut terms: Vec<WeightedTerm>) -> Summary {
+    let rules: Vec<_> = terms.extract_if(.., |one| matches!(one.term, Term::Rule { .. })).collect();
+    let centres: Vec<_> =
+        terms.extract_if(.., |one| matches!(one.term, Term::Centre { .. })).collect();
     Summary::default()
-        .text("The model file holds the latest training rows, which its next rules will come from.")
-        .figure("rules", "rules", model.rule_count())
+        .detail("rows", model.status().rows)
+        .detail("rules", rules)
+        .detail("centres", centres)
+        .detail("terms", terms)
+}
+
+fn draw_terms(
+    page: &mut Page,
+    mut terms: Vec<WeightedTerm>,
+    unit: &str,
+    line: impl Fn(&WeightedTerm) -> String,
+) {
+    terms.retain(|one| one.influence > 0.0);
+    if terms.is_empty() {
+        return;
+    }
+    // The terms are too long for an axis, so the chart refers to the table.
+    let names = (1..).map(|number| format!("Term {number}"));
+    let drawn = &terms[..terms.len().min(DRAWN_TERMS)];
+    let chart = BarChart::new(
+        "How much each term moves answers",
+        format!("Typical move ({unit})"),
+        names.clone().take(drawn.len()),
+    )
+    .series("Influence", drawn.iter().map(|one| one.influence));
+    let rows = names.zip(&terms).take(LISTED_RULES).map(|(name, one)| [name, line(one)]);
+    page.heading("The current terms").figure(&chart).table(["Most telling first", "Term"], rows);
+}
+
+fn labelled<'a>(model: &impl Model, table: Option<&'a Table>) -> Option<&'a Table> {
+    table.filter(|table| model.target().is_some_and(|target| table.column(target.name()).is_ok()))
+}
+
+/// As [`accuracy_over_time`], for a number.
+fn errors_over_time(
+    page: &mut Page,
+    model: &NumberStreamModel,
+    table: Option<&Table>,
+) -> Result<()> {
+    const PERIODS: usize = 100;
+    let Some(table) = labelled(model, table) else { return Ok(()) };
+    let mut trial = TestThenTrain::new(AnyModel::NumberStream(model.restarted()));
+    let (length, mut periods) = (table.row_count().div_ceil(PERIODS).max(50), Vec::new());
+    for first in (0..table.row_count()).step_by(length) {
+        let before = trial.tally();
+        trial.add(&table.slice(first..table.row_count().min(first + length))?)?;
+        periods.push((trial.rows() as f64, trial.tally().since(before)));
+    }
+    periods.retain(|(_, tally)| tally.rows > 0);
+    if periods.is_empty() {
+        return Ok(());
+    }
+    let chart = Chart::new("Error over time", "Rows", "RMSE")
+        .line("Model", periods.iter().map(|&(end, tally)| (end, tally.model())))
+        .line("Latest value", periods.iter().map(|&(end, tally)| (end, tally.baseline())));
+    add_trial(page, model.status().delay, &trial.of_numbers()?, &chart);
+    Ok(())
+}
+
+fn add_trial(page: &mut Page, delay: usize, findings: &Summary, chart: &Chart) {
+    page.heading("Following the given rows").paragraph(format!(
+        "A fresh model with the same settings goes through the rows in order. {}",
+        protocol(delay)
+    ));
+    findings.add_to(page);
+    page.figure(chart);
 }
 
 /// A fresh model is tested, since the saved one may have learned these very rows.
@@ -132,9 +206,7 @@ fn accuracy_over_time(
     table: Option<&Table>,
     delay: usize,
 ) -> Result<()> {
-    let has_target =
-        |table: &&Table| model.target().is_some_and(|target| table.column(target.name()).is_ok());
-    let Some(table) = table.filter(has_target) else { return Ok(()) };
+    let Some(table) = labelled(model, table) else { return Ok(()) };
     let mut evaluation = Evaluation::new().delay(delay);
     model.restarted().evaluate(table, &mut evaluation)?;
     if evaluation.rows() == 0 {
@@ -147,11 +219,6 @@ fn accuracy_over_time(
         .line("Model", line(|period| period.accuracy))
         .line("Latest label", line(|period| period.no_change_accuracy))
         .line("Commonest label", line(|period| period.majority_accuracy));
-    page.heading("Following the given rows").paragraph(format!(
-        "A fresh model with the same settings goes through the rows in order. {}",
-        protocol(delay)
-    ));
-    Summary::of_evaluation(&evaluation).add_to(page);
-    page.figure(&chart);
+    add_trial(page, delay, &Summary::of_evaluation(&evaluation), &chart);
     Ok(())
 }

@@ -16,7 +16,7 @@ use core_data::{Cell, Classification};
 use granular_ifcm::{Fcm, Granular, Ifcm, Interval, Partition};
 use network::Inferring;
 use spatial_dt::{Coordinates, Criterion, Id3, Mode, Shapes, Spatial};
-use stream_dt::{C45, Sdt, Stream};
+use stream_dt::{C45, Estimate, NumberStream, Sdt, Stream};
 
 /// What an answer predicts for the target.
 trait Reading {
@@ -38,6 +38,13 @@ impl Reading for f64 {
 impl Reading for Interval {
     fn prediction(&self) -> Cell<'_> {
         assert!(self.contains(self.prediction), "{self:?}");
+        self.prediction.into()
+    }
+}
+
+impl Reading for Estimate {
+    fn prediction(&self) -> Cell<'_> {
+        assert!((self.lower..=self.upper).contains(&self.prediction), "{self:?}");
         self.prediction.into()
     }
 }
@@ -108,7 +115,7 @@ fn known_faults(learner: &str) -> &'static [&'static str] {
         "cbr_clustered" => &["a wild cell", "a telling gap", "a rare class"],
 
         // A stream model follows the latest rows by design, and its validation says so.
-        "stream" | "stream_delayed" => &["sorted rows", "a telling gap"],
+        "stream" | "stream_delayed" | "stream_numbers" => &["sorted rows"],
         "stream_sdt" => &["sorted rows", "a telling gap", "a rare class"],
         "stream_c45" => &["a telling gap"],
 
@@ -136,6 +143,7 @@ contract! {
 
     stream: Classes => Stream::new("target");
     stream_delayed: Classes => Stream::new("target").delay(20);
+    stream_numbers: Numbers => NumberStream::new("target");
     stream_sdt: Classes => Sdt::new("target");
     stream_c45: Classes => C45::new("target");
 

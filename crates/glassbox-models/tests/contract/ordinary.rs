@@ -125,9 +125,6 @@ pub(crate) fn validation_is_not_fooled(learner: &impl Learner, task: Task) {
 
 pub(crate) fn rows_unlike_training_are_marked(learner: &impl Learner, task: Task) {
     let (model, rows) = (learner.fit(&training(task)).unwrap(), testing(task));
-    if model.domain().is_none() {
-        return;
-    }
     assert!(model.answers(&rows).unwrap().cautions.extrapolated < rows.row_count() / 50);
     let odd = changed(&rows.slice(0..3).unwrap(), &["a"], |row, a| [a, 1000.0, f64::NAN][row]);
     let answers = model.answers(&odd).unwrap();

@@ -6,7 +6,7 @@ use core_data::{Table, Task};
 use glassbox_models::Spec;
 use glassbox_models::cbr_cluster::{Cbr, Distance, Retrieval, Scaling, Votes, Weights};
 
-use crate::input::one_of;
+use crate::input::{TASKS, one_of};
 use crate::settings::Usage;
 use crate::terminal;
 
@@ -23,7 +23,7 @@ pub(crate) struct Options {
     #[arg(long, value_name = "COL")]
     target: String,
     /// Classes or a number [default: classes for text, and for up to 20 distinct whole numbers]
-    #[arg(long, value_parser = one_of(&[("classify", Task::Classify), ("regress", Task::Regress)]))]
+    #[arg(long, value_parser = one_of(TASKS))]
     task: Option<Task>,
     /// Cases that answer a query [default: chosen by leave-one-out]
     #[arg(long, value_name = "N", value_parser = at_least_one)]

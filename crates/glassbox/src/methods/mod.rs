@@ -15,6 +15,7 @@ use glassbox_models::{AnyModel, Spec};
 pub(crate) use self::stream::Options as StreamOptions;
 use crate::files::Source;
 use crate::input::Data;
+use crate::terminal;
 
 /// Each method's examples: what follows `glassbox fit METHOD`, without `-o`.
 const EXAMPLES: [(&str, &[&str]); 5] = [
@@ -96,7 +97,7 @@ impl Method {
     pub(crate) fn reader(&self, data: &Data) -> Reader {
         let classes = match self {
             Self::Cbr(options) => options.classes(),
-            Self::Stream(options) => Some(&*options.target),
+            Self::Stream(options) => options.classes(),
             Self::Spatial(options) => options.classes(),
             Self::Granular(_) | Self::Bn(_) => None,
         };
@@ -120,7 +121,7 @@ impl Method {
     pub(crate) fn spec(&self, table: &Table, seed: u64) -> Result<Spec> {
         match self {
             Self::Cbr(options) => options.spec(table, seed),
-            Self::Stream(options) => Ok(options.spec()),
+            Self::Stream(options) => options.spec(table),
             Self::Granular(options) => options.spec(seed),
             Self::Spatial(options) => options.spec(seed),
             Self::Bn(options) => options.spec(seed),
@@ -153,11 +154,7 @@ impl Method {
         data: &Data,
         min_rows: usize,
     ) -> Result<(AnyModel, impl Iterator<Item = Result<Table>> + Send + use<>)> {
-        let reader = self
-            .reader(data)
-            .categorical([&options.target])
-            .keep(&options.following.keep)
-            .every_row(options.following.predict);
+        let reader = options.stream_reader(self.reader(data), data);
         let mut chunks = data.input.chunks(&reader)?;
         let mut first = vec![chunks.next().context("there are no rows to learn from")??];
         while first.iter().map(Table::row_count).sum::<usize>() < min_rows
@@ -165,13 +162,9 @@ impl Method {
         {
             first.push(chunk?);
         }
-        let model = self.blank_model(&Table::concat(&first)?, data)?;
-        Ok((model, first.into_iter().map(Ok).chain(chunks)))
-    }
-
-    /// A model that has learned nothing, for a stream that begins with these rows.
-    pub(crate) fn blank_model(&self, rows: &Table, data: &Data) -> Result<AnyModel> {
-        self.spec(rows, 0)?.start(&data.with_roles(rows)?)?.context("it cannot learn row by row")
+        let rows = Table::concat(&first)?;
+        terminal::notes(&options.task(&rows)?.1);
+        Ok((options.blank_model(&rows, data)?, first.into_iter().map(Ok).chain(chunks)))
     }
 
     fn place(&self) -> Option<Coordinates> {

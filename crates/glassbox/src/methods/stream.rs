@@ -1,15 +1,20 @@
 //! `stream`: the adaptive rule model, SDT and C4.5.
 
-use anyhow::{Result, ensure};
-use glassbox_models::Spec;
-use glassbox_models::stream_dt::{C45, Sdt, Stream};
+use anyhow::{Context, Result, ensure};
+use core_data::text::quoted;
+use core_data::{Column, Field, Note, Reader, Table, Task};
+use glassbox_models::stream_dt::{C45, NumberStream, Sdt, Stream};
+use glassbox_models::{AnyModel, Spec};
 
+use crate::files;
 use crate::follow::Following;
+use crate::input::{Data, TASKS, one_of};
 use crate::settings::Usage;
 
 pub(super) const EXAMPLES: &[&str] = &[
     "prices.csv --target move",
     "- --target state --delay 48",
+    "meter.csv --target demand --task regress",
     "loans.csv --target risk --variant c45",
 ];
 
@@ -23,9 +28,15 @@ enum Variant {
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// The column of classes
+    /// The column to predict
     #[arg(long, value_name = "COL")]
     pub(crate) target: String,
+    /// Classes or a number [default: classes for text, and for up to 20 distinct whole numbers]
+    #[arg(long, value_parser = one_of(TASKS))]
+    task: Option<Task>,
+    /// For a number: the share of rows that intervals should cover [default: 0.9]
+    #[arg(long, value_name = "SHARE", conflicts_with = "variant")]
+    coverage: Option<f64>,
     /// A published method in place of the default
     #[arg(long, value_name = "NAME")]
     variant: Option<Variant>,
@@ -38,6 +49,9 @@ pub(crate) struct Options {
     /// Use rules alone, with no linear term for each number
     #[arg(long, conflicts_with = "variant")]
     no_linear_terms: bool,
+    /// Use no moving centres
+    #[arg(long, conflicts_with = "variant")]
+    no_centres: bool,
     /// Always answer from the slow weights, for a model used long after its last label
     #[arg(long, conflicts_with = "variant")]
     slow_weights: bool,
@@ -53,7 +67,8 @@ pub(crate) struct Options {
 
 impl Options {
     fn stream(&self) -> Stream {
-        let learner = Stream::new(&self.target).delay(self.delay as usize);
+        let learner =
+            Stream::new(&self.target).delay(self.delay as usize).centres(!self.no_centres);
         let learner = learner.linear_terms(!self.no_linear_terms).slow_weights(self.slow_weights);
         self.max_rules.into_iter().fold(learner, Stream::max_rules)
     }
@@ -86,11 +101,77 @@ impl Options {
         self.variant != Some(Variant::C45)
     }
 
-    pub(super) fn spec(&self) -> Spec {
-        match self.variant {
-            None => Spec::Stream(self.stream()),
-            Some(Variant::Sdt) => Spec::Sdt(self.sdt()),
-            Some(Variant::C45) => Spec::C45(C45::new(&self.target).pruning(!self.unpruned)),
+    /// The target, if it is to be classes whatever it holds.
+    pub(super) fn classes(&self) -> Option<&str> {
+        (self.task == Some(Task::Classify)).then_some(&self.target)
+    }
+
+    /// The target is read as text unless it is known to be a number, since any later row may bring
+    /// a class that is none. The key is read as it was typed.
+    pub(super) fn stream_reader(&self, reader: Reader, data: &Data) -> Reader {
+        let peek = || {
+            let file = data.input.file().filter(|file| files::is_stored(Some(file)))?;
+            Some(self.task(&reader.chunks(file).ok()?.next()?.ok()?).ok()?.0)
+        };
+        let reader = match self.task.or_else(peek) {
+            Some(Task::Regress) => reader.numeric([&self.target]),
+            _ => reader.categorical([&self.target]),
+        };
+        let reader = reader.ignore(data.key().filter(|key| !data.includes(key))).keep(data.key());
+        reader.keep(&self.following.keep).every_row(self.following.predict)
+    }
+
+    /// The task for a stream that begins with these rows, and a note if it could have been the other.
+    pub(super) fn task(&self, rows: &Table) -> Result<(Task, Option<Note>)> {
+        let given = rows.column(&self.target)?;
+        let numbers = rows.column_as(&Field::number(given.name())).ok();
+        let target =
+            numbers.as_ref().filter(|_| given.missing_count() < rows.row_count()).unwrap_or(given);
+        Ok(match self.task {
+            None if self.coverage.is_some() => (Task::Regress, None),
+            None => Task::noted(target),
+            Some(task) => (task, None),
+        })
+    }
+
+    /// Refuses rows which show that a target was wrongly guessed to be classes.
+    pub(crate) fn check_classes(&self, model: &AnyModel, rows: &Table) -> Result<()> {
+        let Some(target) = model.target().filter(|_| self.task.is_none()) else { return Ok(()) };
+        let classes = rows.column_as(target)?;
+        let numbers: Option<Vec<f64>> =
+            classes.labels().iter().map(|label| label.replace(',', ".").parse().ok()).collect();
+        ensure!(
+            numbers.is_none_or(|numbers| Task::of(&Column::numbers("", numbers)) == Task::Classify),
+            "{} was taken as classes, but it goes on like a number; pass `--task regress` or `--task classify`",
+            quoted(target.name())
+        );
+        Ok(())
+    }
+
+    /// A model that has learned nothing, for a stream that begins with these rows.
+    pub(crate) fn blank_model(&self, rows: &Table, data: &Data) -> Result<AnyModel> {
+        self.spec(rows)?.start(&data.with_roles(rows)?)?.context("it cannot learn row by row")
+    }
+
+    pub(super) fn spec(&self, rows: &Table) -> Result<Spec> {
+        let misuse = |problem: String| Err(Usage(problem).into());
+        match (self.task(rows)?.0, self.variant) {
+            (Task::Regress, None) => {
+                let learner = self.stream().for_a_number();
+                Ok(Spec::NumberStream(
+                    self.coverage.into_iter().fold(learner, NumberStream::coverage),
+                ))
+            }
+            (Task::Regress, Some(_)) => misuse(format!(
+                "{} is a number, and a variant predicts only classes; drop `--variant`, or pass `--task classify`",
+                quoted(&self.target)
+            )),
+            _ if self.coverage.is_some() => misuse("`--coverage` applies only to a number".into()),
+            (_, None) => Ok(Spec::Stream(self.stream())),
+            (_, Some(Variant::Sdt)) => Ok(Spec::Sdt(self.sdt())),
+            (_, Some(Variant::C45)) => {
+                Ok(Spec::C45(C45::new(&self.target).pruning(!self.unpruned)))
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use core_data::files::FileKind;
 use core_data::text::count;
 use core_data::{Note, Table};
-use glassbox_models::{AnyModel, Opening, Summary};
+use glassbox_models::{AnyModel, Follower, Summary};
 
 use crate::files::{self, Overwriting};
 use crate::input::Data;
@@ -38,18 +38,21 @@ pub(super) fn run((arguments, method): (Arguments, Method), settings: Settings) 
     let _lock = output.lock()?;
 
     if let Some(options) = method.online(true)? {
-        let (mut model, chunks) = method.start(options, data, 1)?;
+        let (model, chunks) = method.start(options, data, 1)?;
         terminal::notes(model.notes());
-        let mut opening = Opening::default();
-        let mut revise = |model: &mut AnyModel, chunk: &Table| {
-            terminal::notes(&opening.revise(model, chunk, |rows| method.blank_model(rows, data))?);
-            Ok(())
+        let mut revise = |follower: &mut Follower, chunk: &Table| {
+            terminal::notes(&follower.revise(chunk, |rows| options.blank_model(rows, data))?);
+            options.check_classes(follower.model(), chunk)
         };
         let saving = Saving::of_fit(&output, !files::is_stored(data.input.file()))?;
-        let followed =
-            options.following.run(&mut model, chunks, &mut revise, Some(saving), settings)?;
-        ensure!(followed.rows > 0, "no row has a `{}`, so nothing was learned", options.target);
-        let summary = arguments.summary(&model, followed.rows, followed.seconds);
+        let follower = options.following.run(model, chunks, &mut revise, Some(saving), settings)?;
+        ensure!(
+            follower.rows_kept() > 0,
+            "no row has a `{}`, so nothing was learned",
+            options.target
+        );
+        let summary =
+            arguments.summary(follower.model(), follower.rows_learned(), follower.seconds());
         return options.following.print(&summary, settings);
     }
     let ((table, spec), mut seconds) = (method.read(data, settings.seed)?, 0.0);

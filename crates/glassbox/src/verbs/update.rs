@@ -33,6 +33,9 @@ pub(crate) struct Arguments {
     input: Input,
     #[command(flatten)]
     following: Following,
+    /// The column by which a late label finds its row [default: as fitted]
+    #[arg(long, value_name = "COL", help_heading = "Streams")]
+    key: Option<String>,
     /// For bn/em-hs: the nodes that changed [default: the one that gains most from EM]
     #[arg(long, value_name = "COL", num_args = 1.., help_heading = "Options")]
     changed: Vec<String>,
@@ -42,25 +45,28 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
-    let Arguments { model: path, dry_run, overwriting, input, following, changed, iterations } =
+    let Arguments { model: path, dry_run, overwriting, input, following, key, changed, iterations } =
         arguments;
     let (mut model, output, _lock) = overwriting.change(path, &[input.file()], *dry_run)?;
     let options =
         UpdateOptions { changed: changed.clone(), iterations: *iterations, seed: settings.seed };
     model.check_update(&options)?;
+    key.iter().try_for_each(|key| model.set_key(key))?;
     let reader =
         model.update_reader(input.reader()).keep(&following.keep).every_row(following.predict);
 
     let (summary, seconds) = if model.is_online() {
         let (chunks, saving) = (input.chunks(&reader)?, output.as_ref().map(Saving::of_update));
-        let followed = following.run(&mut model, chunks, &mut |_, _| Ok(()), saving, settings)?;
-        let (rows, rules) = (followed.rows, model.rule_count().unwrap_or(0));
+        let follower = following.run(model, chunks, &mut |_, _| Ok(()), saving, settings)?;
+        let (rows, rules) =
+            (follower.rows_learned(), follower.model().status().map_or(0, |status| status.rules));
         let text =
             format!("Learned {}; the model has {}.", count(rows, "row"), count(rules, "rule"));
-        (
-            Summary::default().text(text).detail("rows", rows).detail("rules", rules),
-            followed.seconds,
-        )
+        let summary = Summary::default()
+            .text(text)
+            .detail("rows", rows)
+            .details(follower.model().summary().json());
+        (summary.detail("skipped", follower.feed().skipped()), follower.seconds())
     } else {
         following.refuse()?;
         let (table, mut seconds) = (input.table(&reader)?, 0.0);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use core_data::validation::Scheme;
 use core_data::{CrossValidation, Table};
-use glassbox_models::{Opening, Summary, TestThenTrain};
+use glassbox_models::{Follower, Summary, TestThenTrain};
 
 use crate::answering::Deciding;
 use crate::files::Overwriting;
@@ -81,7 +81,7 @@ impl Arguments {
     ) -> Result<Summary> {
         let problem = "`--threshold` does not apply to a stream's validation; `score` takes it";
         ensure!(self.deciding.threshold.is_none(), Usage(problem.into()));
-        let (model, chunks) = method.start(options, &self.data, Opening::ROWS)?;
+        let (model, chunks) = method.start(options, &self.data, Follower::OPENING_ROWS)?;
         let problem = "`--predictions` with `--delay` does not apply to sdt";
         let is_told = options.delay == 0 || options.variant_is_default();
         ensure!(self.predictions.is_none() || is_told, Usage(problem.into()));
@@ -91,6 +91,7 @@ impl Arguments {
             (TestThenTrain::new(model).delay(options.delay as usize), Meter::of_rows());
         for chunk in chunks {
             let chunk = chunk?;
+            options.check_classes(trial.model(), &chunk)?;
             trial.add(&chunk)?;
             if let Some((answers, outcome)) = twin.as_mut().map(|twin| twin.steps(&chunk)) {
                 outcome?;

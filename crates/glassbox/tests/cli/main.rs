@@ -4,6 +4,7 @@ mod bn;
 mod cbr;
 mod general;
 mod granular;
+mod live;
 #[cfg(unix)]
 mod manual;
 mod reading;

@@ -42,3 +42,19 @@ fn version_1_models_answer_as_they_did() {
         }
     }
 }
+
+#[test]
+fn version_1_streams_go_on_learning() {
+    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/v1");
+    for name in ["stream", "stream-delayed", "stream-sdt"] {
+        let folder = Folder::new();
+        folder.write("model", fs::read(stored.join(name).with_extension("model")).unwrap());
+        folder.write("rows.csv", fs::read(stored.join("rows.csv")).unwrap());
+        let accuracy = || folder.json("score model rows.csv")["accuracy"].as_f64().unwrap();
+        let before = accuracy();
+        for _ in 0..8 {
+            assert_ne!(folder.json("update model rows.csv --relearn")["rows"], 0);
+        }
+        assert!(accuracy() >= before - 0.05, "{name}");
+    }
+}

@@ -50,7 +50,7 @@ fn an_update_continues_bit_for_bit() {
     folder.run("fit stream first.csv --target state -o parts --delay 5");
     let rest = folder.run("update parts rest.csv --predict");
     assert!(whole.lines().skip(778).eq(rest.lines().skip(1)));
-    assert_eq!(folder.read("whole"), folder.read("parts"));
+    assert_eq!(folder.json("show whole"), folder.json("show parts"));
 }
 
 #[test]

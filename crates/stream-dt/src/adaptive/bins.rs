@@ -1,12 +1,41 @@
 //! Sorts a block's cells into a few bins per column, so that a tree can be grown from sums.
 
+use core_data::Kind;
+
 /// The most rows in a block; a row's index fits a byte.
 pub(super) const BLOCK_ROWS: usize = 256;
+/// The first block is short, so that rules come soon. Each later one doubles.
+pub(super) const FIRST_BLOCK_ROWS: usize = 32;
 /// How many thresholds a number column offers.
 pub(super) const CUTS: usize = 32;
 
 /// One column of a block, padded with missing cells.
 pub(super) type Cells = [f64; BLOCK_ROWS];
+
+/// A block's cells, given row by row, for so many columns.
+#[inline(always)]
+pub(super) fn by_column(cells: &[f64], columns: usize) -> Vec<Cells> {
+    let mut all = vec![[f64::NAN; BLOCK_ROWS]; columns];
+    for (column, own) in all.iter_mut().enumerate() {
+        for (cell, row) in own.iter_mut().zip(cells.chunks_exact(columns)) {
+            *cell = row[column];
+        }
+    }
+    all
+}
+
+/// Bins every column of a block of so many rows.
+#[inline(always)]
+pub(super) fn bin(kinds: &[Kind], columns: &[Cells], rows: usize) -> Vec<Binned> {
+    let mut all = Vec::with_capacity(columns.len());
+    for (kind, cells) in kinds.iter().zip(columns) {
+        all.push(match kind {
+            Kind::Number => Binned::numbers(cells, rows),
+            Kind::Category => Binned::categories(cells),
+        });
+    }
+    all
+}
 
 pub(super) struct Binned {
     /// Whether the bins are ranges of a number, and not categories.
@@ -84,10 +113,11 @@ impl Binned {
         self.ordered || self.values[bin] < f64::from(core_data::UNSEEN)
     }
 
-    /// The rows on each side of a cut at `bin`. A missing cell joins neither.
+    /// The rows on each side of a cut at `bin`. A missing cell joins neither, unless the cut is at
+    /// the missing cells' own bin, which puts them on the left.
     #[inline(always)]
     pub(super) fn divide(&self, bin: usize, rows: &[u8]) -> [Vec<u8>; 2] {
-        let on_left = if self.ordered { 0 } else { bin }..bin + 1;
+        let on_left = if self.ordered && bin < self.bins() { 0 } else { bin }..bin + 1;
         let (mut left, mut right) = (rows.to_vec(), rows.to_vec());
         let (mut lefts, mut rights) = (0, 0);
         for &row in rows {

@@ -1,61 +1,17 @@
-//! The adaptive rule model and its answers, in the user's names and units.
+//! The adaptive rule model for classes, and its answers, in words.
 
 use std::fmt::{self, Display};
 
-use core_data::text::{count, number, number_beside, score, signed};
+use core_data::text::{count, score, signed};
 use core_data::{Classification, Label, Model, Novelties};
 use serde::Serialize;
 
 use super::StreamModel;
-use super::scale::Scale;
-use crate::condition::{Condition, premise};
-
-/// A part of the score of every class.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Term {
-    /// Always 1.
-    Constant,
-    /// A number's distance from its mean in standard deviations, cut off at 3; 0 if it is missing.
-    Linear {
-        /// The column's name.
-        column: String,
-        /// Its recent mean.
-        mean: f64,
-        /// Its recent standard deviation.
-        deviation: f64,
-    },
-    /// 1 if every condition holds, and otherwise 0.
-    Rule {
-        /// One to four conditions.
-        conditions: Vec<Condition>,
-    },
-}
-
-/// A term with its weights in the set that answers.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct WeightedTerm {
-    /// What is weighted.
-    #[serde(flatten)]
-    pub term: Term,
-    /// A weight for each class, in the order of the target's labels.
-    pub weights: Vec<f64>,
-}
-
-/// What one term added to a row's scores.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Contribution {
-    /// The term.
-    #[serde(flatten)]
-    pub term: Term,
-    /// Its value in this row.
-    pub value: f64,
-    /// What it added for each class.
-    pub scores: Vec<f64>,
-}
+use super::centres::{Centre, MAX_CENTRES};
+use super::delay::Delayed;
+use super::ensemble::Ensemble;
+use super::terms::{Contribution, Term, WeightedTerm, write_parts};
+use super::weights::SET_NAMES;
 
 /// Why a [`StreamModel`] gave an answer. The contributions add up to the scores, and the softmax of
 /// the scores gives the probabilities, to single precision.
@@ -68,105 +24,141 @@ pub struct Explanation {
     pub classes: Vec<Label>,
     /// Each class's total.
     pub scores: Vec<f64>,
-    /// The constant, the linear terms and the rules that fired.
+    /// The constant, the linear terms, the rules that fired and the centres that have a share.
     pub contributions: Vec<Contribution>,
     /// The cells that are unlike those learned from.
     pub novelties: Novelties,
 }
 
 impl StreamModel {
-    /// The rules, the most useful first, then the linear terms and the constant.
+    /// Its terms: those that move answers most first, and last the constant.
     pub fn terms(&self) -> Vec<WeightedTerm> {
-        let ensemble = &self.state.engine.ensemble;
-        let utility = |rule: usize| ensemble.rules[rule].utility;
-        let mut rules: Vec<usize> = (0..ensemble.rules.len()).collect();
-        rules.sort_by(|&a, &b| utility(b).total_cmp(&utility(a)));
-        let linear = ensemble.scales.iter().map(|scale| self.linear_term(scale));
-        let rules = rules.into_iter().map(|rule| self.rule_term(rule));
-        rules.chain(linear).chain([self.weighted(Term::Constant, 0)]).collect()
+        WeightedTerm::ranked(self.terms_of(&self.state.engine.ensemble))
     }
 
-    fn weighted(&self, term: Term, position: usize) -> WeightedTerm {
-        let ensemble = &self.state.engine.ensemble;
-        let weight = |class| ensemble.weights.get(position, class)[ensemble.leader()].into();
-        WeightedTerm { term, weights: (0..ensemble.weights.classes()).map(weight).collect() }
+    /// How many centres add to its answers: none, unless they help.
+    pub fn centre_count(&self) -> usize {
+        self.state.engine.ensemble.centres_in_use().len()
     }
 
-    fn linear_term(&self, scale: &Scale) -> WeightedTerm {
-        let column = self.schema().fields()[scale.column].name().into();
-        let term =
-            Term::Linear { column, mean: scale.mean, deviation: scale.per_deviation.recip() };
-        self.weighted(term, 1 + scale.column)
+    pub(super) fn rule_texts(&self) -> Vec<String> {
+        WeightedTerm::rule_texts(&self.terms())
     }
 
-    fn rule_term(&self, rule: usize) -> WeightedTerm {
-        let ensemble = &self.state.engine.ensemble;
-        let conditions = Condition::all(&ensemble.rules[rule].tests, self.schema());
-        self.weighted(Term::Rule { conditions }, ensemble.first_rule() + rule)
-    }
-
-    pub(super) fn explain_cells(&self, cells: &[f64], novelties: Novelties) -> Explanation {
-        let ensemble = &self.state.engine.ensemble;
-        let linear =
-            ensemble.scales.iter().map(|scale| (self.linear_term(scale), scale.term(cells)));
-        let fires = |&rule: &usize| ensemble.rules[rule].tests.iter().all(|test| test.holds(cells));
-        let rules = (0..ensemble.rules.len()).filter(fires).map(|rule| (self.rule_term(rule), 1.0));
-        let terms =
-            [(self.weighted(Term::Constant, 0), 1.0)].into_iter().chain(linear).chain(rules);
-        let contribution = |(WeightedTerm { term, weights }, value): (WeightedTerm, f32)| {
-            let scores = weights.iter().map(|weight| weight * f64::from(value)).collect();
-            Contribution { term, value: value.into(), scores }
+    /// The constant, the linear terms, the rules and the centres.
+    fn terms_of(&self, ensemble: &Ensemble) -> Vec<WeightedTerm> {
+        let (schema, leader, classes) =
+            (self.schema(), ensemble.leader(), ensemble.weights.classes());
+        let weights = |term| {
+            (0..classes).map(|class| ensemble.weights.get(term, class)[leader].into()).collect()
         };
-        let contributions: Vec<_> = terms.map(contribution).collect();
+        let mut terms = vec![WeightedTerm::constant(weights(0))];
+        terms.extend(
+            ensemble
+                .scales
+                .iter()
+                .map(|scale| WeightedTerm::linear(scale, schema, weights(1 + scale.column))),
+        );
+        let rules = (ensemble.first_rule()..).zip(&ensemble.rules);
+        terms.extend(rules.map(|(term, rule)| WeightedTerm::rule(rule, schema, weights(term))));
+
+        let (centres, mut axes) = (ensemble.centres_in_use(), ensemble.centres.axes.clone());
+        axes.sort_by(|a, b| b.stretch.total_cmp(&a.stretch));
+        let scales: Vec<_> =
+            axes.iter().filter_map(|axis| ensemble.scale_of(axis.column)).collect();
+        let rows: f64 = centres.iter().map(|centre| f64::from(centre.rows)).sum();
+        let centre = |centre: &Centre| {
+            let position = scales.iter().map(|scale| {
+                let name = schema.fields()[scale.column].name().into();
+                (name, scale.mean + f64::from(centre.position[scale.column]) / scale.per_deviation)
+            });
+            let weight = |class| {
+                f64::from(class == usize::from(centre.class))
+                    * f64::from(ensemble.centres.weights[leader])
+            };
+            let share = f64::from(centre.rows) / rows;
+            WeightedTerm::new(
+                Term::Centre { position: position.collect() },
+                (share * (1.0 - share)).sqrt(),
+                (0..classes).map(weight).collect(),
+            )
+        };
+        terms.extend(centres.iter().map(centre));
+        terms
+    }
+
+    pub(super) fn explain_cells(
+        &self,
+        engine: &Delayed<Ensemble>,
+        cells: &[f64],
+        novelties: Novelties,
+    ) -> Explanation {
+        let ensemble = &engine.ensemble;
+        let linear = ensemble.scales.iter().map(|scale| scale.term(cells));
+        let rules = ensemble
+            .rules
+            .iter()
+            .map(|rule| f32::from(rule.tests.iter().all(|test| test.holds(cells))));
+        let shares = if ensemble.centres.have_a_say() {
+            ensemble.nearness(cells).shares
+        } else {
+            [0.0; MAX_CENTRES]
+        };
+        let values = [1.0].into_iter().chain(linear).chain(rules).chain(shares);
+        let parts = self.terms_of(ensemble).into_iter().zip(values);
+        let contributions: Vec<_> = parts
+            .filter_map(|(term, value)| Contribution::new(term, value.into(), self.schema(), cells))
+            .collect();
         let classes = self.state.vocabulary.target.labels()[..ensemble.weights.classes()].to_vec();
         let total = |class: usize| contributions.iter().map(|part| part.scores[class]).sum();
         let scores = (0..classes.len()).map(total).collect();
-        Explanation { answer: self.state.answer(cells), classes, scores, contributions, novelties }
-    }
-}
-
-/// Prints as the words that come before a weight.
-impl Display for Term {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Constant => f.write_str(&premise(&[])),
-            Self::Linear { column, mean, deviation } => {
-                write!(
-                    f,
-                    "PER {} OF {column} ABOVE {}:",
-                    number(*deviation),
-                    number_beside(*mean, *deviation)
-                )
-            }
-            Self::Rule { conditions } => f.write_str(&premise(conditions)),
+        Explanation {
+            answer: self.state.answer(engine, cells),
+            classes,
+            scores,
+            contributions,
+            novelties,
         }
+    }
+
+    /// One of its terms in a line, with the classes that it weighs most.
+    pub fn line(&self, WeightedTerm { term, weights, .. }: &WeightedTerm) -> String {
+        const SHOWN_CLASSES: usize = 3;
+        const MIN_SHOWN_WEIGHT: f64 = 0.005;
+        // With two classes, one's weight is the other's negated.
+        let most = if weights.len() > 2 { SHOWN_CLASSES } else { 1 };
+        let size = |class: usize| if most == 1 { weights[class] } else { weights[class].abs() };
+        let target = &self.state.vocabulary.target;
+        let mut classes: Vec<usize> = (0..weights.len().min(target.labels().len())).collect();
+        classes.sort_by(|&a, &b| size(b).total_cmp(&size(a)));
+        let shown = classes
+            .iter()
+            .take(most)
+            .enumerate()
+            .filter(|&(place, &class)| place == 0 || size(class) >= MIN_SHOWN_WEIGHT);
+        let shown: Vec<String> = shown
+            .map(|(_, &class)| {
+                format!("{} ({})", target.labels()[class], signed(score(weights[class])))
+            })
+            .collect();
+        format!("{term} {} = {}", target.name(), shown.join(", "))
     }
 }
 
 impl Display for StreamModel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (ensemble, target) = (&self.state.engine.ensemble, &self.state.vocabulary.target);
-        let (rules, rows) =
-            (count(ensemble.rules.len(), "rule"), count(ensemble.rows as usize, "row"));
-        let set = ["slow", "medium", "fast"][ensemble.leader()];
-        write!(f, "{rules} for {} after {rows}, with the {set} weights", target.name())?;
-        for WeightedTerm { term, weights } in self.terms().iter().filter(|t| !t.weights.is_empty())
-        {
-            // With two classes, one's weight is the other's negated.
-            let most = if weights.len() > 2 { 3 } else { 1 };
-            let size = |class: usize| if most == 1 { weights[class] } else { weights[class].abs() };
-            let mut classes: Vec<usize> = (0..weights.len()).collect();
-            classes.sort_by(|&a, &b| size(b).total_cmp(&size(a)));
-            let shown = classes.iter().take(most).enumerate();
-            write!(f, "\n{term}")?;
-            for (place, &class) in
-                shown.filter(|&(place, &class)| place == 0 || size(class) >= 0.005)
-            {
-                let comma = if place == 0 { "" } else { "," };
-                write!(f, "{comma} {} {}", target.labels()[class], signed(score(weights[class])))?;
-            }
+        let (ensemble, target) = (&self.state.engine.ensemble, self.state.vocabulary.target.name());
+        write!(f, "{}", count(ensemble.rules.len(), "rule"))?;
+        if self.centre_count() > 0 {
+            write!(f, " and {}", count(self.centre_count(), "centre"))?;
         }
-        Ok(())
+        let (rows, set) = (count(ensemble.rows as usize, "row"), SET_NAMES[ensemble.leader()]);
+        write!(f, " for {target} after {rows}, with the {set} weights")?;
+        let terms = self.terms();
+        terms
+            .iter()
+            .filter(|term| !term.weights.is_empty())
+            .try_for_each(|term| write!(f, "\n{}", self.line(term)))
     }
 }
 
@@ -186,25 +178,7 @@ impl Display for Explanation {
             self.classes[second],
             score(lead(&self.scores))
         )?;
-        let mut parts: Vec<_> =
-            self.contributions.iter().filter(|part| part.value != 0.0).collect();
-        parts.sort_by(|a, b| lead(&b.scores).abs().total_cmp(&lead(&a.scores).abs()));
-        for Contribution { term, value, scores } in parts {
-            write!(f, "\n  {:7}  ", signed(score(lead(scores))))?;
-            match term {
-                Term::Constant => f.write_str("the constant")?,
-                Term::Linear { column, .. } => {
-                    let side = if *value < 0.0 { "below" } else { "above" };
-                    let or_more = if value.abs() >= super::scale::CLAMP { " or more" } else { "" };
-                    write!(
-                        f,
-                        "{column} is {}{or_more} deviations {side} its mean",
-                        score(value.abs())
-                    )?;
-                }
-                Term::Rule { conditions } => f.write_str(&crate::condition::joined(conditions))?,
-            }
-        }
+        write_parts(f, &self.contributions, lead, score)?;
         self.novelties.fmt(f)
     }
 }

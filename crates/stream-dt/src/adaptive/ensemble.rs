@@ -5,49 +5,35 @@ use core_data::internal::numeric::vectorised;
 use core_data::{Error, Kind, Probabilities, Schema};
 use serde::{Deserialize, Serialize};
 
-use super::bins::BLOCK_ROWS;
+use super::bins::{BLOCK_ROWS, FIRST_BLOCK_ROWS};
+use super::centres::{Centre, Centres, Nearness};
+use super::change::Detector;
+use super::delay::Weighing;
 use super::matcher::{Fired, Matcher};
-use super::propose::MAX_DEPTH;
+use super::options::Options;
+use super::review::Reviews;
+use super::rule::{Evidence, Rule};
 use super::scale::{Moments, Scale};
-use super::weights::{self, MEDIUM, SETS, SLOW, Weights, with_scores};
-use crate::condition::Test;
+use super::weights::{
+    self, FAST, MEDIUM, SETS, SLOW, STEADY, Sets, Weights, deserialize_sets, with_scores,
+};
 use crate::online::{Verdict, Vocabulary, kinds};
 
-const FIRST_BLOCK_ROWS: usize = 32;
+/// The learning rates of the slow, medium and fast sets, for a row whose terms have length 1.
+const RATES: [f32; 3] = [0.03, 0.15, 0.7];
+/// The fast set's rate when labels come late. It then has only the constant and the rules.
+const LATE_RATE: f32 = 0.1;
+/// The steady set's rate for the constant, as a multiple of that for other terms.
+const CONSTANT_HASTE: f32 = 3.0;
+/// From this delay, runs of equal labels are seldom of use.
+const MIN_LATE_ROWS: usize = 32;
 /// What is left of a set's running loss after one more row.
 const LOSS_MEMORY: f32 = 0.995;
 
-/// Each set's squared error on one row, or a running sum of them.
-pub(super) type Losses = [f32; SETS];
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(super) struct Options {
-    pub max_rules: usize,
-    pub linear_terms: bool,
-    pub slow_weights: bool,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { max_rules: 32, linear_terms: true, slow_weights: false }
-    }
-}
-
-impl Options {
-    pub(super) fn check(&self) -> Result<(), Error> {
-        Error::check_parameter(self.max_rules <= 64, "max_rules", self.max_rules, "at most 64")
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Rule {
-    pub tests: Vec<Test>,
-    /// A running mean of the variance that the rule adds to the scores.
-    pub utility: f64,
-    /// How many rows of this block it has fired on.
-    pub firings: u16,
-}
+/// Each set's squared error on one row.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(super) struct Losses(#[serde(deserialize_with = "deserialize_sets")] Sets);
 
 /// The rows since the rules last changed.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -59,6 +45,14 @@ pub(super) struct Block {
     pub cells: Vec<f64>,
     /// Row by row, the medium set's curvature and then its error for each class.
     pub gradients: Vec<f32>,
+    #[serde(default)]
+    pub labels: Vec<u8>,
+    /// Row by row, what the centres added to each class's steady score, if they have a say.
+    #[serde(default)]
+    pub pulls: Vec<f32>,
+    /// Each set's loss so far.
+    #[serde(default)]
+    pub losses: Sets,
 }
 
 /// The terms are the constant, then one for each column, then one for each rule.
@@ -70,23 +64,36 @@ pub(super) struct Ensemble {
     /// The oldest first.
     pub rules: Vec<Rule>,
     pub weights: Weights,
-    losses: Losses,
+    #[serde(deserialize_with = "deserialize_sets")]
+    losses: Sets,
     pub block: Block,
+    /// Whether labels come too late for runs of them to be of use.
+    #[serde(default)]
+    pub is_late: bool,
+    /// Of the constant and the linear terms.
+    #[serde(default)]
+    pub evidence: Evidence,
+    #[serde(default)]
+    pub centres: Centres,
+    #[serde(default)]
+    pub reviews: Reviews,
+    #[serde(default)]
+    pub detector: Detector,
     #[serde(skip)]
     pub kinds: Vec<Kind>,
     #[serde(skip)]
     pub scales: Vec<Scale>,
     #[serde(skip)]
     pub matcher: Matcher,
-    /// The linear terms of the row that is being learned.
+    /// By column, the linear terms of the row that is being learned.
     #[serde(skip)]
     linear: Vec<f32>,
 }
 
 impl Ensemble {
-    pub(super) fn new(options: Options, schema: &Schema) -> Self {
+    pub(super) fn new(options: Options, schema: &Schema, delay: usize) -> Self {
         let columns = schema.fields().len();
-        Self {
+        let mut new = Self {
             options,
             rows: 0,
             moments: vec![None; columns],
@@ -98,45 +105,26 @@ impl Ensemble {
             scales: Vec::new(),
             matcher: Matcher::default(),
             linear: Vec::new(),
-        }
-    }
-
-    pub(super) fn restore(&mut self, vocabulary: &Vocabulary) -> Result<(), Error> {
-        self.options.check()?;
-        let (schema, block, classes) = (&vocabulary.schema, &self.block, self.weights.classes());
-        let check = Error::check_invariant;
-        check(self.moments.len() == schema.fields().len(), "statistics for each column")?;
-        let sound = |m: &Moments| m.mean.is_finite() && (0.0..f64::INFINITY).contains(&m.variance);
-        check(self.moments.iter().flatten().all(sound), "finite statistics")?;
-        check(self.rules.len() <= self.options.max_rules, "no more rules than allowed")?;
-        check(
-            self.weights.terms() == self.first_rule() + self.rules.len(),
-            "weights for each term",
-        )?;
-        check(classes <= vocabulary.class_count(), "a name for each class")?;
-        check(are_sound(&self.losses), "finite losses")?;
-        check(block.rows < block.size && block.size <= BLOCK_ROWS, "a block that is not full")?;
-        check(vocabulary.fits(&block.cells, block.rows), "whole rows in the block")?;
-        check(block.gradients.len() == block.rows * (classes + 1), "errors for each row")?;
-        let in_range = |row: &[f32]| row[0] > -0.001 && row.iter().all(|part| part.abs() < 1.001);
-        check(block.gradients.chunks(classes + 1).all(in_range), "errors of at most 1")?;
-        for rule in &self.rules {
-            check(rule.tests.len() <= MAX_DEPTH, "short rules")?;
-            check(rule.tests.iter().all(|test| test.fits(schema)), "tests that fit the columns")?;
-            check(rule.utility.is_finite(), "a finite utility")?;
-            check(usize::from(rule.firings) <= block.rows, "no more firings than rows")?;
-        }
-        self.kinds = kinds(schema);
-        self.index_columns();
-        self.index_rules();
-        Ok(())
+            is_late: delay >= MIN_LATE_ROWS,
+            evidence: Evidence::default(),
+            centres: Centres::default(),
+            reviews: Reviews::default(),
+            detector: Detector::default(),
+        };
+        new.index_columns();
+        new.set_rates();
+        new
     }
 
     pub(super) fn index_columns(&mut self) {
-        let scales = self.moments.iter().enumerate().filter_map(|(at, &m)| Scale::new(at, m));
-        self.scales.clear();
-        self.scales.extend(scales);
-        self.linear.resize(self.scales.len(), 0.0);
+        self.scales = Scale::all(&self.moments);
+        self.linear.clear();
+        self.linear.resize(self.moments.len(), 0.0);
+    }
+
+    pub(super) fn set_rates(&mut self) {
+        self.evidence.set_rate();
+        self.rules.iter_mut().for_each(|rule| rule.evidence.set_rate());
     }
 
     pub(super) fn index_rules(&mut self) {
@@ -149,26 +137,25 @@ impl Ensemble {
         1 + self.moments.len()
     }
 
-    /// The set that answers: the one of lowest loss, and the slower on a tie.
+    /// The set that answers: the one of lowest loss, and on a tie the steady one, then the slower.
     #[inline(always)]
     pub(super) fn leader(&self) -> usize {
-        if self.options.slow_weights {
-            SLOW
-        } else {
-            core_data::internal::numeric::argmin(&self.losses)
+        let least = core_data::internal::numeric::argmin(&self.losses[..STEADY]);
+        match self.options.slow_weights {
+            true => SLOW,
+            // No late loss has come in yet. The fast set is then the plainest, and the safest.
+            false if self.is_late && self.losses == [0.0; SETS] => {
+                let prompt = |set: usize| self.reviews.losses[set] + self.block.losses[set];
+                if prompt(FAST) < prompt(STEADY) { FAST } else { STEADY }
+            }
+            false if self.losses[STEADY] <= self.losses[least] => STEADY,
+            false => least,
         }
     }
 
-    #[inline]
-    pub(super) fn record(&mut self, losses: Losses) {
-        for (running, loss) in self.losses.iter_mut().zip(losses) {
-            *running = LOSS_MEMORY * *running + loss;
-        }
-    }
-
-    /// Fills `scores` with each set's probabilities, and returns the rules that fired.
+    /// Adds every term but the centres to `scores`, and returns the rules that fired.
     #[inline(always)]
-    fn forward<S: Simd>(
+    fn score_terms<S: Simd>(
         &self,
         simd: S,
         cells: &[f64],
@@ -177,20 +164,60 @@ impl Ensemble {
     ) -> Fired {
         let fired = self.matcher.fired(simd, cells);
         self.weights.score(simd, 0, 1.0, scores);
-        for (at, scale) in self.scales.iter().enumerate() {
+        for scale in &self.scales {
             let value = scale.term(cells);
             self.weights.score(simd, 1 + scale.column, value, scores);
-            on_linear(at, value);
+            on_linear(scale.column, value);
         }
         for rule in fired {
             self.weights.score(simd, self.first_rule() + rule, 1.0, scores);
         }
-        self.weights.softmax(simd, scores);
         fired
     }
 
     #[inline(always)]
-    fn verdict<S: Simd>(&self, pairs: &[f32x8<S>]) -> Option<Verdict> {
+    fn score_centres<S: Simd>(&self, simd: S, nearness: &Nearness, scores: &mut [f32x8<S>]) {
+        let weights = weights::for_both_classes(simd, self.centres.weights);
+        for (score, pulls) in scores.iter_mut().zip(nearness.pulls.as_chunks().0) {
+            *score += weights * weights::for_every_set(simd, pulls);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn scale_of(&self, column: usize) -> Option<&Scale> {
+        self.scales
+            .binary_search_by_key(&column, |scale| scale.column)
+            .ok()
+            .map(|at| &self.scales[at])
+    }
+
+    /// The centres, if they add to the leading set's scores.
+    pub(super) fn centres_in_use(&self) -> &[Centre] {
+        let are_used = self.centres.have_a_say() && self.centres.weights[self.leader()] > 0.0;
+        if are_used { &self.centres.all } else { &[] }
+    }
+
+    /// A row against the centres.
+    #[inline(always)]
+    pub(super) fn nearness(&self, cells: &[f64]) -> Nearness {
+        let term = |column: usize| self.scale_of(column).map_or(0.0, |scale| scale.term(cells));
+        let mut nearness = Nearness::new();
+        self.centres.measure(term, self.weights.classes(), &mut nearness);
+        nearness
+    }
+
+    /// Fills `scores` with each set's probabilities.
+    #[inline(always)]
+    fn forward<S: Simd>(&self, simd: S, cells: &[f64], scores: &mut [f32x8<S>]) {
+        self.score_terms(simd, cells, scores, |_, _| {});
+        if self.centres.have_a_say() {
+            self.score_centres(simd, &self.nearness(cells), scores);
+        }
+        self.weights.softmax(simd, scores);
+    }
+
+    #[inline(always)]
+    fn leading_verdict<S: Simd>(&self, pairs: &[f32x8<S>]) -> Option<Verdict> {
         let mut probabilities = Probabilities::from_elem(0.0, self.weights.classes());
         Some(Verdict { class: self.leading_class(pairs, &mut probabilities)?, probabilities })
     }
@@ -216,52 +243,13 @@ impl Ensemble {
 
     pub(super) fn classify(&self, cells: &[f64], probabilities: &mut [f64]) -> Option<usize> {
         vectorised!(simd => with_scores!(simd, self.weights, scores => {
-            self.forward(simd, cells, scores, |_, _| {});
+            self.forward(simd, cells, scores);
             self.leading_class(scores, probabilities)
         }))
     }
 
-    /// Each set's loss on a row, and no learning.
-    pub(super) fn test(&self, cells: &[f64], class: usize) -> Losses {
-        if self.weights.classes() == 0 {
-            return [0.0; SETS];
-        }
-        vectorised!(simd => with_scores!(simd, self.weights, scores => {
-            self.forward(simd, cells, scores, |_, _| {});
-            weights::errors(simd, scores, class);
-            weights::squared(simd, scores)
-        }))
-    }
-
-    /// Learns a row, and returns each set's loss on it, for the caller to [`record`](Self::record).
-    /// If `verdict` is given, it gets the answer from before.
-    pub(super) fn learn(
-        &mut self,
-        cells: &[f64],
-        class: usize,
-        mut verdict: Option<&mut Option<Verdict>>,
-    ) -> Losses {
-        if class >= self.weights.classes() {
-            if let Some(verdict) = verdict.take() {
-                let mut probabilities = Probabilities::from_elem(0.0, self.weights.classes());
-                let class = self.classify(cells, &mut probabilities);
-                *verdict = class.map(|class| Verdict { class, probabilities });
-            }
-            (self.weights.classes()..=class).for_each(|_| self.add_class());
-        }
-        let losses = vectorised!(simd => with_scores!(simd, self.weights, scores => {
-            self.descend(simd, cells, class, scores, verdict)
-        }));
-        self.block.cells.extend_from_slice(cells);
-        self.block.rows += 1;
-        self.rows = self.rows.saturating_add(1);
-        if self.block.rows == self.block.size {
-            self.end_block();
-        }
-        losses
-    }
-
-    /// One step of gradient descent on the log loss, of the same length for every row.
+    /// One step of gradient descent on the log loss. But for the steady set, it has the same length
+    /// for every row.
     #[inline(always)]
     fn descend<S: Simd>(
         &mut self,
@@ -270,41 +258,208 @@ impl Ensemble {
         class: usize,
         pairs: &mut [f32x8<S>],
         verdict: Option<&mut Option<Verdict>>,
-    ) -> Losses {
-        let (mut linear, mut length) = (std::mem::take(&mut self.linear), 1.0);
-        let fired = self.forward(simd, cells, pairs, |at, value| {
-            linear[at] = value;
+    ) -> Sets {
+        let (mut linear, mut length, classes) =
+            (std::mem::take(&mut self.linear), 1.0, self.weights.classes());
+        let fired = self.score_terms(simd, cells, pairs, |column, value| {
+            linear[column] = value;
             length += value * value;
         });
+        let mut nearness = None;
+        if self.centres.are_awake() {
+            let nearness = nearness.insert(Nearness::new());
+            self.centres.measure(|column| linear[column], classes, nearness);
+            if !self.centres.is_resting {
+                self.score_centres(simd, nearness, pairs);
+                let weight = self.centres.weights[STEADY];
+                self.block.pulls.extend(nearness.pulls[..classes].iter().map(|pull| weight * pull));
+            }
+        }
+        self.weights.softmax(simd, pairs);
         if let Some(verdict) = verdict {
-            *verdict = self.verdict(pairs);
+            *verdict = self.leading_verdict(pairs);
         }
-        self.block.gradients.push(1.0 - weights::squared(simd, pairs)[MEDIUM]);
+        let curvatures = weights::squared(simd, pairs).map(|squares| 1.0 - squares);
+        self.block.gradients.push(curvatures[MEDIUM]);
         weights::errors(simd, pairs, class);
-        let errors = (0..self.weights.classes()).map(|class| weights::lane(pairs, class, MEDIUM));
-        self.block.gradients.extend(errors);
-        let losses = weights::squared(simd, pairs);
+        let errors = &*pairs;
+        self.block.gradients.extend((0..classes).map(|class| weights::lane(errors, class, MEDIUM)));
+        let losses = weights::squared(simd, errors);
 
-        weights::steps(simd, pairs, (length + fired.total() as f32).sqrt());
-        self.weights.step(simd, 0, 1.0, pairs);
-        for (scale, &value) in self.scales.iter().zip(&linear) {
-            self.weights.step(simd, 1 + scale.column, value, pairs);
+        let (rules, steady) = (fired.total() as f32, self.evidence.rate);
+        let per_length = 1.0 / (length + rules).sqrt();
+        let [slow, medium, mut fast] = RATES.map(|rate| rate * per_length);
+        if self.is_late {
+            fast = LATE_RATE / (1.0 + rules).sqrt();
         }
-        for rule in fired {
-            self.weights.step(simd, self.first_rule() + rule, 1.0, pairs);
-            self.rules[rule].firings += 1;
+        let fast_numbers = if self.is_late { 0.0 } else { fast };
+        let sizes = |fast, steady| weights::for_both_classes(simd, [slow, medium, fast, steady]);
+        self.weights.step(simd, 0, sizes(fast, CONSTANT_HASTE * steady), errors);
+        let linear_sizes = sizes(fast_numbers, steady / (self.scales.len() as f32).sqrt());
+        for scale in &self.scales {
+            self.weights.step(simd, 1 + scale.column, linear_sizes * linear[scale.column], errors);
+        }
+        let (rule_sizes, only_steady) =
+            (sizes(fast, 0.0), weights::for_both_classes(simd, [0.0, 0.0, 0.0, 1.0]));
+        let first_rule = self.first_rule();
+        for at in fired {
+            let rule = &mut self.rules[at];
+            self.weights.step(
+                simd,
+                first_rule + at,
+                rule_sizes + only_steady * rule.evidence.rate,
+                errors,
+            );
+            rule.firings += 1;
+            rule.evidence.in_block += curvatures[STEADY];
+        }
+        self.evidence.in_block += curvatures[STEADY];
+        if let Some(nearness) = &nearness {
+            // The slow set has no centres, so that it can judge them.
+            self.step_centres(simd, nearness, [0.0, medium, fast_numbers, steady], errors);
+            let leader = self.leader();
+            let was_wrong = || {
+                let probability = 1.0 - weights::lane(errors, class, leader);
+                (0..classes).any(|other| {
+                    other != class && -weights::lane(errors, other, leader) > probability
+                })
+            };
+            self.centres.learn(&linear, class, nearness, classes, losses[SLOW], was_wrong);
         }
         self.linear = linear;
         losses
     }
 
+    #[inline(always)]
+    fn step_centres<S: Simd>(
+        &mut self,
+        simd: S,
+        nearness: &Nearness,
+        sizes: Sets,
+        errors: &[f32x8<S>],
+    ) {
+        if self.centres.is_resting {
+            return;
+        }
+        let mut slopes = f32x8::splat(simd, 0.0);
+        for (&error, pulls) in errors.iter().zip(nearness.pulls.as_chunks().0) {
+            slopes += error * weights::for_every_set(simd, pulls);
+        }
+        let (slopes, weights) = (weights::of_both_classes(slopes), &mut self.centres.weights);
+        *weights = std::array::from_fn(|set| (weights[set] + sizes[set] * slopes[set]).max(0.0));
+    }
+
     fn add_class(&mut self) {
         let rows = self.block.gradients.chunks(self.weights.classes() + 1);
         self.block.gradients = rows.flat_map(|row| row.iter().copied().chain([0.0])).collect();
+        let rows = self.block.pulls.chunks(self.weights.classes().max(1));
+        self.block.pulls = rows.flat_map(|row| row.iter().copied().chain([0.0])).collect();
         self.weights.add_class();
     }
 }
 
-pub(super) fn are_sound(losses: &Losses) -> bool {
+impl Weighing for Ensemble {
+    type Label = usize;
+    type Losses = Losses;
+
+    fn restarted(&self, schema: &Schema, delay: usize) -> Self {
+        Self::new(self.options, schema, delay)
+    }
+
+    fn answer(&self, cells: &[f64]) -> Option<Verdict> {
+        let mut probabilities = Probabilities::from_elem(0.0, self.weights.classes());
+        Some(Verdict { class: self.classify(cells, &mut probabilities)?, probabilities })
+    }
+
+    fn restore(&mut self, vocabulary: &Vocabulary) -> Result<(), Error> {
+        self.options.check()?;
+        let (schema, block, classes) = (&vocabulary.schema, &self.block, self.weights.classes());
+        let check = Error::check_invariant;
+        self.kinds = kinds(schema);
+        Moments::check_all(&self.moments, &self.kinds)?;
+        check(self.rules.len() <= self.options.max_rules, "no more rules than allowed")?;
+        check(
+            self.weights.terms() == self.first_rule() + self.rules.len(),
+            "weights for each term",
+        )?;
+        check(classes <= vocabulary.class_count(), "a name for each class")?;
+        check(are_sound(&self.losses), "finite losses")?;
+        check(block.rows < block.size && block.size <= BLOCK_ROWS, "a block that is not full")?;
+        check(vocabulary.fits(&block.cells, block.rows), "whole rows in the block")?;
+        check(block.gradients.len() == block.rows * (classes + 1), "errors for each row")?;
+        let in_range = |row: &[f32]| row[0] > -0.001 && row.iter().all(|part| part.abs() < 1.001);
+        check(block.gradients.chunks(classes + 1).all(in_range), "errors of at most 1")?;
+        check(block.labels.iter().all(|&label| usize::from(label) < classes), "known labels")?;
+        self.rules.iter().try_for_each(|rule| rule.check(schema, block.rows))?;
+        self.index_columns();
+        self.index_rules();
+        self.set_rates();
+        self.reviews.check(vocabulary, classes)?;
+        self.centres.restore(self.kinds.len(), classes)
+    }
+
+    #[inline]
+    fn record(&mut self, Losses(losses): Losses) {
+        for (running, loss) in self.losses.iter_mut().zip(losses) {
+            *running = LOSS_MEMORY * *running + loss;
+        }
+    }
+
+    fn test(&self, cells: &[f64], class: usize) -> Losses {
+        if self.weights.classes() == 0 {
+            return Losses([0.0; SETS]);
+        }
+        vectorised!(simd => with_scores!(simd, self.weights, scores => {
+            self.forward(simd, cells, scores);
+            weights::errors(simd, scores, class);
+            Losses(weights::squared(simd, scores))
+        }))
+    }
+
+    fn learn(
+        &mut self,
+        cells: &[f64],
+        class: usize,
+        mut verdict: Option<&mut Option<Verdict>>,
+    ) -> Losses {
+        if class >= self.weights.classes() {
+            if let Some(verdict) = verdict.take() {
+                *verdict = self.answer(cells);
+            }
+            (self.weights.classes()..=class).for_each(|_| self.add_class());
+        }
+        let losses = vectorised!(simd => with_scores!(simd, self.weights, scores => {
+            self.descend(simd, cells, class, scores, verdict)
+        }));
+        self.block.cells.extend_from_slice(cells);
+        self.block.labels.push(class as u8);
+        self.block.losses = std::array::from_fn(|set| self.block.losses[set] + losses[set]);
+        self.detector.add(losses[STEADY].into());
+        self.block.rows += 1;
+        self.rows = self.rows.saturating_add(1);
+        if self.block.rows == self.block.size {
+            self.end_block();
+        }
+        Losses(losses)
+    }
+
+    fn rows(&self) -> u64 {
+        self.rows
+    }
+
+    fn rule_count(&self) -> usize {
+        self.rules.len()
+    }
+
+    fn latest_change(&self) -> Option<u64> {
+        self.detector.latest_change
+    }
+
+    fn could_have(class: usize, losses: &Losses, vocabulary: &Vocabulary) -> bool {
+        class < vocabulary.class_count() && are_sound(&losses.0)
+    }
+}
+
+fn are_sound(losses: &Sets) -> bool {
     losses.iter().all(|loss| (0.0..1e6).contains(loss))
 }

@@ -22,12 +22,15 @@ struct Probe {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Matcher {
     probes: Vec<Probe>,
+    /// The rules that need a gap, each as its bit, with the column.
+    gaps: Vec<(u64, usize)>,
     all: u64,
 }
 
 impl Matcher {
     pub(super) fn rebuild<'a>(&mut self, rules: impl Iterator<Item = &'a [Test]>) {
         self.probes.clear();
+        self.gaps.clear();
         self.all = 0;
         for (index, tests) in rules.enumerate() {
             let bit = 1 << index;
@@ -38,6 +41,8 @@ impl Matcher {
                     Comparison::AtMost => forbid(value, f64::INFINITY),
                     Comparison::Above => forbid(f64::NEG_INFINITY, value),
                     Comparison::IsNot => forbid(value.next_down(), value),
+                    Comparison::IsKnown => forbid(0.0, 0.0),
+                    Comparison::IsMissing => self.gaps.push((bit, column)),
                     Comparison::Is => {
                         forbid(f64::NEG_INFINITY, value.next_down());
                         forbid(value, f64::INFINITY);
@@ -69,7 +74,11 @@ impl Matcher {
                 | cell.simd_gt(f64x8::load_array_ref(simd, &probe.high));
             failed = passes.select(failed, failed | u64x8::load_array_ref(simd, &probe.rules));
         }
-        Fired(failed.to_array().iter().fold(self.all, |fired, lane| fired & !lane))
+        let mut fired = failed.to_array().iter().fold(self.all, |fired, lane| fired & !lane);
+        for &(rule, column) in &self.gaps {
+            fired &= !(rule * u64::from(!cells[column].is_nan()));
+        }
+        Fired(fired)
     }
 }
 

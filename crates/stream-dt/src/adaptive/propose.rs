@@ -18,7 +18,8 @@ use crate::condition::{Comparison, Test};
 pub(super) const MAX_DEPTH: usize = 4;
 /// A node with fewer rows is not split.
 const MIN_ROWS: usize = 8;
-const MIN_GAIN: f32 = 5.0;
+/// The least gain of a cut, times the classes: each class's error shrinks as they grow in number.
+const MIN_GAIN: f32 = 10.0;
 /// Added to a node's curvature, so that small nodes count for less.
 const RIDGE: f32 = 5.0;
 /// The share of a full Newton step that a new rule starts with.
@@ -67,7 +68,7 @@ impl Node {
     }
 }
 
-/// Parts a column after a bin of numbers, or at a bin of one category.
+/// Parts a column after a bin of numbers, or at a bin of one category, or at that of the gaps.
 struct Cut {
     gain: f32,
     column: usize,
@@ -148,6 +149,10 @@ impl<'a> Grower<'a> {
     /// The tests of a cut's left and right side.
     fn tests(&self, cut: &Cut) -> [Test; 2] {
         let column = &self.columns[cut.column];
+        if cut.bin == column.bins() {
+            let sides = [Comparison::IsMissing, Comparison::IsKnown];
+            return sides.map(|comparison| Test { column: cut.column, comparison, value: 0.0 });
+        }
         let sides = match column.ordered {
             true => [Comparison::AtMost, Comparison::Above],
             false => [Comparison::Is, Comparison::IsNot],
@@ -162,7 +167,8 @@ impl<'a> Grower<'a> {
     /// The first cut of greatest gain, if that is above [`MIN_GAIN`].
     #[inline(always)]
     fn best_cut(&mut self, rows: &[u8], width: usize) -> Option<Cut> {
-        let mut best = Cut { gain: MIN_GAIN, column: 0, bin: 0 };
+        let least = MIN_GAIN / self.classes.max(2) as f32;
+        let mut best = Cut { gain: least, column: 0, bin: 0 };
         for (index, column) in self.columns.iter().enumerate() {
             self.fill_histogram(column, rows, width);
             for first_bin in (0..column.values.len()).step_by(CUTS) {
@@ -176,8 +182,26 @@ impl<'a> Grower<'a> {
                     }
                 }
             }
+            let gain = self.gain_of_gaps(column, width);
+            if gain > best.gain {
+                best = Cut { gain, column: index, bin: column.bins() };
+            }
         }
-        (best.gain > MIN_GAIN).then_some(best)
+        (best.gain > least).then_some(best)
+    }
+
+    /// The gain of parting the rows whose cell is missing from the rest.
+    #[inline(always)]
+    fn gain_of_gaps(&self, column: &Binned, width: usize) -> f32 {
+        let (missing, known) =
+            (&self.histogram[column.bins() * width..][..width], &self.total[..width]);
+        if missing[CURVATURE] == 0.0 {
+            return 0.0;
+        }
+        let score = |part: &dyn Fn(usize) -> f32| {
+            (ERRORS..width).map(|at| part(at) * part(at)).sum::<f32>() / (part(CURVATURE) + RIDGE)
+        };
+        score(&|at| missing[at]) + score(&|at| known[at]) - score(&|at| missing[at] + known[at])
     }
 
     /// Fills `histogram` and `total`.
@@ -240,7 +264,7 @@ fn add(sum: &mut [f32], gradient: &[f32]) {
 }
 
 /// The path with one more test, less those that it implies, in an order that equal rules share.
-fn extend(path: &[Test], test: Test) -> Vec<Test> {
+pub(super) fn extend(path: &[Test], test: Test) -> Vec<Test> {
     let mut tests = Vec::with_capacity(path.len() + 1);
     tests.extend(path.iter().filter(|earlier| !test.implies(earlier)));
     tests.insert(tests.partition_point(|other| *other < test), test);

@@ -1,5 +1,6 @@
 //! The running mean and variance that turn a number into a linear term.
 
+use core_data::{Error, Kind};
 use serde::{Deserialize, Serialize};
 
 use super::bins::Cells;
@@ -7,7 +8,7 @@ use super::bins::Cells;
 /// How far the statistics move towards each block's.
 const RATE: f64 = 0.25;
 /// A term is cut off at this many standard deviations.
-pub(super) const CLAMP: f64 = 3.0;
+const CLAMP: f64 = 3.0;
 /// A variance this many times the latest block's was left by an outlier, and is forgotten.
 const STALE_RATIO: f64 = 1e6;
 /// A variance below this share of the squared mean is rounding noise.
@@ -29,7 +30,29 @@ impl Moments {
         variance.is_finite().then_some(Self { mean, variance })
     }
 
-    pub(super) fn follow(self, block: Self) -> Self {
+    /// Moves the statistics of each column of numbers towards a block's.
+    #[inline(always)]
+    pub(super) fn follow_all(all: &mut [Option<Self>], kinds: &[Kind], columns: &[Cells]) {
+        for ((moments, kind), cells) in all.iter_mut().zip(kinds).zip(columns) {
+            if *kind == Kind::Number
+                && let Some(latest) = Self::of(cells)
+            {
+                *moments = Some(moments.map_or(latest, |running| running.follow(latest)));
+            }
+        }
+    }
+
+    /// Checks loaded statistics against the columns.
+    pub(super) fn check_all(all: &[Option<Self>], kinds: &[Kind]) -> Result<(), Error> {
+        let is_sound =
+            |one: &Self| one.mean.is_finite() && (0.0..f64::INFINITY).contains(&one.variance);
+        Error::check_invariant(
+            all.len() == kinds.len() && all.iter().flatten().all(is_sound),
+            "finite statistics for each column",
+        )
+    }
+
+    fn follow(self, block: Self) -> Self {
         let shift = block.mean - self.mean;
         let variance =
             (1.0 - RATE) * (self.variance + RATE * shift * shift) + RATE * block.variance;
@@ -66,8 +89,12 @@ pub(super) struct Scale {
 }
 
 impl Scale {
-    /// `None` while the column has not varied.
-    pub(super) fn new(column: usize, moments: Option<Moments>) -> Option<Self> {
+    /// Of each column that has varied.
+    pub(super) fn all(moments: &[Option<Moments>]) -> Vec<Self> {
+        moments.iter().enumerate().filter_map(|(column, &one)| Self::new(column, one)).collect()
+    }
+
+    fn new(column: usize, moments: Option<Moments>) -> Option<Self> {
         let Moments { mean, variance } = moments.filter(|moments| moments.varies())?;
         Some(Self { column, mean, per_deviation: variance.sqrt().recip() })
     }
@@ -75,7 +102,12 @@ impl Scale {
     /// The cell in standard deviations from the mean; 0 if it is missing.
     #[inline(always)]
     pub(super) fn term(&self, cells: &[f64]) -> f32 {
-        let standard = ((cells[self.column] - self.mean) * self.per_deviation).clamp(-CLAMP, CLAMP);
+        self.term_of(cells[self.column])
+    }
+
+    #[inline(always)]
+    pub(super) fn term_of(&self, cell: f64) -> f32 {
+        let standard = ((cell - self.mean) * self.per_deviation).clamp(-CLAMP, CLAMP);
         if standard.is_nan() { 0.0 } else { standard as f32 }
     }
 }

@@ -1,19 +1,38 @@
-//! Every term's weight for each class in three sets, laid out for vector code.
+//! Every term's weight for each class in four sets, laid out for vector code.
 //!
-//! A vector holds two classes, and a class holds a lane per set (and a spare), so all three sets
+//! A vector holds two classes, and a class holds a lane per set, so all four sets
 //! are scored and updated by the same instructions.
 
 use core_data::internal::numeric::fearless_simd::{f32x8, prelude::*};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::online::MAX_CLASSES;
 
-/// The learning rates of the slow, medium and fast sets.
-const RATES: [f32; SETS] = [0.03, 0.15, 0.7];
-pub(super) const SETS: usize = 3;
+/// The slow, medium and fast sets learn at fixed rates. The steady set's rate falls as evidence
+/// gathers, and its weights never fade, which suits a concept that lasts.
+pub(super) const SET_NAMES: [&str; SETS] = ["slow", "medium", "fast", "steady"];
+pub(super) const SETS: usize = 4;
 pub(super) const SLOW: usize = 0;
 pub(super) const MEDIUM: usize = 1;
-const LANES: usize = 4;
+pub(super) const FAST: usize = 2;
+pub(super) const STEADY: usize = 3;
+const LANES: usize = SETS;
+
+/// A value for each set.
+pub(super) type Sets = [f32; SETS];
+
+/// Reads [`Sets`]. Format version 1 had no steady set, so that starts as the slow one.
+pub(super) fn four_sets(stored: &[f32]) -> Option<Sets> {
+    match *stored {
+        [slow, medium, fast] => Some([slow, medium, fast, slow]),
+        _ => stored.try_into().ok(),
+    }
+}
+
+pub(super) fn deserialize_sets<'de, D: Deserializer<'de>>(stored: D) -> Result<Sets, D::Error> {
+    four_sets(&Vec::deserialize(stored)?)
+        .ok_or_else(|| serde::de::Error::custom("expected a value for each set"))
+}
 
 /// The lowest score, relative to the highest. It keeps squared errors clear of slow subnormals.
 const LOWEST_SCORE: f32 = -40.0;
@@ -23,7 +42,7 @@ const LOWEST_SCORE: f32 = -40.0;
 struct Pair([f32; 2 * LANES]);
 
 /// By term, class and set.
-type Plain = Vec<Vec<[f32; SETS]>>;
+type Plain = Vec<Vec<Vec<f32>>>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(into = "Plain", try_from = "Plain")]
@@ -115,10 +134,10 @@ impl Weights {
         self.values.drain(term * self.pairs()..(term + 1) * self.pairs());
     }
 
-    /// Shrinks the medium and fast weights of the terms from `first` on.
+    /// Shrinks the weights of the terms from `first` on.
     #[inline(always)]
-    pub(super) fn fade(&mut self, first: usize, factor: f32) {
-        let factors = [1.0, factor, factor, 0.0, 1.0, factor, factor, 0.0];
+    pub(super) fn fade(&mut self, first: usize, factors: Sets) {
+        let factors: [f32; 2 * LANES] = std::array::from_fn(|lane| factors[lane % LANES]);
         let first = first * self.pairs();
         for pair in &mut self.values[first..] {
             for (weight, factor) in pair.0.iter_mut().zip(factors) {
@@ -136,12 +155,18 @@ impl Weights {
         }
     }
 
-    /// Moves a term's weights by `steps` times its value.
+    /// Moves a term's weights by the `errors` times each set's `size`.
     #[inline(always)]
-    pub(super) fn step<S: Simd>(&mut self, simd: S, term: usize, value: f32, steps: &[f32x8<S>]) {
-        let weights = &mut self.values[term * steps.len()..][..steps.len()];
-        for (weight, &step) in weights.iter_mut().zip(steps) {
-            (f32x8::load_array_ref(simd, &weight.0) + step * value).store_array(&mut weight.0);
+    pub(super) fn step<S: Simd>(
+        &mut self,
+        simd: S,
+        term: usize,
+        size: f32x8<S>,
+        errors: &[f32x8<S>],
+    ) {
+        let weights = &mut self.values[term * errors.len()..][..errors.len()];
+        for (weight, &error) in weights.iter_mut().zip(errors) {
+            (f32x8::load_array_ref(simd, &weight.0) + error * size).store_array(&mut weight.0);
         }
     }
 
@@ -184,13 +209,31 @@ pub(super) fn lane<S: Simd>(pairs: &[f32x8<S>], class: usize, set: usize) -> f32
 
 /// Each set's sum of squares over the classes.
 #[inline(always)]
-pub(super) fn squared<S: Simd>(simd: S, pairs: &[f32x8<S>]) -> [f32; SETS] {
+pub(super) fn squared<S: Simd>(simd: S, pairs: &[f32x8<S>]) -> Sets {
     let mut sum = f32x8::splat(simd, 0.0);
     for &pair in pairs {
         sum += pair * pair;
     }
-    let [slow, medium, fast, ..] = (sum + other_class(sum)).to_array();
-    [slow, medium, fast]
+    of_both_classes(sum)
+}
+
+/// Each set's sum over the two classes of a pair.
+#[inline(always)]
+pub(super) fn of_both_classes<S: Simd>(pair: f32x8<S>) -> Sets {
+    let [slow, medium, fast, steady, ..] = (pair + other_class(pair)).to_array();
+    [slow, medium, fast, steady]
+}
+
+/// Each set's value, for both classes of a pair.
+#[inline(always)]
+pub(super) fn for_both_classes<S: Simd>(simd: S, [slow, medium, fast, steady]: Sets) -> f32x8<S> {
+    f32x8::load_array(simd, [slow, medium, fast, steady, slow, medium, fast, steady])
+}
+
+/// Two classes' values, for every set.
+#[inline(always)]
+pub(super) fn for_every_set<S: Simd>(simd: S, &[first, second]: &[f32; 2]) -> f32x8<S> {
+    f32x8::load_array(simd, [first, first, first, first, second, second, second, second])
 }
 
 /// Turns probabilities into errors, given the true class.
@@ -204,21 +247,10 @@ pub(super) fn errors<S: Simd>(simd: S, probabilities: &mut [f32x8<S>], class: us
     }
 }
 
-/// Turns errors into each set's step, for terms of this total length.
-#[inline(always)]
-pub(super) fn steps<S: Simd>(simd: S, errors: &mut [f32x8<S>], length: f32) {
-    let [slow, medium, fast] = RATES;
-    let rates =
-        f32x8::load_array(simd, [slow, medium, fast, 0.0, slow, medium, fast, 0.0]) / length;
-    for error in errors {
-        *error *= rates;
-    }
-}
-
 impl From<Weights> for Plain {
     fn from(weights: Weights) -> Self {
-        let sets = |term, class| std::array::from_fn(|set| weights.get(term, class)[set]);
-        let classes = |term| (0..weights.classes).map(|class| sets(term, class)).collect();
+        let classes =
+            |term| (0..weights.classes).map(|class| weights.get(term, class).to_vec()).collect();
         (0..weights.terms()).map(classes).collect()
     }
 }
@@ -237,7 +269,9 @@ impl TryFrom<Plain> for Weights {
         let mut weights = Self::zeros(plain.len(), classes);
         for (term, classes) in plain.iter().enumerate() {
             for (class, sets) in classes.iter().enumerate() {
-                weights.get_mut(term, class).copy_from_slice(sets);
+                weights
+                    .get_mut(term, class)
+                    .copy_from_slice(&four_sets(sets).ok_or("a weight is missing")?);
             }
         }
         Ok(weights)

@@ -8,7 +8,7 @@ use core_data::text::{count, number, percent};
 use core_data::{Labels, Note};
 use serde::Serialize;
 
-use super::engine::{Engine, Verdict};
+use super::engine::{Classifier, Verdict};
 use super::vocabulary::Vocabulary;
 
 /// When there are this many periods, neighbours are joined.
@@ -95,7 +95,8 @@ impl Evaluation {
     }
 
     /// Reveals each label, to the model and the baselines alike, only after this many further rows
-    /// have been tested. The last rows are therefore never learned.
+    /// have been tested. The first rows, which can have no answer, are not counted, and the last
+    /// are never learned.
     pub fn delay(self, rows: usize) -> Self {
         Self { delay: rows, ..self }
     }
@@ -116,7 +117,7 @@ impl Evaluation {
     #[inline]
     pub(crate) fn test_then_train(
         &mut self,
-        engine: &mut impl Engine,
+        engine: &mut impl Classifier,
         cells: &[f64],
         class: usize,
     ) {
@@ -124,7 +125,10 @@ impl Evaluation {
             self.count(class, engine.step(cells, class).as_ref());
             return self.reveal(class);
         }
-        self.count(class, engine.answer(cells).as_ref());
+        // Until the first label arrives, no model could have an answer.
+        if self.latest.is_some() {
+            self.count(class, engine.answer(cells).as_ref());
+        }
         self.waiting.push_back((cells.to_vec(), class));
         if self.waiting.len() > self.delay
             && let Some((cells, class)) = self.waiting.pop_front()

@@ -3,12 +3,13 @@
 use core_data::internal::leak_note;
 use core_data::text::quoted;
 use core_data::{
-    Answers, Classes, Classification, Column, Domain, Error, Field, LeftOut, Note, Row, Schema,
-    Table, Training,
+    Answers, Cell, Column, Domain, Error, LeftOut, Note, Progress, Row, Schema, Table, Target,
+    Task, Training,
 };
 use serde::{Deserialize, Serialize};
 
-use super::engine::{Engine, Verdict};
+use super::engine::{AnswerOf, Classifier, Engine, Outcome, VerdictOf};
+use super::feed::Intake;
 use super::{Evaluation, Learned, MAX_CLASSES, Vocabulary};
 
 /// The whole state of a stream model.
@@ -20,22 +21,37 @@ pub(crate) struct Learning<E> {
     /// Of the rows learned.
     #[serde(default)]
     pub domain: Option<Domain>,
+    #[serde(default)]
+    pub intake: Intake,
 }
 
 impl<E: Engine> Learning<E> {
-    pub(crate) fn new(vocabulary: Vocabulary, engine: impl FnOnce(&Vocabulary) -> E) -> Self {
-        let domain = Some(Domain::blank(&vocabulary.schema));
-        Self { engine: engine(&vocabulary), vocabulary, notes: Vec::new(), domain }
+    /// For every column of `schema` but the target.
+    pub(crate) fn start(
+        schema: &Schema,
+        target: &str,
+        engine: impl FnOnce(&Schema) -> E,
+    ) -> Result<Self, Error> {
+        Ok(Self::new(
+            Vocabulary::new(schema, Target { name: target, task: E::Label::TASK })?,
+            engine,
+        ))
+    }
+
+    fn new(vocabulary: Vocabulary, engine: impl FnOnce(&Schema) -> E) -> Self {
+        let (engine, domain) =
+            (engine(&vocabulary.schema), Some(Domain::blank(&vocabulary.schema)));
+        Self { engine, vocabulary, notes: Vec::new(), domain, intake: Intake::default() }
     }
 
     pub(crate) fn start_from(
         first: &Table,
         target: &str,
-        engine: impl FnOnce(&Vocabulary) -> E,
+        engine: impl FnOnce(&Schema) -> E,
     ) -> Result<Self, Error> {
-        let target = first.column(target)?;
+        let target = first.column(target)?.name();
         let (first, mut fields, mut notes) =
-            (first.screened_for(Some(target.name())), Vec::new(), Vec::new());
+            (first.screened_for(Some(target)), Vec::new(), Vec::new());
         for column in first.columns() {
             match column.left_out() {
                 // A column that starts empty may fill up later.
@@ -44,28 +60,37 @@ impl<E: Engine> Learning<E> {
                 Some(_) => notes.extend(column.note()),
             }
         }
-        let schema = Schema::new(fields)?;
-        let vocabulary = Vocabulary::new(&schema, target.name())?;
-        Training::check_inputs(vocabulary.schema.fields().len(), &first, &notes)?;
+        let mut new = Self::start(&Schema::new(fields)?, target, engine)?;
+        let Vocabulary { schema, target } = &new.vocabulary;
+        // A number's own past is something to learn from.
+        Training::check_inputs(
+            schema.fields().len() + usize::from(E::Label::TASK == Task::Regress),
+            &first,
+            &notes,
+        )?;
         notes.extend(order_notes(&first));
-        notes.extend(leak_note(&vocabulary.schema.align(&first)?, &target.to_categories()));
-        Ok(Self { notes, ..Self::new(vocabulary, engine) })
+        notes.extend(leak_note(&schema.align(&first)?, &first.column_as(target)?));
+        if let Some(key) = first.key().filter(|key| key.left_out() == Some(LeftOut::Key)) {
+            new.intake.set_key(key.name());
+        }
+        Ok(Self { notes, ..new })
     }
 
     pub(crate) fn fit(
         table: &Table,
         target: &str,
-        engine: impl FnOnce(&Vocabulary) -> E,
-        progress: core_data::Progress<'_>,
+        engine: impl FnOnce(&Schema) -> E,
+        progress: Progress<'_>,
     ) -> Result<Self, Error> {
         const ROWS_PER_REPORT: usize = 1 << 16;
-        let Training { inputs, target, notes } = Training::classes(table, target)?;
-        let mut new =
-            Self { notes, ..Self::new(Vocabulary::blank(&inputs, target.name())?, engine) };
-        let mut done = 0;
-        new.vocabulary.admit_each(table, |_, cells, class| {
-            class.inspect(|&class| new.engine.learn(cells, class));
-            record(&mut new.domain, cells, class);
+        let Training { inputs, target, notes } =
+            Training::of(table, Target { name: target, task: E::Label::TASK })?;
+        let schema =
+            Schema::new(inputs.columns().iter().map(|column| column.field().without_labels()))?;
+        let (mut new, mut done) =
+            (Self { notes, ..Self::start(&schema, target.name(), engine)? }, 0);
+        new.vocabulary.admit_each(table, |_, cells, label| {
+            learn(&mut new.engine, &mut new.domain, cells, label);
             done += 1;
             if done % ROWS_PER_REPORT == 0 || done == table.row_count() {
                 progress(done as f64 / table.row_count() as f64)?;
@@ -76,24 +101,105 @@ impl<E: Engine> Learning<E> {
     }
 
     pub(crate) fn restarted(&self) -> Self {
-        let target = Field::category(self.vocabulary.target.name(), [""; 0]);
-        let vocabulary = Vocabulary { schema: self.vocabulary.schema.clone(), target };
-        Self::new(vocabulary, |vocabulary| self.engine.restarted(&vocabulary.schema))
+        let (schema, target) =
+            (self.vocabulary.schema.clone(), self.vocabulary.target.without_labels());
+        Self::new(Vocabulary { schema, target }, |schema| self.engine.restarted(schema))
     }
 
     pub(crate) fn restore(mut self) -> Result<Self, Error> {
         Error::check_limit("classes", self.vocabulary.class_count(), MAX_CLASSES)?;
-        let has_classes = self.vocabulary.target.kind() == core_data::Kind::Category;
-        Error::check_invariant(has_classes, "a target of classes")?;
+        Error::check_invariant(
+            self.vocabulary.task() == E::Label::TASK,
+            "a target of the model's kind",
+        )?;
         self.engine.restore(&self.vocabulary)?;
+        self.intake.restore(&self.vocabulary.schema)?;
         Ok(self)
     }
 
-    #[inline]
-    pub(crate) fn answer(&self, cells: &[f64]) -> Option<Classification> {
-        Some(self.engine.answer(cells)?.named(&self.vocabulary, self.vocabulary.class_count()))
+    /// The algorithm that answers a row in a replay: one with a label comes from a recording, and
+    /// is answered as it would have been live.
+    pub(crate) fn answering(&self, is_labelled: bool) -> &E {
+        self.engine.past().filter(|_| is_labelled).unwrap_or(&self.engine)
     }
 
+    #[inline]
+    pub(crate) fn answer(&self, engine: &E, cells: &[f64]) -> Option<AnswerOf<E>> {
+        Some(E::Label::named(
+            engine.answer(cells)?,
+            &self.vocabulary,
+            self.vocabulary.class_count(),
+        ))
+    }
+
+    pub(crate) fn learn_one(&mut self, row: &Row, label: Cell<'_>) -> Result<(), Error> {
+        let (cells, label) = self.vocabulary.admit(row, label)?;
+        learn(&mut self.engine, &mut self.domain, &cells, label);
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn step(
+        &mut self,
+        row: &Row,
+        label: Cell<'_>,
+    ) -> Result<Option<AnswerOf<E>>, Error> {
+        let classes = self.vocabulary.class_count();
+        let (cells, label) = self.vocabulary.admit(row, label)?;
+        record(&mut self.domain, &cells, label);
+        let verdict = replay(&mut self.engine, &cells, label);
+        Ok(verdict.map(|verdict| E::Label::named(verdict, &self.vocabulary, classes)))
+    }
+
+    pub(crate) fn step_answers(&mut self, table: &Table) -> (Answers, Result<(), Error>) {
+        let (mut answers, mut novel_rows) =
+            (Vec::new(), vec![Vec::new(); self.vocabulary.schema.fields().len()]);
+        let outcome = self.steps(table, &mut answers, |domain, row, cells| {
+            domain.novel_columns(cells).for_each(|column| novel_rows[column].push(row));
+        });
+        let mut answers = E::Label::by_column(&answers, &self.vocabulary);
+        if self.domain.is_some() {
+            answers.extrapolated = Some(vec![false; answers.row_count()]);
+            let columns = self.vocabulary.schema.fields().iter().zip(novel_rows);
+            columns.for_each(|(field, rows)| answers.mark(field.name(), rows));
+        }
+        (answers, outcome)
+    }
+
+    /// `watch` sees each answered row, with its place among the answers, before the domain takes it in.
+    pub(crate) fn steps(
+        &mut self,
+        table: &Table,
+        answers: &mut Vec<Option<AnswerOf<E>>>,
+        mut watch: impl FnMut(&Domain, usize, &[f64]),
+    ) -> Result<(), Error> {
+        answers.reserve(table.row_count());
+        let mut classes = self.vocabulary.class_count();
+        self.vocabulary.admit_each(table, |vocabulary, cells, label| {
+            let verdict = replay(&mut self.engine, cells, label);
+            if let Some(domain) = self.domain.as_ref().filter(|_| verdict.is_some()) {
+                watch(domain, answers.len(), cells);
+            }
+            record(&mut self.domain, cells, label);
+            answers.push(verdict.map(|verdict| E::Label::named(verdict, vocabulary, classes)));
+            classes = vocabulary.class_count();
+            Ok(())
+        })
+    }
+
+    pub(crate) fn update(&mut self, table: &Table) -> Result<Learned, Error> {
+        let (mut next, mut rows) = (self.clone(), 0);
+        next.vocabulary.admit_each(table, |_, cells, label| {
+            learn(&mut next.engine, &mut next.domain, cells, label);
+            rows += usize::from(label.is_some());
+            Ok(())
+        })?;
+        *self = next;
+        Ok(Learned { rows, unlabelled: table.row_count() - rows, rules: self.engine.rule_count() })
+    }
+}
+
+impl<E: Classifier> Learning<E> {
     pub(crate) fn answers(&self, table: &Table) -> Result<Answers, Error> {
         let (Vocabulary { schema, target }, learned) = (&self.vocabulary, self.engine.classes());
         let classify =
@@ -103,88 +209,17 @@ impl<E: Engine> Learning<E> {
             .marked(self.domain.as_ref(), &table))
     }
 
-    pub(crate) fn learn_one(&mut self, row: &Row, label: &str) -> Result<(), Error> {
-        if let (cells, Some(class)) = self.vocabulary.admit(row, label)? {
-            self.engine.learn(&cells, class);
-            record(&mut self.domain, &cells, Some(class));
-        }
-        Ok(())
-    }
-
-    #[inline]
-    pub(crate) fn step(&mut self, row: &Row, label: &str) -> Result<Option<Classification>, Error> {
-        let classes = self.vocabulary.class_count();
-        let (cells, class) = self.vocabulary.admit(row, label)?;
-        record(&mut self.domain, &cells, class);
-        Ok(replay(&mut self.engine, &cells, class).map(|v| v.named(&self.vocabulary, classes)))
-    }
-
-    pub(crate) fn steps(
-        &mut self,
-        table: &Table,
-        answers: &mut Vec<Option<Classification>>,
-    ) -> Result<(), Error> {
-        self.watched_steps(table, answers, |_, _, _| {})
-    }
-
-    pub(crate) fn step_answers(&mut self, table: &Table) -> (Answers, Result<(), Error>) {
-        let (mut answers, mut novel_rows) =
-            (Vec::new(), vec![Vec::new(); self.vocabulary.schema.fields().len()]);
-        let outcome = self.watched_steps(table, &mut answers, |domain, row, cells| {
-            domain.novel_columns(cells).for_each(|column| novel_rows[column].push(row));
-        });
-        let mut answers =
-            Answers::from(Classes::of_answers(self.vocabulary.target.labels(), &answers));
-        if self.domain.is_some() {
-            let columns = self.vocabulary.schema.fields().iter().zip(novel_rows);
-            columns.for_each(|(field, rows)| answers.mark(field.name(), rows));
-        }
-        (answers, outcome)
-    }
-
-    /// `watch` sees each row, with its place among the answers, before the domain takes it in.
-    fn watched_steps(
-        &mut self,
-        table: &Table,
-        answers: &mut Vec<Option<Classification>>,
-        mut watch: impl FnMut(&Domain, usize, &[f64]),
-    ) -> Result<(), Error> {
-        answers.reserve(table.row_count());
-        let mut classes = self.vocabulary.class_count();
-        self.vocabulary.admit_each(table, |vocabulary, cells, class| {
-            let verdict = replay(&mut self.engine, cells, class);
-            self.domain
-                .iter()
-                .filter(|_| verdict.is_some())
-                .for_each(|domain| watch(domain, answers.len(), cells));
-            record(&mut self.domain, cells, class);
-            answers.push(verdict.map(|verdict| verdict.named(vocabulary, classes)));
-            classes = vocabulary.class_count();
-            Ok(())
-        })
-    }
-
-    pub(crate) fn update(&mut self, table: &Table) -> Result<Learned, Error> {
-        let (mut next, mut rows) = (self.clone(), 0);
-        next.vocabulary.admit_each(table, |_, cells, class| {
-            class.inspect(|&class| next.engine.learn(cells, class));
-            record(&mut next.domain, cells, class);
-            rows += usize::from(class.is_some());
-            Ok(())
-        })?;
-        *self = next;
-        Ok(Learned { rows, unlabelled: table.row_count() - rows, rules: self.engine.rule_count() })
-    }
-
     pub(crate) fn evaluate(
         &mut self,
         table: &Table,
         evaluation: &mut Evaluation,
     ) -> Result<(), Error> {
         evaluation.check_waiting(&self.vocabulary)?;
-        let outcome = self.vocabulary.admit_each(table, |_, cells, class| {
-            class.inspect(|&class| evaluation.test_then_train(&mut self.engine, cells, class));
-            record(&mut self.domain, cells, class);
+        let outcome = self.vocabulary.admit_each(table, |_, cells, label| {
+            label.inspect(|&class| {
+                evaluation.test_then_train(&mut self.engine, cells, usize::from_cell(class))
+            });
+            record(&mut self.domain, cells, label);
             Ok(())
         });
         evaluation.name_classes(self.vocabulary.target.labels());
@@ -206,33 +241,35 @@ fn order_notes(first: &Table) -> impl Iterator<Item = Note> {
     time.into_iter().chain(group).map(Note::remark)
 }
 
+#[inline]
+fn learn<E: Engine>(
+    engine: &mut E,
+    domain: &mut Option<Domain>,
+    cells: &[f64],
+    label: Option<f64>,
+) {
+    label.inspect(|&label| engine.learn(cells, E::Label::from_cell(label)));
+    record(domain, cells, label);
+}
+
 /// Adds a row to the domain, if it is learned.
 #[inline]
-fn record(domain: &mut Option<Domain>, cells: &[f64], class: Option<usize>) {
-    if let Some(domain) = domain.as_mut().filter(|_| class.is_some()) {
+fn record(domain: &mut Option<Domain>, cells: &[f64], label: Option<f64>) {
+    if let Some(domain) = domain.as_mut().filter(|_| label.is_some()) {
         domain.add_row(cells);
     }
 }
 
+/// Answers as [`Learning::answering`] says, and learns the row if it has a label.
 #[inline]
-fn replay<E: Engine>(engine: &mut E, cells: &[f64], class: Option<usize>) -> Option<Verdict> {
-    match (engine.past(), class) {
-        (None, Some(class)) => engine.step(cells, class),
-        (past, _) => {
-            let verdict = past.unwrap_or(engine).answer(cells);
-            class.inspect(|&class| engine.learn(cells, class));
+fn replay<E: Engine>(engine: &mut E, cells: &[f64], label: Option<f64>) -> Option<VerdictOf<E>> {
+    match (engine.past(), label.map(E::Label::from_cell)) {
+        (_, None) => engine.answer(cells),
+        (None, Some(label)) => engine.step(cells, label),
+        (Some(past), Some(label)) => {
+            let verdict = past.answer(cells);
+            engine.learn(cells, label);
             verdict
         }
-    }
-}
-
-impl Verdict {
-    /// With a probability for each of the first `classes`, which were known before the row came.
-    #[inline]
-    fn named(mut self, vocabulary: &Vocabulary, classes: usize) -> Classification {
-        if self.probabilities.len() < classes {
-            self.probabilities.resize(classes, 0.0);
-        }
-        Classification::new(vocabulary.target.labels(), self.class as u32, self.probabilities)
     }
 }

@@ -1,8 +1,11 @@
-//! What the two stream models share: learning row by row, as new classes and categories arrive.
+//! What the stream models share: learning row by row, as new classes and categories arrive.
 
 mod engine;
+mod estimate;
 mod evaluation;
+mod feed;
 mod learning;
+mod models;
 mod vocabulary;
 
 use std::fmt::{self, Display};
@@ -11,9 +14,13 @@ use core_data::text::count;
 use core_data::{Answers, Classification, Row, Table, Update};
 use serde::Serialize;
 
-pub(crate) use engine::{Engine, Verdict};
+pub(crate) use engine::{Classifier, Engine, Outcome, Verdict};
+pub use estimate::Estimate;
 pub use evaluation::{Evaluation, Period};
+pub use feed::Feed;
+pub(crate) use feed::Intake;
 pub(crate) use learning::Learning;
+pub(crate) use models::{online_classifier, online_model};
 pub(crate) use vocabulary::{MAX_CLASSES, Vocabulary, kinds};
 
 use crate::Error;
@@ -21,7 +28,7 @@ use crate::Error;
 /// The explanation of a model that has nothing to say yet.
 pub(crate) const NO_ANSWER: &str = "no answer, since no label has been seen";
 
-/// A model that learns one row at a time. It answers `None` until it has seen a label.
+/// A classifier that learns one row at a time. It answers `None` until it has seen a label.
 ///
 /// New classes and categories may arrive at any row. An empty label or `?` means that the row has
 /// none, and such a row is never learned.
@@ -32,7 +39,8 @@ pub trait Online: Update<Answer = Option<Classification>, Error = Error, Report 
     /// Answers a row and then learns it, faster than two calls would.
     ///
     /// A model that was told a [delay](crate::Stream::delay) answers as it would have that many
-    /// labels ago, so that replaying a recorded stream gives the answers of a live one.
+    /// labels ago, so that replaying a recorded stream gives the answers of a live one. A row
+    /// without a label is answered from all that has been learned.
     fn step(&mut self, row: &Row, label: &str) -> Result<Option<Classification>, Error>;
 
     /// Takes a [`step`](Self::step) on each row of a table, and appends the answers. If a row's
@@ -42,10 +50,6 @@ pub trait Online: Update<Answer = Option<Classification>, Error = Error, Report 
         table: &Table,
         answers: &mut Vec<Option<Classification>>,
     ) -> Result<(), Error>;
-
-    /// Like [`steps`](Self::steps), with the answers by column. They come with any error, for the
-    /// rows before it.
-    fn step_answers(&mut self, table: &Table) -> (Answers, Result<(), Error>);
 
     /// Tests on each labelled row of a table before learning it, and adds the outcome to
     /// `evaluation`. A long stream may come as several tables.
@@ -60,6 +64,57 @@ pub trait Online: Update<Answer = Option<Classification>, Error = Error, Report 
 
     /// How many rules it holds.
     fn rule_count(&self) -> usize;
+}
+
+/// What every stream model can do with whole tables, whether its target is a class or a number.
+/// A [`Feed`] drives it from an input that may be restarted.
+pub trait Live: Update<Error = Error, Report = Learned> {
+    /// Answers each row of a table and then learns it. If a row is refused, those before it stay
+    /// learned, and their answers come with the error.
+    ///
+    /// With a [delay](crate::Stream::delay), a row that has its label is taken to come from a
+    /// recording, and is answered as it would have been that many labels ago. One that has none is
+    /// answered from all that has been learned.
+    fn step_answers(&mut self, table: &Table) -> (Answers, Result<(), Error>);
+
+    /// Why the next step would answer a row as it does.
+    fn explain_step(&self, row: &Row, is_labelled: bool) -> Result<Self::Explanation, Error>;
+
+    /// How far it has got, and what it holds.
+    fn status(&self) -> Status;
+
+    /// Its rules' conditions in words, the most telling first.
+    fn rule_conditions(&self) -> Vec<String>;
+
+    /// The column by which a [`Feed`] joins a late label to its row.
+    fn key(&self) -> Option<&str> {
+        self.intake().key().map(|key| key.as_str())
+    }
+
+    /// Names that column.
+    fn set_key(&mut self, name: &str) {
+        self.intake_mut().set_key(name);
+    }
+
+    #[doc(hidden)]
+    fn intake(&self) -> &Intake;
+
+    #[doc(hidden)]
+    fn intake_mut(&mut self) -> &mut Intake;
+}
+
+/// How far a stream model has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Status {
+    /// The rows learned.
+    pub rows: u64,
+    /// The rules held.
+    pub rules: usize,
+    /// How many rows late it was told that labels come.
+    pub delay: usize,
+    /// The rows that it had learned when the concept last changed, to within a block.
+    pub latest_change: Option<u64>,
 }
 
 /// What an update did.
@@ -83,121 +138,3 @@ impl Display for Learned {
         write!(f, "; the model has {}", count(self.rules, "rule"))
     }
 }
-
-/// Implements the model traits for a type whose `state` is a [`Learning`], and which has a method
-/// `explain_cells`.
-macro_rules! online_model {
-    ($model:ty, $engine:ty, $explanation:ty, $kind:literal) => {
-        const _: () = {
-            use core_data::{
-                Answers, Classification, Domain, Field, Model, Note, Novelties, Row, Schema,
-                Stored, Table, Update,
-            };
-            use $crate::online::{Engine, Learning};
-            use $crate::{Error, Evaluation, Learned, Online};
-
-            impl $model {
-                fn from_state(state: Learning<$engine>) -> Result<Self, core_data::Error> {
-                    Ok(Self { state: state.restore()? })
-                }
-            }
-
-            core_data::internal::serde_through_state!($model);
-
-            impl Stored for $model {
-                const KIND: &'static str = $kind;
-            }
-
-            impl Model for $model {
-                type Answer = Option<Classification>;
-                type Explanation = $explanation;
-                type Error = Error;
-
-                fn schema(&self) -> &Schema {
-                    &self.state.vocabulary.schema
-                }
-
-                fn target(&self) -> Option<&Field> {
-                    Some(&self.state.vocabulary.target)
-                }
-
-                fn notes(&self) -> &[Note] {
-                    &self.state.notes
-                }
-
-                fn domain(&self) -> Option<&Domain> {
-                    self.state.domain.as_ref()
-                }
-
-                fn predict(&self, table: &Table) -> Result<Vec<Self::Answer>, Error> {
-                    let table = self.schema().align(table)?;
-                    Ok(table.map_rows(|| (), |(), cells| self.state.answer(cells)))
-                }
-
-                fn answers(&self, table: &Table) -> Result<Answers, Error> {
-                    Ok(self.state.answers(table)?)
-                }
-
-                fn predict_one(&self, row: &Row) -> Result<Self::Answer, Error> {
-                    Ok(self.state.answer(&self.schema().cells(row)?))
-                }
-
-                fn explain_one(&self, row: &Row) -> Result<Self::Explanation, Error> {
-                    Ok(self.explain_cells(&self.schema().cells(row)?, Novelties::of(self, row)))
-                }
-            }
-
-            impl Update for $model {
-                type Report = Learned;
-
-                fn update(&mut self, table: &Table) -> Result<Learned, Error> {
-                    Ok(self.state.update(table)?)
-                }
-            }
-
-            impl Online for $model {
-                fn learn_one(&mut self, row: &Row, label: &str) -> Result<(), Error> {
-                    Ok(self.state.learn_one(row, label)?)
-                }
-
-                fn step(&mut self, row: &Row, label: &str) -> Result<Self::Answer, Error> {
-                    Ok(self.state.step(row, label)?)
-                }
-
-                fn steps(
-                    &mut self,
-                    table: &Table,
-                    answers: &mut Vec<Self::Answer>,
-                ) -> Result<(), Error> {
-                    Ok(self.state.steps(table, answers)?)
-                }
-
-                fn step_answers(&mut self, table: &Table) -> (Answers, Result<(), Error>) {
-                    let (answers, outcome) = self.state.step_answers(table);
-                    (answers, outcome.map_err(Error::from))
-                }
-
-                fn evaluate(
-                    &mut self,
-                    table: &Table,
-                    evaluation: &mut Evaluation,
-                ) -> Result<(), Error> {
-                    Ok(self.state.evaluate(table, evaluation)?)
-                }
-
-                fn restarted(&self) -> Self {
-                    Self { state: self.state.restarted() }
-                }
-
-                fn rows_learned(&self) -> u64 {
-                    self.state.engine.rows()
-                }
-
-                fn rule_count(&self) -> usize {
-                    self.state.engine.rule_count()
-                }
-            }
-        };
-    };
-}
-pub(crate) use online_model;

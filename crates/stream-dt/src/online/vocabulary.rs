@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use core_data::text::quoted;
-use core_data::{Cell, Column, Error, Field, Kind, MISSING, Place, Row, Schema, Table, UNSEEN};
+use core_data::{
+    Cell, Column, Error, Field, Kind, Place, Row, Schema, Table, Target, Task, UNSEEN,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::condition::is_code;
@@ -23,17 +25,19 @@ pub(crate) struct Vocabulary {
 
 impl Vocabulary {
     /// `schema` may hold the target or not.
-    pub(crate) fn new(schema: &Schema, target: &str) -> Result<Self, Error> {
+    pub(crate) fn new(schema: &Schema, Target { name, task }: Target<'_>) -> Result<Self, Error> {
         let mut fields = schema.fields().to_vec();
-        let found = schema.column(target).ok().map(|column| fields.remove(column));
-        let target = Field::category(found.as_ref().map_or(target, Field::name), [""; 0]);
+        let found = schema.column(name).ok().map(|column| fields.remove(column));
+        let name = found.as_ref().map_or(name, Field::name);
+        let target = match task {
+            Task::Classify => Field::category(name, [""; 0]),
+            Task::Regress => Field::number(name),
+        };
         Ok(Self { schema: Schema::new(fields)?, target })
     }
 
-    /// The columns of `inputs`, with no category known yet.
-    pub(crate) fn blank(inputs: &Table, target: &str) -> Result<Self, Error> {
-        let fields = inputs.columns().iter().map(|column| column.field().without_labels());
-        Ok(Self { schema: Schema::new(fields)?, target: Field::category(target, [""; 0]) })
+    pub(crate) fn task(&self) -> Task {
+        if self.target.kind() == Kind::Number { Task::Regress } else { Task::Classify }
     }
 
     pub(crate) fn class_count(&self) -> usize {
@@ -42,31 +46,48 @@ impl Vocabulary {
 
     /// Whether these could be the cells of some rows, one after another.
     pub(crate) fn fits(&self, cells: &[f64], rows: usize) -> bool {
-        let fields = self.schema.fields();
-        let valid = |(&cell, field): (&f64, &Field)| match field.kind() {
+        let columns = self.schema.fields().len();
+        cells.len() == rows * columns
+            && cells
+                .iter()
+                .zip((0..columns).cycle())
+                .all(|(&cell, column)| self.fits_column(column, cell))
+    }
+
+    pub(crate) fn fits_column(&self, column: usize, cell: f64) -> bool {
+        let field = &self.schema.fields()[column];
+        match field.kind() {
             Kind::Number => !cell.is_infinite(),
             Kind::Category => {
                 cell.is_nan() || cell == f64::from(UNSEEN) || is_code(cell, field.labels().len())
             }
-        };
-        cells.len() == rows * fields.len() && cells.iter().zip(fields.iter().cycle()).all(valid)
+        }
     }
 
-    /// A row's cells and class. If it has a class, whatever is new in it is remembered.
+    /// A row's cells, and its class's code or its number. If it has one, whatever is new in the row
+    /// is remembered.
     #[inline]
     pub(super) fn admit<'a>(
         &mut self,
         row: &'a Row,
-        label: &str,
-    ) -> Result<(Cow<'a, [f64]>, Option<usize>), Error> {
+        label: Cell<'_>,
+    ) -> Result<(Cow<'a, [f64]>, Option<f64>), Error> {
         let mut cells = self.schema.cells(row)?;
-        let class = match self.target.labels().find(label) {
-            Some(class) => class,
-            None => match Column::categories("", [label]).cell(0) {
-                Cell::Label(label) => self.admit_class(label, || false).map_err(|problem| {
-                    Place::default().column(self.target.name()).error(problem)
-                })?,
-                _ => return Ok((cells, None)),
+        let refusal =
+            |target: &Field, problem| Place::default().column(target.name()).error(problem);
+        let label = match label {
+            Cell::Missing => return Ok((cells, None)),
+            Cell::Number(number) if number.is_finite() => number,
+            Cell::Number(_) => return Err(refusal(&self.target, "infinity is not allowed".into())),
+            Cell::Label(label) => match self.target.labels().find(label) {
+                Some(class) => class.into(),
+                None => match Column::categories("", [label]).cell(0) {
+                    Cell::Label(label) => self
+                        .admit_class(label, || false)
+                        .map_err(|problem| refusal(&self.target, problem))?
+                        .into(),
+                    _ => return Ok((cells, None)),
+                },
             },
         };
         for (column, label) in row.unseen() {
@@ -74,7 +95,7 @@ impl Vocabulary {
                 cells.to_mut()[column] = self.admit_category(column, label).into();
             }
         }
-        Ok((cells, Some(class as usize)))
+        Ok((cells, Some(label)))
     }
 
     fn admit_class(
@@ -101,7 +122,7 @@ impl Vocabulary {
     pub(super) fn admit_each(
         &mut self,
         table: &Table,
-        mut visit: impl FnMut(&Self, &[f64], Option<usize>) -> Result<(), Error>,
+        mut visit: impl FnMut(&Self, &[f64], Option<f64>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let inputs = self.schema.align(table)?;
         let target = table.column_as(&self.target)?;
@@ -112,8 +133,9 @@ impl Vocabulary {
             .filter(|(_, newcomers)| !newcomers.codes.is_empty())
             .collect();
         let mut cells = vec![0.0; inputs.columns().len()];
-        for (row, &code) in target.as_codes().unwrap_or_default().iter().enumerate() {
-            let mut class = (code != MISSING).then_some(code);
+        for row in 0..table.row_count() {
+            let mut label = Some(target.encoded(row)).filter(|label| !label.is_nan());
+            let code = core_data::code_of(target.encoded(row));
             if let Some(own) = classes.own_code(code) {
                 if *own == UNSEEN {
                     let admitted = self.admit_class(&target.labels()[code as usize], || {
@@ -122,20 +144,20 @@ impl Vocabulary {
                     *own =
                         admitted.map_err(|problem| table.error_at(row, target.name(), problem))?;
                 }
-                class = Some(*own);
+                label = Some(f64::from(*own));
             }
             inputs.copy_row(row, &mut cells);
             for (column, newcomers) in &mut growing {
                 let code = core_data::code_of(cells[*column]);
                 if let Some(own) = newcomers.own_code(code) {
-                    if *own == UNSEEN && class.is_some() {
+                    if *own == UNSEEN && label.is_some() {
                         let label = &inputs.columns()[*column].labels()[code as usize];
                         *own = self.admit_category(*column, label);
                     }
                     cells[*column] = f64::from(*own);
                 }
             }
-            visit(self, &cells, class.map(|class| class as usize))?;
+            visit(self, &cells, label)?;
         }
         Ok(())
     }

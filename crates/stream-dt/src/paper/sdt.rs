@@ -9,8 +9,8 @@ use core_data::{
 use serde::{Deserialize, Serialize};
 
 use super::sdt_engine::{Options, SdtEngine};
-use crate::condition::{Condition, premise};
-use crate::online::{Learning, NO_ANSWER, Vocabulary, online_model};
+use crate::condition::{Condition, joined, premise};
+use crate::online::{Learning, NO_ANSWER, online_classifier};
 use crate::{Error, Online};
 
 /// The streaming decision tree of Yoon, Sim, Lee and Choi (2010), "Streaming Decision Tree for
@@ -67,8 +67,7 @@ impl Sdt {
     /// A model that has seen no row yet, for every column of `schema` but the target. Categories
     /// need not be declared.
     pub fn start(&self, schema: &Schema) -> Result<SdtModel, Error> {
-        let engine = self.engine()?;
-        Ok(SdtModel { state: Learning::new(Vocabulary::new(schema, &self.target)?, engine) })
+        Ok(SdtModel { state: Learning::start(schema, &self.target, self.engine()?)? })
     }
 
     /// Like [`start`](Self::start), for a stream that begins with these rows, which it does not
@@ -77,9 +76,9 @@ impl Sdt {
         Ok(SdtModel { state: Learning::start_from(first, &self.target, self.engine()?)? })
     }
 
-    fn engine(&self) -> Result<impl FnOnce(&Vocabulary) -> SdtEngine, Error> {
+    fn engine(&self) -> Result<impl FnOnce(&Schema) -> SdtEngine, Error> {
         self.options.check()?;
-        Ok(|vocabulary: &Vocabulary| SdtEngine::new(self.options, &vocabulary.schema))
+        Ok(|schema: &Schema| SdtEngine::new(self.options, schema))
     }
 }
 
@@ -160,18 +159,27 @@ impl SdtModel {
         described
     }
 
-    fn explain_cells(&self, cells: &[f64], novelties: Novelties) -> SdtExplanation {
+    fn rule_texts(&self) -> Vec<String> {
+        self.rules().iter().map(|rule| joined(&rule.conditions)).collect()
+    }
+
+    fn explain_cells(
+        &self,
+        engine: &SdtEngine,
+        cells: &[f64],
+        novelties: Novelties,
+    ) -> SdtExplanation {
         let mut votes = vec![0.0; self.state.vocabulary.class_count()];
         SdtExplanation {
-            answer: self.state.answer(cells),
-            votes: self.describe(self.state.engine.voters(cells)),
-            by_majority: self.state.engine.vote(cells, &mut votes).is_none(),
+            answer: self.state.answer(engine, cells),
+            votes: self.describe(engine.voters(cells)),
+            by_majority: engine.vote(cells, &mut votes).is_none(),
             novelties,
         }
     }
 }
 
-online_model!(SdtModel, SdtEngine, SdtExplanation, "stream/sdt");
+online_classifier!(SdtModel, SdtEngine, SdtExplanation, "stream/sdt");
 
 impl Display for SdtRule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -10,7 +10,7 @@ use super::c45::Settings;
 use super::c45::tree::{Attribute, Training, heaviest, walk};
 use super::store::{self, StoredRule};
 use crate::condition::{Comparison, Test};
-use crate::online::{Engine, Vocabulary};
+use crate::online::{Classifier, Engine, Verdict, Vocabulary};
 
 /// Thresholds within this many of the block's standard deviations count as the same.
 const NEARNESS: f64 = 0.5;
@@ -162,7 +162,7 @@ impl BlockColumn {
     }
 }
 
-impl Engine for SdtEngine {
+impl Classifier for SdtEngine {
     fn classes(&self) -> usize {
         self.fallback.len()
     }
@@ -174,6 +174,14 @@ impl Engine for SdtEngine {
         let total: f64 = shares.iter().sum();
         shares.iter_mut().for_each(|share| *share /= total);
         (total > 0.0).then(|| argmax(shares))
+    }
+}
+
+impl Engine for SdtEngine {
+    type Label = usize;
+
+    fn answer(&self, cells: &[f64]) -> Option<Verdict> {
+        self.verdict(cells)
     }
 
     fn learn(&mut self, cells: &[f64], class: usize) {

@@ -1,0 +1,181 @@
+//! Finding the one test that best narrows a sample of the window's rows.
+
+use core_data::Kind;
+use core_data::internal::numeric::fearless_simd::{f32x16, prelude::*};
+
+use super::window::{Kept, Rows};
+use crate::adaptive::bins::BLOCK_ROWS;
+use crate::condition::{Comparison, Test};
+
+const MAX_ROWS: usize = 512;
+/// The cells of so many evenly spaced rows are a column's candidate values.
+const CANDIDATES: usize = 16;
+
+/// What some rows add up to: how much a rule would gain on them, and how surely.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Sums {
+    pub gain: f32,
+    pub curvature: f32,
+}
+
+/// Some of the newest rows, each with its gain and curvature.
+#[derive(Default)]
+pub(super) struct Sample<'a> {
+    parts: Vec<(&'a Kept, Vec<u8>)>,
+    gains: Vec<f32>,
+    curvatures: Vec<f32>,
+}
+
+impl<'a> Sample<'a> {
+    /// Adds the rows of a block that are `chosen`, and says whether there is room for more.
+    #[inline(always)]
+    pub(super) fn add(
+        &mut self,
+        block: &'a Kept,
+        chosen: &Rows<f32>,
+        gains: &Rows<f32>,
+        curvatures: &Rows<f32>,
+    ) -> bool {
+        let (mut rows, mut count) = (vec![0; BLOCK_ROWS + 1], 0);
+        for (row, &chosen) in chosen.iter().enumerate().rev() {
+            rows[count] = row as u8;
+            count += usize::from(chosen > 0.0);
+        }
+        rows.truncate(count.min(MAX_ROWS - self.len()));
+        self.gains.extend(rows.iter().map(|&row| gains[usize::from(row)]));
+        self.curvatures.extend(rows.iter().map(|&row| curvatures[usize::from(row)]));
+        self.parts.push((block, rows));
+        self.len() < MAX_ROWS
+    }
+
+    #[inline(always)]
+    pub(super) fn len(&self) -> usize {
+        self.gains.len()
+    }
+
+    /// Of the rows that pass a test, or of all.
+    #[inline(always)]
+    pub(super) fn sums(&self, test: Option<&Test>) -> Sums {
+        let mut cells = vec![0.0; self.len()];
+        test.inspect(|test| self.gather(test.column, &mut cells));
+        let mut sums = Sums::default();
+        for ((&cell, gain), curvature) in cells.iter().zip(&self.gains).zip(&self.curvatures) {
+            let passes = f32::from(test.is_none_or(|test| test.holds_of(cell)));
+            sums = Sums {
+                gain: sums.gain + passes * gain,
+                curvature: sums.curvature + passes * curvature,
+            };
+        }
+        sums
+    }
+
+    /// The test on these columns of highest `merit`, with that merit. The first of equals wins.
+    #[inline(always)]
+    pub(super) fn best_test<S: Simd>(
+        &self,
+        simd: S,
+        columns: impl Iterator<Item = (usize, Kind)>,
+        merit: impl Fn(usize, Comparison, Sums) -> f32,
+    ) -> Option<(f32, Test)> {
+        let (mut cells, mut ranks) = (vec![0.0; self.len()], vec![0.0; self.len()]);
+        let mut best: Option<(f32, Test)> = None;
+        for (column, kind) in columns {
+            self.gather(column, &mut cells);
+            let source = |candidate: usize| (2 * candidate + 1) * self.len() / (2 * CANDIDATES);
+            let mut values: [f64; CANDIDATES] =
+                std::array::from_fn(|candidate| cells[source(candidate)]);
+            let [low, high] =
+                [f64::min, f64::max].map(|end| values.iter().copied().fold(f64::NAN, end));
+            // Single precision is enough once the offset and the unit are gone.
+            let per_unit =
+                if high > low && kind == Kind::Number { 1.0 / (high - low) } else { 1.0 };
+            for (rank, cell) in ranks.iter_mut().zip(&cells) {
+                *rank = ((cell - low) * per_unit) as f32;
+            }
+            let mut limits: [f32; CANDIDATES] =
+                std::array::from_fn(|candidate| ranks[source(candidate)]);
+            // The last lane takes every known cell.
+            (values[CANDIDATES - 1], limits[CANDIDATES - 1]) = (f64::NAN, f32::INFINITY);
+            let (sides, passing) = match kind {
+                Kind::Number => (
+                    [Comparison::AtMost, Comparison::Above],
+                    self.passing::<S, false>(simd, &ranks, limits),
+                ),
+                Kind::Category => (
+                    [Comparison::Is, Comparison::IsNot],
+                    self.passing::<S, true>(simd, &ranks, limits),
+                ),
+            };
+            let known = passing[CANDIDATES - 1];
+            for (&value, first) in values.iter().zip(passing) {
+                let rest = Sums {
+                    gain: known.gain - first.gain,
+                    curvature: known.curvature - first.curvature,
+                };
+                let can_name =
+                    kind == Kind::Number && !value.is_nan() || value < f64::from(core_data::UNSEEN);
+                for (comparison, sums) in sides.into_iter().zip([first, rest]) {
+                    let merit = merit(column, comparison, sums);
+                    if can_name && best.is_none_or(|(best, _)| merit > best) {
+                        best = Some((merit, Test { column, comparison, value }));
+                    }
+                }
+            }
+        }
+        best
+    }
+
+    /// For each limit, the sums of the rows at most at it or, for categories, exactly at it.
+    #[inline(always)]
+    fn passing<S: Simd, const IS_CATEGORY: bool>(
+        &self,
+        simd: S,
+        ranks: &[f32],
+        limits: [f32; CANDIDATES],
+    ) -> [Sums; CANDIDATES] {
+        let (zero, highs) = (f32x16::splat(simd, 0.0), f32x16::load_array(simd, limits));
+        let lows = f32x16::load_array(
+            simd,
+            limits.map(|limit| if limit.is_infinite() { f32::MIN } else { limit }),
+        );
+        // Two sets of sums keep the additions from waiting on each other.
+        let (mut gains, mut curvatures) = ([zero; 2], [zero; 2]);
+        let mut add = |side: usize, rank: f32, gain: f32, curvature: f32| {
+            let rank = f32x16::splat(simd, rank);
+            let passes = if IS_CATEGORY {
+                rank.simd_le(highs) & rank.simd_ge(lows)
+            } else {
+                rank.simd_le(highs)
+            };
+            gains[side] += passes.select(f32x16::splat(simd, gain), zero);
+            curvatures[side] += passes.select(f32x16::splat(simd, curvature), zero);
+        };
+        let pairs = ranks
+            .as_chunks::<2>()
+            .0
+            .iter()
+            .zip(self.gains.as_chunks::<2>().0)
+            .zip(self.curvatures.as_chunks::<2>().0);
+        for ((ranks, gains), curvatures) in pairs {
+            add(0, ranks[0], gains[0], curvatures[0]);
+            add(1, ranks[1], gains[1], curvatures[1]);
+        }
+        if let Some(last) = (ranks.len() % 2 == 1).then(|| ranks.len() - 1) {
+            add(0, ranks[last], self.gains[last], self.curvatures[last]);
+        }
+        let (gains, curvatures) =
+            ((gains[0] + gains[1]).to_array(), (curvatures[0] + curvatures[1]).to_array());
+        std::array::from_fn(|at| Sums { gain: gains[at], curvature: curvatures[at] })
+    }
+
+    #[inline(always)]
+    fn gather(&self, column: usize, mut cells: &mut [f64]) {
+        for (block, rows) in &self.parts {
+            let (own, all) =
+                (cells.split_off_mut(..rows.len()).unwrap_or_default(), block.column(column));
+            for (cell, &row) in own.iter_mut().zip(rows) {
+                *cell = all[usize::from(row)];
+            }
+        }
+    }
+}
