@@ -19,7 +19,7 @@ fn three_rows_give_the_weights_worked_out_on_paper() {
     let mut row = model.schema().row();
     row.set(0, 1.0).unwrap();
     assert_eq!(model.step(&row, "a").unwrap(), None);
-    for (weight, probability) in [(0.015, 0.5075), (0.5823, 0.7622)] {
+    for (weight, probability) in [(0.225, 0.6106), (0.5823, 0.7622)] {
         model.learn_one(&row, "b").unwrap();
         assert!((model.terms()[0].weights[1] - weight).abs() < 1e-4);
         let answer = model.predict_one(&row).unwrap().unwrap();

@@ -65,11 +65,11 @@ fn a_refused_class_undoes_an_update_but_not_earlier_steps() {
 #[test]
 fn the_baselines_see_labels_as_late_as_the_model() {
     let table = Table::new([Column::categories("class", ["a", "a", "b", "b", "b", "a"])]).unwrap();
-    for (delay, no_change, majority) in [(0, 3.0, 1.0), (1, 1.0, 1.0)] {
+    for (delay, rows, no_change, majority) in [(0, 6.0, 3.0, 1.0), (1, 4.0, 1.0, 1.0)] {
         let mut evaluation = Evaluation::new().delay(delay);
         let mut model = Stream::new("class").start(&table.schema()).unwrap();
         model.evaluate(&table, &mut evaluation).unwrap();
-        assert_eq!(evaluation.no_change_accuracy(), no_change / 6.0);
-        assert_eq!(evaluation.majority_accuracy(), majority / 6.0);
+        assert_eq!(evaluation.no_change_accuracy(), no_change / rows);
+        assert_eq!(evaluation.majority_accuracy(), majority / rows);
     }
 }

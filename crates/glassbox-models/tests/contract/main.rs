@@ -151,7 +151,9 @@ contract! {
     spatial_rules: Classes => Spatial::new("target", Coordinates::planar("x", "y")).mode(Mode::Rules).axis_tests(true), refuses ["huge numbers"];
     spatial_forest: Classes => Spatial::new("target", Coordinates::planar("x", "y")).mode(Mode::Forest), refuses ["huge numbers"];
     spatial_shapes: Classes => Spatial::new("target", Coordinates::planar("x", "y"))
-        .layer("lake", Shapes::new().polygon([vec![[0.0, 0.0], [0.5, 0.0], [0.0, 400.0]]]))
+        .layer("lake", Shapes::new().polygon([vec![[0.0, 0.0], [0.5, 0.0], [0.0, 400.0]]])
+            // A layer far from every row is refused, so rows that are moved by 1e9 have a lake too.
+            .polygon([vec![[1e9, 1e9], [1e9 + 0.5, 1e9], [1e9, 1e9 + 400.0]]]))
         .barriers(Shapes::new().line([[-400.0, 0.0], [1.0, 0.5]])), refuses ["huge numbers"];
     spatial_id3: Classes => Id3::new("target", Coordinates::planar("x", "y")).criterion(Criterion::Shannon);
     spatial_euclidean: Classes => Id3::new("target", Coordinates::planar("x", "y")).criterion(Criterion::Euclidean);

@@ -58,7 +58,7 @@ fn a_bad_row_keeps_what_came_before_it() {
     let folder = folder();
     for bad in ["lots,north,fine", "1,north,NA"] {
         folder.run("fit stream all.csv --target state -o m");
-        folder.write("bad.csv", format!("{HEADER}{}{bad}\n{}", lines(0..100), lines(0..5)));
+        folder.write("bad.csv", format!("{HEADER}{}{bad}\n{}", lines(50..150), lines(0..5)));
         assert!(folder.fail("update m bad.csv", 1).contains("line 102"));
         assert_eq!(folder.json("show m")["rows"], 2100);
     }

@@ -106,7 +106,9 @@ impl Feed {
                     self.skip();
                     return Ok(vec![table.slice(row + 1..table.row_count())?]);
                 }
-                Match::None if self.held.is_some() => {
+                Match::None
+                    if self.held.is_some() && self.position.rows <= MAX_HELD_ROWS as u64 =>
+                {
                     return Ok([self.release(), vec![table.clone()]].concat());
                 }
                 Match::None => {
