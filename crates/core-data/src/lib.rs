@@ -14,6 +14,7 @@
 //   cautions        counts of the answers that deserve less trust
 //   threshold       deciding by a probability other than the greatest
 //   classification  a classifier's answer to one row
+//   interval        a regression's answer to one row
 //   clustering      a clustering's answer to one row
 //   write           tables as CSV, JSON Lines, Arrow or Parquet
 //   files           replacing and locking files
@@ -37,6 +38,7 @@ mod error;
 pub mod files;
 #[doc(hidden)]
 pub mod internal;
+mod interval;
 pub mod limits;
 mod message;
 pub mod metrics;
@@ -59,6 +61,7 @@ mod write;
 pub use arrow_array;
 pub use classification::Probabilities;
 pub use error::{Error, Place};
+pub use interval::Interval;
 pub use message::{Setting, Wording};
 pub use prelude::*;
 pub use table::{MISSING, UNSEEN, code_of};

@@ -1,10 +1,10 @@
 // The modules, each of which uses only those above it:
 //
-//   error, interval    this crate's error; a prediction with its bounds
+//   error              this crate's error
 //   columns, feature   what training saw of each column; columns as numbers to measure distances in
 //   explanation        why a row got its interval
 //   trials             fits that leave some rows unseen
-//   calibration        stretching intervals until they cover unseen rows
+//   calibration        calibrating intervals on those rows
 //   partition          dividing a range into granules
 //   fuzzy              fuzzy c-means (`Fcm`), on its own and inside the two models
 //   paper              the paper's models (`Ifcm`)
@@ -19,17 +19,16 @@ mod error;
 mod explanation;
 mod feature;
 mod fuzzy;
-mod interval;
 mod paper;
 mod partition;
 mod rules;
 mod trials;
 
+pub use core_data::Interval;
 pub use core_data::prelude::*;
 pub use error::Error;
 pub use explanation::{Cause, Explanation, Factor, Firing, Term, Width};
 pub use fuzzy::{Fcm, FcmModel, Start, Validity};
-pub use interval::Interval;
 pub use paper::{GranuleRule, Ifcm, IfcmModel, Performance, Trial};
 pub use partition::{Context, Granule, Partition};
 pub use rules::{

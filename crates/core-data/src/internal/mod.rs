@@ -1,15 +1,22 @@
 //! What serves only the workspace. None of it is a promise to users.
 
+mod calibration;
+mod estimate;
 mod faults;
 pub mod numeric;
 mod rows;
 mod state;
 mod support;
+mod target;
+mod wild;
 
 pub use faults::Faults;
 pub use serde;
 
+pub use self::calibration::Calibration;
+pub use self::estimate::Estimate;
 pub use self::support::Support;
+pub use self::target::NumberTarget;
 pub use crate::domain::Extent;
 #[cfg(feature = "arrow")]
 pub use crate::read::is_decoding;

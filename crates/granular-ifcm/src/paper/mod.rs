@@ -7,6 +7,7 @@ mod predictor;
 
 use std::ops::RangeInclusive;
 
+use core_data::internal::Calibration;
 use core_data::{DataError, Learner, Progress, Table, Target, Training};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use self::fitting::{Method, Prepared};
 pub use self::model::{GranuleRule, IfcmModel};
 pub use self::performance::{Performance, Trial};
-use crate::calibration::Calibration;
+use crate::calibration;
 use crate::columns::Columns;
 use crate::fuzzy::Alternation;
 use crate::trials::Plan;
@@ -190,7 +191,7 @@ impl Learner for Ifcm {
                 };
                 let plan = Plan { needed, max_rows: usize::MAX, seed: self.seed };
                 let fits = plan.run(&training, &training.dependence(), fit_rows, progress)?;
-                (fits.model, Some(Calibration::by_hardest(&fits.schemes, coverage).0))
+                (fits.model, Some(calibration::by_hardest(&fits.schemes, coverage).0))
             }
             None => (fit(&training.inputs, targets, self.seed)?, None),
         };

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::sync::{Arc, OnceLock};
 
-use core_data::internal::Support;
+use core_data::internal::{Calibration, Support};
 use core_data::text::{count, number, number_beside, percent};
 use core_data::{
     Answers, DataError, Domain, Field, Model, Note, Novelties, Row, Schema, Stored, Table,
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Performance;
 use super::predictor::{self, Predictor};
-use crate::calibration::{Calibration, Estimator};
+use crate::calibration::{self, Estimator};
 use crate::columns::Columns;
 use crate::explanation::signed;
 use crate::{Error, Explanation, Firing, Granule, Interval, Term};
@@ -77,7 +77,7 @@ impl IfcmModel {
     /// Changes the coverage of a calibrated model, without fitting again.
     pub fn set_coverage(&mut self, coverage: f64) -> Result<(), Error> {
         let calibration = self.state.calibration.as_mut().ok_or(Error::Uncalibrated)?;
-        calibration.set_coverage(coverage)?;
+        calibration::set_coverage(calibration, coverage)?;
         self.stretch = calibration.stretch();
         Ok(())
     }
@@ -134,7 +134,7 @@ impl IfcmModel {
     fn answer(&self, cells: &[f64]) -> Interval {
         let estimate = self.predictor.estimate(cells).stretched(self.stretch);
         let extrapolated = self.state.columns.domain.excludes(cells);
-        Interval { extrapolated, ..estimate.interval(&Support::default()) }
+        estimate.interval(&Support::default()).marked(extrapolated)
     }
 }
 

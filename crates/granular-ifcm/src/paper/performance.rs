@@ -1,12 +1,11 @@
 //! The paper's performance index.
 
-use core_data::internal::Support;
 use core_data::internal::numeric::exp;
+use core_data::internal::{Calibration, Support};
 use core_data::{DataError, Table};
 use serde::Serialize;
 
 use super::predictor::Predictor;
-use crate::calibration::Calibration;
 use crate::columns::Columns;
 use crate::{Error, Interval};
 

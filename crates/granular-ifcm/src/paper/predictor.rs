@@ -1,5 +1,6 @@
 //! The paper's model at work: a linear part, plus granules weighted by memberships.
 
+use core_data::internal::Estimate;
 use core_data::internal::numeric::fearless_simd::SimdBase;
 use core_data::internal::numeric::{LANES, Lanes, Points, dot, squared_distances, vectorised};
 use core_data::scaling::Scale;
@@ -12,7 +13,6 @@ use crate::calibration::Estimator;
 use crate::columns::are_moderate;
 use crate::feature::Feature;
 use crate::fuzzy::{Precision, affinities, check_fuzzifier};
-use crate::interval::Estimate;
 
 /// Scaled inputs are cut off here, so that nothing overflows.
 const MAX_SCALED_TARGET: f64 = 1e30;

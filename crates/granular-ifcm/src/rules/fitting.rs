@@ -1,9 +1,9 @@
 //! One fit, stage by stage: screen, fit the curves, seed the rules, search, tidy, fit the curves
 //! again, polish.
 
-use core_data::internal::Support;
 use core_data::internal::numeric::random::{Random, permutation, seeded};
 use core_data::internal::numeric::{exp, ln};
+use core_data::internal::{Estimate, Support};
 use core_data::scaling::{Scale, Summary};
 use core_data::{Table, Training};
 use rayon::prelude::*;
@@ -21,7 +21,6 @@ use super::width::Widening;
 use crate::Error;
 use crate::calibration::Estimator;
 use crate::feature::{Encoding, Feature};
-use crate::interval::Estimate;
 
 const MAX_FEATURES: usize = 10_000;
 /// This many rows seed the rules, and show which of them fire.

@@ -8,13 +8,14 @@
 //! reach² = own reach² + Σ correlation · extra · extra′    over all pairs of blank columns
 //! ```
 
+use core_data::internal::Calibration;
 use core_data::internal::numeric::dot;
 use core_data::{Field, Kind, Schema};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::fitting::Fitted;
-use crate::calibration::{Calibration, Estimator};
+use crate::calibration::Estimator;
 use crate::columns::are_moderate;
 use crate::trials::Trial;
 

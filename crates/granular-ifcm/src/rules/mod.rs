@@ -30,13 +30,9 @@ mod smoothing;
 mod tidy;
 mod tuning;
 mod width;
-mod wild;
 
-use core_data::internal::Support;
-use core_data::internal::numeric::sorted_known;
-use core_data::scaling::Summary;
-use core_data::text::{count, number, quoted};
-use core_data::{Learner, Message, Note, Progress, Remedy, Table, Target, Training};
+use core_data::internal::{Calibration, NumberTarget, Support};
+use core_data::{Learner, Progress, Table, Target, Training};
 use serde::{Deserialize, Serialize};
 
 use self::averages::Averages;
@@ -45,7 +41,7 @@ use self::gaps::Gaps;
 pub use self::model::GranularModel;
 use self::predictor::Predictor;
 use crate::Error;
-use crate::calibration::Calibration;
+use crate::calibration;
 use crate::columns::Columns;
 use crate::feature::MIN_GAPS;
 use crate::trials::Plan;
@@ -126,15 +122,10 @@ impl Learner for Granular {
         let (mut columns, dependence) = (Columns::of(&training)?, training.dependence());
         let needed = Calibration::rows_needed(self.coverage, targets.len())?;
 
-        let mut sorted = sorted_known(targets);
-        let tame = wild::tame_range(inputs, targets, &sorted);
-        columns
-            .notes
-            .extend(self.note_on_wild(sorted.iter().filter(|target| !tame.contains(target))));
-        sorted.retain(|target| tame.contains(target));
-        let bounds = self.bounds.unwrap_or_else(|| Support::of_sorted(&sorted));
-        columns.notes.extend(self.note_on_bounds(bounds, &sorted));
-        let target = fitting::Target { bounds, spread: Summary::of(&sorted).deviation };
+        let NumberTarget { tame, bounds, summary, notes } =
+            NumberTarget::of(&training, self.bounds);
+        columns.notes.extend(notes);
+        let target = fitting::Target { bounds, spread: summary.deviation };
 
         // Copies would pass for evidence, and let the curves and rules follow noise.
         let counts = |row: &usize| tame.contains(&targets[*row]) && !dependence.is_copy(*row);
@@ -155,7 +146,7 @@ impl Learner for Granular {
             fit,
             progress,
         )?;
-        let (calibration, trials) = Calibration::by_hardest(&fits.schemes, self.coverage);
+        let (calibration, trials) = calibration::by_hardest(&fits.schemes, self.coverage);
 
         let (predictor, averages) =
             (&fits.model.predictor, Averages::of(&fits.model.predictor, inputs));
@@ -171,33 +162,6 @@ impl Learner for Granular {
             gaps,
             averages,
         })?)
-    }
-}
-
-impl Granular {
-    fn note_on_wild<'a>(&self, wild: impl Iterator<Item = &'a f64>) -> Option<Note> {
-        let wild: Vec<f64> = wild.copied().collect();
-        let (example, rows) = (number(*wild.last()?), count(wild.len(), "row"));
-        let target = quoted(&self.target);
-        Some(Note::remark(format!(
-            "not learned from: {rows} whose {target} lies far from all others, such as {example}"
-        )))
-    }
-
-    /// Says what was found beyond the sign, or what the bounds that were given cut off.
-    fn note_on_bounds(&self, bounds: Support, targets: &[f64]) -> Option<Note> {
-        let target = quoted(&self.target);
-        if self.bounds.is_some() {
-            let outside = targets.iter().filter(|&&value| bounds.clamp(value) != value).count();
-            let rows = count(outside, "row");
-            return (outside > 0).then(|| {
-                Note::remark(format!("{target} is held {bounds}, which moves it in {rows}"))
-            });
-        }
-        let is_piled = [bounds.floor, bounds.ceiling].into_iter().flatten().any(|end| end != 0.0);
-        let found =
-            Message::from(format!("rows pile up at an end of {target}, so answers are {bounds}; "));
-        is_piled.then(|| Note::remark(found + Remedy::option("bounds") + " changes that"))
     }
 }
 

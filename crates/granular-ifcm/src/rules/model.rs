@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use core_data::internal::Calibration;
 use core_data::{Answers, DataError, Domain, Field, Model, Note, Row, Schema, Stored, Table};
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,7 @@ use super::describe::{Effect, FuzzyRule, View, Widths};
 use super::gaps::{Gaps, Known};
 use super::predictor::{self, Predictor};
 use super::{explain, print};
-use crate::calibration::Calibration;
+use crate::calibration;
 use crate::columns::Columns;
 use crate::{Error, Explanation, Interval};
 
@@ -66,7 +67,7 @@ impl GranularModel {
     /// Changes the coverage, without fitting again. It fails, and says how many rows it would
     /// take, if the model was calibrated on too few.
     pub fn set_coverage(&mut self, coverage: f64) -> Result<(), Error> {
-        self.state.calibration.set_coverage(coverage)?;
+        calibration::set_coverage(&mut self.state.calibration, coverage)?;
         self.stretch = self.state.calibration.stretch();
         Ok(())
     }
@@ -131,7 +132,7 @@ impl GranularModel {
 
     #[inline]
     fn answer(&self, cells: &[f64]) -> Interval {
-        Interval { extrapolated: self.state.columns.domain.excludes(cells), ..self.interval(cells) }
+        self.interval(cells).marked(self.state.columns.domain.excludes(cells))
     }
 }
 

@@ -1,8 +1,8 @@
 //! The default model at work, before calibration.
 
-use core_data::internal::Support;
 use core_data::internal::numeric::fearless_simd::{Simd, SimdBase};
 use core_data::internal::numeric::vectorised;
+use core_data::internal::{Estimate, Support};
 use core_data::scaling::Scale;
 use core_data::{DataError, Schema};
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,6 @@ use super::bank::{Bank, PerRule, RULES, Rule, load};
 use super::curve::Curve;
 use super::width::{Sides, Widening, factor};
 use crate::feature::Feature;
-use crate::interval::Estimate;
 
 /// The curves' values and the rules' outputs are in the unit of `target`, from its offset.
 #[derive(Clone, Debug, Serialize, Deserialize)]

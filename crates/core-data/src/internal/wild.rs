@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use core_data::internal::numeric::{ln, sorted_known};
-use core_data::{Column, Table};
+use super::numeric::{ln, sorted_known};
+use crate::{Column, Table};
 
 /// At most this share of the targets can be wild at each end.
 const MAX_WILD_SHARE: f64 = 0.025;
