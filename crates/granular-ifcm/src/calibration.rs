@@ -1,6 +1,7 @@
 //! Calibrating a model on the rows that its trials left unseen.
 
 use core_data::internal::{Calibration, Estimate, Support};
+use core_data::metrics::Intervals;
 
 use crate::Error;
 use crate::trials::Trial;
@@ -29,6 +30,18 @@ pub(crate) fn by_hardest<M: Estimator>(
     };
     let each = schemes.iter().map(|trials| (calibrate(trials), &trials[..]));
     each.max_by(|a, b| a.0.stretch().total_cmp(&b.0.stretch())).expect("there is always a scheme")
+}
+
+/// The interval score that a calibration gives the trials' rows.
+pub(crate) fn interval_score<M: Estimator>(calibration: &Calibration, trials: &[Trial<M>]) -> f64 {
+    let (stretch, mut all) = (calibration.stretch(), Intervals::default());
+    for Trial { model, inputs, targets } in trials {
+        let interval = |row: &[f64]| model.estimate(row).stretched(stretch).interval(&model.bounds());
+        for (one, &actual) in inputs.map_rows(|| (), |(), row| interval(row)).iter().zip(targets) {
+            all.add(actual, one.lower, one.upper);
+        }
+    }
+    all.interval_score(calibration.coverage())
 }
 
 pub(crate) fn set_coverage(calibration: &mut Calibration, coverage: f64) -> Result<(), Error> {

@@ -36,6 +36,19 @@ pub(crate) struct Fits<M> {
     pub(crate) schemes: Vec<Vec<Trial<M>>>,
 }
 
+impl<M> Fits<M> {
+    /// With each model changed in the same way.
+    pub(crate) fn map(&self, change: impl Fn(&M) -> M) -> Self {
+        let trial = |Trial { model, inputs, targets }: &Trial<M>| Trial {
+            model: change(model),
+            inputs: inputs.clone(),
+            targets: targets.clone(),
+        };
+        let schemes = self.schemes.iter().map(|trials| trials.iter().map(trial).collect());
+        Self { model: change(&self.model), schemes: schemes.collect() }
+    }
+}
+
 /// How much a learner asks of its trials.
 pub(crate) struct Plan {
     /// The fewest held-out rows that will do.

@@ -105,6 +105,21 @@ fn intervals_widen_for_inputs_that_training_always_had() {
 }
 
 #[test]
+fn many_slight_gaps_add_up_where_a_floor_leaves_coverage_to_spare() {
+    let names = ["c", "d", "e", "f", "g", "h", "i", "j", "k", "l"];
+    let rows = |seed: u64| {
+        let cells: Vec<Vec<f64>> = (0..10).map(|at| normals(3000, 100 * seed + at)).collect();
+        let sum = |row: usize| cells.iter().map(|column| 0.5 * column[row]).sum::<f64>();
+        let rows = table(3000, seed, |row, [.., noise]| (sum(row) + noise).max(0.0));
+        let columns =
+            names.iter().zip(&cells).map(|(name, cells)| Column::numbers(name, cells.clone()));
+        columns.fold(rows, |rows, column| rows.with(column).unwrap())
+    };
+    let found = quality(&fit(&rows(1)), &blanked(&rows(2), &names)).coverage();
+    assert!(found > 0.85, "{found}");
+}
+
+#[test]
 fn a_gap_can_tell_the_target() {
     let rows = |seed| {
         let rows = table(1000, seed, |row, [.., noise]| 10.0 * f64::from(row % 3 == 0) + noise);
@@ -139,8 +154,16 @@ fn intervals_are_for_new_groups() {
     assert_near([quality(&fit(&visits(1)), &visits(2)).coverage()], &[0.9], 0.05);
 }
 
+#[test]
+fn a_lone_row_far_out_does_not_swing_the_end_of_a_curve() {
+    let rows = table(3000, 1, |row, [a, _, noise]| if row == 0 { 7.0 } else { a + noise });
+    let far = numbers(&rows, "b").iter().zip(0..).map(|(&b, row)| if row == 0 { 9.0 } else { b });
+    let effects = fit(&rows.with(Column::numbers("b", far)).unwrap()).effects();
+    assert!(effects[0].column == "a" && effects[1].span() < 1.0, "{effects:?}");
+}
+
 /// One walk is one throw of the dice, so several are averaged. Walks keep straying further than
-/// they ever did, so they are covered about 0.8 of the time, not the 0.9 that is asked.
+/// they ever did, so they are covered a little less often than is asked.
 #[test]
 fn intervals_are_for_later_rows() {
     let coverage = |seed: u64| {
@@ -153,5 +176,5 @@ fn intervals_are_for_later_rows() {
         quality(&fit(&rows.slice(0..800).unwrap()), &rows.slice(800..900).unwrap()).coverage()
     };
     let found = mean((0..12u32).map(|seed| coverage(seed.into())));
-    assert!(found > 0.75, "{found}");
+    assert!(found > 0.8, "{found}");
 }

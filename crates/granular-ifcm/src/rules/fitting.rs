@@ -46,6 +46,14 @@ pub(super) struct Fitted {
     unexplained: f64,
 }
 
+impl Fitted {
+    /// With intervals that reach this far for every row.
+    pub(super) fn evened(&self, reach: f64) -> Self {
+        let predictor = Predictor::new(self.predictor.state.clone().evened(reach));
+        Self { predictor, smoothings: Vec::new(), ..*self }
+    }
+}
+
 impl Estimator for Fitted {
     fn estimate(&self, cells: &[f64]) -> Estimate {
         self.predictor.estimate(cells)

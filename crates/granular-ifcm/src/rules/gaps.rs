@@ -69,36 +69,42 @@ impl Known {
     }
 }
 
-/// A held-out row, and the model that it is new to.
-struct Probe<'a> {
-    model: &'a Fitted,
+/// A held-out row, as the model that is kept answers it.
+struct Probe {
     cells: Vec<f64>,
-    actual: f64,
     prediction: f64,
+    /// The model has since learned from the row, so this lies as far off as the trial's error did.
+    actual: f64,
 }
 
-impl<'a> Probe<'a> {
-    fn new(Trial { model, inputs, targets }: &'a Trial<Fitted>, row: usize) -> Self {
+impl Probe {
+    fn new(kept: &Fitted, Trial { model, inputs, targets }: &Trial<Fitted>, row: usize) -> Self {
         let mut cells = vec![0.0; inputs.columns().len()];
         inputs.copy_row(row, &mut cells);
-        Self { model, prediction: model.estimate(&cells).centre, cells, actual: targets[row] }
+        let (prediction, error) =
+            (kept.estimate(&cells).centre, targets[row] - model.estimate(&cells).centre);
+        Self { cells, prediction, actual: kept.bounds().clamp(prediction + error) }
     }
 }
 
 impl Gaps {
     /// Measures these columns, of which the strongest come first.
     pub(super) fn measure(
+        model: &Fitted,
         columns: &[usize],
         trials: &[Trial<Fitted>],
         calibration: &Calibration,
-        unit: f64,
     ) -> Self {
         let held_out: usize = trials.iter().map(|trial| trial.targets.len()).sum();
         let rows =
             trials.iter().flat_map(|trial| (0..trial.targets.len()).map(move |row| (trial, row)));
         let rows = rows.step_by(held_out.div_ceil(MAX_ROWS));
-        let probes: Vec<Probe<'_>> = rows.map(|(trial, row)| Probe::new(trial, row)).collect();
+        let probes: Vec<Probe> = rows.map(|(trial, row)| Probe::new(model, trial, row)).collect();
         let stretches = COVERAGES.map(|coverage| calibration.stretch_for(coverage));
+        // Were the nominal coverage the aim, each gap alone could hide in what the whole rows have to spare.
+        let whole = blank(model, &[], &probes);
+        let covered = stretches
+            .map(|stretch| whole.iter().filter(|row| row.shortfall(stretch) <= 0.0).count());
 
         let (strong, weak) = columns.split_at(columns.len().min(MAX_MEASURED));
         let (joint, single) = strong.split_at(strong.len().min(MAX_JOINT));
@@ -109,14 +115,14 @@ impl Gaps {
             single.chunks(1).chain((!weak.is_empty()).then_some(weak)).map(<[usize]>::to_vec);
         let sets: Vec<Vec<usize>> = (1..1 << joint.len()).map(combination).chain(others).collect();
         let blanked: Vec<Vec<Blanked>> =
-            sets.par_iter().map(|set| blank(set, &probes, unit)).collect();
+            sets.par_iter().map(|set| blank(model, set, &probes)).collect();
         let shifts: Vec<Vec<f64>> =
             blanked.iter().map(|rows| rows.iter().map(|row| row.shift).collect()).collect();
         let sizes: Vec<f64> = shifts.iter().map(|own| dot(own, own).sqrt().max(1e-30)).collect();
         let gap = |at: usize| Gap {
             columns: sets[at].clone(),
             extras: std::array::from_fn(|level| {
-                extra(&blanked[at], COVERAGES[level], stretches[level])
+                extra(&blanked[at], covered[level], stretches[level])
             }),
             correlations: (0..at)
                 .map(|other| (dot(&shifts[at], &shifts[other]) / sizes[at] / sizes[other]) as f32)
@@ -176,12 +182,19 @@ struct Blanked {
     reach: f64,
 }
 
-fn blank(columns: &[usize], probes: &[Probe<'_>], unit: f64) -> Vec<Blanked> {
-    let mut cells = Vec::new();
-    let blanked = |probe: &Probe<'_>| {
+impl Blanked {
+    /// What the square of its stretched reach lacks to cover the row.
+    fn shortfall(&self, stretch: f64) -> f64 {
+        self.error * self.error - (stretch * self.reach) * (stretch * self.reach)
+    }
+}
+
+fn blank(model: &Fitted, columns: &[usize], probes: &[Probe]) -> Vec<Blanked> {
+    let (mut cells, unit) = (Vec::new(), model.predictor.state.target.spread);
+    let blanked = |probe: &Probe| {
         cells.clone_from(&probe.cells);
         columns.iter().for_each(|&column| cells[column] = f64::NAN);
-        let estimate = probe.model.estimate(&cells);
+        let estimate = model.estimate(&cells);
         Blanked {
             shift: (estimate.centre - probe.prediction) / unit,
             error: (probe.actual - estimate.centre) / unit,
@@ -191,11 +204,13 @@ fn blank(columns: &[usize], probes: &[Probe<'_>], unit: f64) -> Vec<Blanked> {
     probes.iter().map(blanked).collect()
 }
 
-/// The extra reach at which the stretched intervals cover this share of the rows.
-fn extra(rows: &[Blanked], coverage: f64, stretch: f64) -> f32 {
-    let short =
-        |row: &Blanked| row.error * row.error - (stretch * row.reach) * (stretch * row.reach);
-    let mut shortfalls: Vec<f64> = rows.iter().map(short).collect();
-    let rank = ((coverage * (rows.len() + 1) as f64) as usize).clamp(1, rows.len());
-    shortfalls.select_nth_unstable_by(rank - 1, f64::total_cmp).1.max(0.0).sqrt().min(1e12) as f32
+/// The extra reach at which the stretched intervals cover so many of the rows.
+fn extra(rows: &[Blanked], covered: usize, stretch: f64) -> f32 {
+    let mut shortfalls: Vec<f64> = rows.iter().map(|row| row.shortfall(stretch)).collect();
+    shortfalls
+        .select_nth_unstable_by(covered.max(1) - 1, f64::total_cmp)
+        .1
+        .max(0.0)
+        .sqrt()
+        .min(1e12) as f32
 }

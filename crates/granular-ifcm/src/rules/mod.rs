@@ -37,6 +37,7 @@ use serde::{Deserialize, Serialize};
 
 use self::averages::Averages;
 pub use self::describe::{Condition, Effect, FuzzyRule, Reach, Shape, Slope, Widths};
+use self::fitting::Fitted;
 use self::gaps::Gaps;
 pub use self::model::GranularModel;
 use self::predictor::Predictor;
@@ -44,11 +45,13 @@ use crate::Error;
 use crate::calibration;
 use crate::columns::Columns;
 use crate::feature::MIN_GAPS;
-use crate::trials::Plan;
+use crate::trials::{Fits, Plan};
 
 /// More rows than this would hardly improve 16 rules, so a sample is fitted on.
 const MAX_ROWS: usize = 256_000;
 const MAX_CELLS: usize = 50_000_000;
+/// The ratio of two interval scores that a few hundred rows can tell from chance.
+const CLEARLY_BETTER: f64 = 0.95;
 
 /// Readable fuzzy rules with calibrated prediction intervals.
 ///
@@ -129,7 +132,7 @@ impl Learner for Granular {
 
         // Copies would pass for evidence, and let the curves and rules follow noise.
         let counts = |row: &usize| tame.contains(&targets[*row]) && !dependence.is_copy(*row);
-        let fit = |rows: &[usize], earlier: Option<&fitting::Fitted>, seed| {
+        let fit = |rows: &[usize], earlier: Option<&Fitted>, seed| {
             let counted: Vec<usize> = rows.iter().copied().filter(counts).collect();
             fitting::fit(
                 &training,
@@ -146,6 +149,7 @@ impl Learner for Granular {
             fit,
             progress,
         )?;
+        let fits = with_best_widths(fits, target.spread, self.coverage);
         let (calibration, trials) = calibration::by_hardest(&fits.schemes, self.coverage);
 
         let (predictor, averages) =
@@ -153,7 +157,7 @@ impl Learner for Granular {
         let mut used = strongest_first(predictor, &averages);
         columns.domain = columns.domain.only(|column| used.contains(&column));
         used.retain(|&column| inputs.columns()[column].missing_count() < MIN_GAPS);
-        let gaps = Gaps::measure(&used, trials, &calibration, predictor.state.target.spread);
+        let gaps = Gaps::measure(&fits.model, &used, trials, &calibration);
         let (predictor, averages) = (fits.model.predictor.state, Some(averages));
         Ok(GranularModel::from_state(model::State {
             columns,
@@ -163,6 +167,22 @@ impl Learner for Granular {
             averages,
         })?)
     }
+}
+
+/// Widths that were learned from the training rows' errors may say nothing of new rows': those of a
+/// later time, say. If one width for all serves some scheme of trials clearly better, the fits get that.
+fn with_best_widths(shaped: Fits<Fitted>, spread: f64, coverage: f64) -> Fits<Fitted> {
+    let scores = |Fits { schemes, .. }: &Fits<Fitted>| -> Vec<f64> {
+        let calibration = calibration::by_hardest(schemes, coverage).0;
+        schemes.iter().map(|trials| calibration::interval_score(&calibration, trials)).collect()
+    };
+    let is_better = |even: &Fits<Fitted>| {
+        scores(even)
+            .into_iter()
+            .zip(scores(&shaped))
+            .any(|(even, shaped)| even < CLEARLY_BETTER * shaped)
+    };
+    (spread > 0.0).then(|| shaped.map(|fit| fit.evened(spread))).filter(is_better).unwrap_or(shaped)
 }
 
 /// The columns that a model reads, by the span of their effects.

@@ -1,7 +1,7 @@
 //! The default model at work, before calibration.
 
 use core_data::internal::numeric::fearless_simd::{Simd, SimdBase};
-use core_data::internal::numeric::vectorised;
+use core_data::internal::numeric::{ln, vectorised};
 use core_data::internal::{Estimate, Support};
 use core_data::scaling::Scale;
 use core_data::{DataError, Schema};
@@ -29,6 +29,13 @@ impl State {
     /// The floor and the ceiling in the model's unit.
     pub(super) fn scaled_bounds(&self) -> [f64; 2] {
         [self.bounds.lowest(), self.bounds.highest()].map(|end| self.target.apply(end))
+    }
+
+    /// With intervals that reach equally far for every row, and to both sides.
+    pub(super) fn evened(mut self, reach: f64) -> Self {
+        let log_reach = ln(reach / self.target.spread) as f32;
+        self.rules.iter_mut().for_each(|rule| rule.log_reach = [log_reach; 2]);
+        Self { widening: Widening::default(), ..self }
     }
 
     pub(super) fn check(&self, schema: &Schema) -> Result<(), DataError> {

@@ -12,7 +12,7 @@ const WEIGHTS: [f64; 13] = [1e-4, 1e-3, 0.01, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 10
 /// Where the weights of steps, and of bends, start among those.
 const FIRST_WEIGHTS: [usize; 2] = [7, 5];
 /// How far the length of a piece counts. For the rest, all pieces count alike.
-const LENGTH_SHARE: f64 = 0.6;
+const LENGTH_SHARE: f64 = 0.2;
 
 /// What a curve pays for the squares of its steps from knot to knot, and of its bends. A curve of
 /// categories has no order, so each value is a step from zero.
