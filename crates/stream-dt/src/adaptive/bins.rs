@@ -12,10 +12,10 @@ pub(super) const CUTS: usize = 32;
 /// One column of a block, padded with missing cells.
 pub(super) type Cells = [f64; BLOCK_ROWS];
 
-/// A block's cells, given row by row, for so many columns.
+/// A block's cells, given row by row, for so many columns. A short block is padded.
 #[inline(always)]
-pub(super) fn by_column(cells: &[f64], columns: usize) -> Vec<Cells> {
-    let mut all = vec![[f64::NAN; BLOCK_ROWS]; columns];
+pub(super) fn by_column<T: Copy>(cells: &[T], columns: usize, padding: T) -> Vec<[T; BLOCK_ROWS]> {
+    let mut all = vec![[padding; BLOCK_ROWS]; columns];
     for (column, own) in all.iter_mut().enumerate() {
         for (cell, row) in own.iter_mut().zip(cells.chunks_exact(columns)) {
             *cell = row[column];

@@ -22,6 +22,8 @@ use crate::online::MAX_CLASSES;
 pub(super) const MAX_CENTRES: usize = 32;
 /// Distances use at most this many columns: those that part the classes best.
 const MAX_AXES: usize = 12;
+/// Up to so many classes, a vector sum for each is faster than adding up the centres one by one.
+const FEW_CLASSES: usize = 10;
 const DISTANCES: [f32; 2] = [1e-4, 1e8];
 const ROWS_BETWEEN_BIRTHS: u32 = 8;
 /// The least and the greatest share of the way to a row that an old centre moves.
@@ -153,7 +155,7 @@ impl Centres {
             // Tiny shares would be slow subnormals once squared.
             *share = if *share * per_total < 1e-12 { 0.0 } else { *share * per_total };
         }
-        if classes > 4 {
+        if classes > FEW_CLASSES {
             self.all
                 .iter()
                 .zip(shares)

@@ -59,13 +59,12 @@ impl Ensemble {
     /// The whole block, for the window.
     fn kept(&self, columns: &[Cells]) -> Kept {
         let (block, classes) = (&self.block, self.weights.classes());
-        let of_class = |class| block.pulls.iter().skip(class).step_by(classes).copied();
         let has_pulls = block.pulls.len() == BLOCK_ROWS * classes;
-        let pulls = (0..classes).filter(|_| has_pulls).flat_map(of_class).collect();
+        let pulls = if has_pulls { by_column(&block.pulls, classes, 0.0) } else { Vec::new() };
         Kept {
             cells: columns.as_flattened().to_vec(),
             labels: block.labels.clone(),
-            pulls,
+            pulls: pulls.into_flattened(),
             losses: block.losses,
         }
     }
@@ -73,7 +72,7 @@ impl Ensemble {
     /// The block by column. Each column's statistics move on.
     #[inline(always)]
     fn survey_columns(&mut self) -> Vec<Cells> {
-        let columns = by_column(&self.block.cells, self.kinds.len());
+        let columns = by_column(&self.block.cells, self.kinds.len(), f64::NAN);
         if self.options.linear_terms {
             Moments::follow_all(&mut self.moments, &self.kinds, &columns);
         }

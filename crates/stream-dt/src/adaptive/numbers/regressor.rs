@@ -215,7 +215,7 @@ impl Regressor {
             .flat_map(|error| [1.0, (error / unit).clamp(-MAX_ERROR, MAX_ERROR) as f32])
             .collect();
         let proposals = vectorised!({
-            let columns = by_column(&self.cells, self.kinds.len());
+            let columns = by_column(&self.cells, self.kinds.len(), f64::NAN);
             if self.options.linear_terms {
                 Moments::follow_all(&mut self.moments, &self.kinds, &columns);
             }

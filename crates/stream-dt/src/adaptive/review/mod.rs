@@ -3,22 +3,24 @@
 //! A block is too short to show a narrow rule, or the exact place of a threshold. So when the steady
 //! weights have done as well as any for some time, a review scores the window with them, *revises*
 //! some rules by changing one test each, and *seeds* new ones where rows are still answered wrongly.
-//! `window` holds the rows, and `search` finds a test.
+//! `window` holds the rows, `cover` says which of them a rule covers, and `search` finds a test.
 
+mod cover;
 mod search;
 mod window;
 
 use std::collections::VecDeque;
 
-use core_data::internal::numeric::fearless_simd::prelude::*;
+use core_data::internal::numeric::fearless_simd::{f32x16, prelude::*};
 use core_data::internal::numeric::random::sub_seed;
-use core_data::internal::numeric::{exp_f32, ln_f32, vectorised};
+use core_data::internal::numeric::{ln_f32, vectorised};
 use core_data::{Error, Kind};
 use serde::{Deserialize, Serialize};
 
+use self::cover::{Cover, RUNS};
 use self::search::{Sample, Sums};
 pub(super) use self::window::Kept;
-use self::window::{Rows, Scored, errors, reweigh, total};
+use self::window::{Rows, Scored, errors, load, odds, store, total};
 use super::bins::BLOCK_ROWS;
 use super::ensemble::Ensemble;
 use super::propose::{MAX_DEPTH, Proposal, extend};
@@ -146,28 +148,27 @@ impl Ensemble {
         let mut scored = Scored::new(
             window,
             #[inline(always)]
-            |block| self.steady_scores(block),
+            |block| self.steady_scores(simd, block),
         );
         let recorded = |set: usize| window.iter().map(|block| block.losses[set]).sum::<f32>();
         if scored.loss() > (0..=STEADY).map(recorded).fold(f32::MAX, f32::min) {
             return None;
         }
-        let mut dice = Dice(self.rows);
+        let (mut dice, mut sample) = (Dice(self.rows), Sample::new());
         for _ in 0..REVISED_RULES.min(self.rules.len()) {
             let rule = self.reviews.next_rule % self.rules.len();
             self.reviews.next_rule = rule + 1;
             let weights = self.steady_weights(self.first_rule() + rule);
-            if let Some(tests) = self.revised(simd, &scored, rule, &weights, &mut dice)
+            if let Some(tests) = self.revised(simd, &scored, rule, &weights, &mut sample, &mut dice)
                 && self.rules.iter().all(|other| other.tests != tests)
             {
-                scored.apply(&self.rules[rule].tests, &weights, -1.0);
-                scored.apply(&tests, &weights, 1.0);
+                scored.apply(simd, Some(&self.rules[rule].tests), &tests, &weights);
                 self.rules[rule].tests = tests;
             }
         }
         let mut seeded = Vec::<Proposal>::new();
         for _ in 0..SEEDS {
-            let tests = self.seed(simd, &scored, &mut dice);
+            let tests = self.seed(simd, &scored, &mut sample, &mut dice);
             let known = self
                 .rules
                 .iter()
@@ -175,12 +176,12 @@ impl Ensemble {
                 .chain(seeded.iter().map(|one| &one.tests));
             if !tests.is_empty()
                 && known.into_iter().all(|known| *known != tests)
-                && let Some((proposal, gain)) = worthwhile(&scored, tests)
+                && let Some((proposal, gain)) = worthwhile(simd, &scored, tests)
             {
                 if gain >= MIN_FRUITFUL_GAIN {
                     self.reviews.fruitless = 0;
                 }
-                scored.apply(&proposal.tests, &proposal.weights, 1.0);
+                scored.apply(simd, None, &proposal.tests, &proposal.weights);
                 seeded.push(proposal);
             }
         }
@@ -192,7 +193,7 @@ impl Ensemble {
     }
 
     #[inline(always)]
-    fn steady_scores(&self, block: &Kept) -> Vec<Rows<f32>> {
+    fn steady_scores<S: Simd>(&self, simd: S, block: &Kept) -> Vec<Rows<f32>> {
         let mut classes = vec![[0.0; BLOCK_ROWS]; self.weights.classes()];
         classes
             .iter_mut()
@@ -207,7 +208,14 @@ impl Ensemble {
             self.add_steady(1 + scale.column, &values, &mut classes);
         }
         for (term, rule) in (self.first_rule()..).zip(&self.rules) {
-            self.add_steady(term, &block.covered(&rule.tests), &mut classes);
+            let cover = Cover::of(simd, block, &rule.tests);
+            for (class, scores) in classes.iter_mut().enumerate() {
+                let weight = self.weights.get(term, class)[STEADY];
+                for run in 0..RUNS {
+                    let before = load(simd, scores, run);
+                    store(cover.mask(simd, run).select(before + weight, before), scores, run);
+                }
+            }
         }
         classes
     }
@@ -224,26 +232,27 @@ impl Ensemble {
 
     /// The rule's tests with one of them dropped, changed or added, if that raises the likelihood.
     #[inline(always)]
-    fn revised<S: Simd>(
+    fn revised<'a, S: Simd>(
         &self,
         simd: S,
-        scored: &Scored<'_>,
+        scored: &Scored<'a>,
         rule: usize,
         weights: &[f32],
+        sample: &mut Sample<'a>,
         dice: &mut Dice,
     ) -> Option<Vec<Test>> {
         let tests = &self.rules[rule].tests;
         let (mut rest, choice) = (tests.clone(), dice.below(MAX_DEPTH.min(tests.len() + 1)));
         let removed = (choice < tests.len()).then(|| rest.remove(choice));
-        let mut sample = Sample::default();
+        let influences: Vec<Influence> =
+            weights.iter().map(|&weight| Influence::of(weight)).collect();
+        sample.clear();
         for (block, classes) in &scored.blocks {
-            let mut without = classes.clone();
-            reweigh(&mut without, &block.covered(tests), weights, -1.0);
-            let (effects, mut chosen) = (effects(block, &without, weights), block.covered(&rest));
-            for (chosen, effect) in chosen.iter_mut().zip(&effects) {
-                *chosen = if effect.abs() > MIN_EFFECT { *chosen } else { 0.0 };
-            }
-            if !sample.add(block, &chosen, &effects, &[0.0; BLOCK_ROWS]) {
+            let candidates = Cover::of(simd, block, &rest);
+            let covered = candidates & Cover::of(simd, block, removed.as_slice());
+            let effects = effects(simd, block, classes, covered, &influences);
+            let chosen = candidates & Cover::beyond(simd, &effects, MIN_EFFECT);
+            if !sample.add(block, chosen, &effects, &[0.0; BLOCK_ROWS]) {
                 break;
             }
         }
@@ -267,7 +276,13 @@ impl Ensemble {
 
     /// The tests of a rule for the class of some row that is answered badly.
     #[inline(always)]
-    fn seed<S: Simd>(&self, simd: S, scored: &Scored<'_>, dice: &mut Dice) -> Vec<Test> {
+    fn seed<'a, S: Simd>(
+        &self,
+        simd: S,
+        scored: &Scored<'a>,
+        sample: &mut Sample<'a>,
+        dice: &mut Dice,
+    ) -> Vec<Test> {
         const DRAWS: usize = 32;
         let mut worst = (f32::MAX, 0);
         for _ in 0..DRAWS {
@@ -281,13 +296,15 @@ impl Ensemble {
         let (class, mut tests) = (worst.1, Vec::new());
         let merit = |Sums { gain, curvature }| gain * gain.abs() / (curvature + 2.0);
         for _ in 0..MAX_DEPTH {
-            let mut sample = Sample::default();
+            sample.clear();
             for (block, classes) in &scored.blocks {
-                let curvatures =
-                    classes[class].map(|probability| probability * (1.0 - probability));
+                let mut curvatures = classes[class];
+                for probability in &mut curvatures {
+                    *probability *= 1.0 - *probability;
+                }
                 if !sample.add(
                     block,
-                    &block.covered(&tests),
+                    Cover::of(simd, block, &tests),
                     &errors(block, class, &classes[class]),
                     &curvatures,
                 ) {
@@ -322,42 +339,74 @@ impl Ensemble {
     }
 }
 
-/// How much each row's log-likelihood would gain if a rule with these weights covered it.
+/// What a rule does to one class.
+struct Influence {
+    /// Takes its present weight out of the odds.
+    undoing: f32,
+    /// The weight that a revision hopes for, and its factor on the odds.
+    hoped: f32,
+    hoped_odds: f32,
+}
+
+impl Influence {
+    #[inline(always)]
+    fn of(weight: f32) -> Self {
+        let hoped_odds = odds(OPTIMISM * weight);
+        Self { undoing: odds(-weight), hoped: ln_f32(hoped_odds), hoped_odds }
+    }
+}
+
+/// How much greater each row's log-likelihood is with a rule than without. The probabilities of
+/// the rows that are `covered` count it in already.
 #[inline(always)]
-fn effects(block: &Kept, classes: &[Rows<f32>], weights: &[f32]) -> Rows<f32> {
-    let (mut effects, mut sums) = ([0.0; BLOCK_ROWS], [0.0; BLOCK_ROWS]);
-    for (class, (probabilities, weight)) in classes.iter().zip(weights).enumerate() {
-        let weight = (OPTIMISM * weight).clamp(-15.0, 15.0);
-        let factor = exp_f32(weight);
-        for row in 0..BLOCK_ROWS {
-            sums[row] += probabilities[row] * factor;
-            effects[row] += if block.labels()[row] == class as u8 { weight } else { 0.0 };
+fn effects<S: Simd>(
+    simd: S,
+    block: &Kept,
+    classes: &[Rows<f32>],
+    covered: Cover,
+    influences: &[Influence],
+) -> Rows<f32> {
+    let (mut effects, mut ratios) = ([0.0; BLOCK_ROWS], [0.0; BLOCK_ROWS]);
+    for run in 0..RUNS {
+        let (mut without, mut with) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 0.0));
+        for (probabilities, influence) in classes.iter().zip(influences) {
+            let present = load(simd, probabilities, run);
+            let undone = covered.mask(simd, run).select(present * influence.undoing, present);
+            (without, with) = (without + undone, with + undone * influence.hoped_odds);
+        }
+        store(with / without, &mut ratios, run);
+    }
+    for (class, influence) in influences.iter().enumerate() {
+        for (effect, &label) in effects.iter_mut().zip(block.labels()) {
+            *effect += if label == class as u8 { influence.hoped } else { 0.0 };
         }
     }
-    for (effect, sum) in effects.iter_mut().zip(sums) {
-        *effect -= ln_f32(sum);
+    for (effect, ratio) in effects.iter_mut().zip(ratios) {
+        *effect -= ln_f32(ratio);
     }
     effects
 }
 
 /// The rule with its first weights, and its gain over the whole window, if that is enough.
 #[inline(always)]
-fn worthwhile(scored: &Scored<'_>, tests: Vec<Test>) -> Option<(Proposal, f32)> {
-    let classes = scored.blocks.first()?.1.len();
-    let (mut gradients, mut curvature, mut rows) = (vec![0.0; classes], RIDGE, 0.0);
+fn worthwhile<S: Simd>(simd: S, scored: &Scored<'_>, tests: Vec<Test>) -> Option<(Proposal, f32)> {
+    let (classes, zero) = (scored.blocks.first()?.1.len(), f32x16::splat(simd, 0.0));
+    let (mut gradients, mut squares, mut rows) = (vec![0.0; classes], zero, 0);
     for (block, classes) in &scored.blocks {
-        let covered = block.covered(&tests);
-        let mut curvatures = covered;
+        let covered = Cover::of(simd, block, &tests);
         for (class, probabilities) in classes.iter().enumerate() {
-            let mut errors = errors(block, class, probabilities);
-            for row in 0..BLOCK_ROWS {
-                errors[row] *= covered[row];
-                curvatures[row] -= covered[row] * probabilities[row] * probabilities[row];
+            let (errors, mut sums) = (errors(block, class, probabilities), zero);
+            for run in 0..RUNS {
+                let (is_covered, probabilities) =
+                    (covered.mask(simd, run), load(simd, probabilities, run));
+                sums += is_covered.select(load(simd, &errors, run), zero);
+                squares += is_covered.select(probabilities * probabilities, zero);
             }
-            gradients[class] += total(&errors);
+            gradients[class] += total(&sums.to_array());
         }
-        (curvature, rows) = (curvature + total(&curvatures), rows + total(&covered));
+        rows += covered.count();
     }
+    let curvature = RIDGE + rows as f32 - total(&squares.to_array());
     let gain = gradients.iter().map(|gradient| gradient * gradient).sum::<f32>() / curvature;
     let weight = |gradient: &f32| {
         (FIRST_STEP * gradient / curvature).clamp(-MAX_FIRST_WEIGHT, MAX_FIRST_WEIGHT)

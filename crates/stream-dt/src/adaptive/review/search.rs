@@ -3,11 +3,14 @@
 use core_data::Kind;
 use core_data::internal::numeric::fearless_simd::{f32x16, prelude::*};
 
-use super::window::{Kept, Rows};
+use super::cover::Cover;
+use super::window::{Kept, Rows, total};
 use crate::adaptive::bins::BLOCK_ROWS;
 use crate::condition::{Comparison, Test};
 
 const MAX_ROWS: usize = 512;
+/// The last block may overshoot.
+const ROOM: usize = MAX_ROWS + BLOCK_ROWS;
 /// The cells of so many evenly spaced rows are a column's candidate values.
 const CANDIDATES: usize = 16;
 
@@ -19,54 +22,70 @@ pub(super) struct Sums {
 }
 
 /// Some of the newest rows, each with its gain and curvature.
-#[derive(Default)]
 pub(super) struct Sample<'a> {
-    parts: Vec<(&'a Kept, Vec<u8>)>,
-    gains: Vec<f32>,
-    curvatures: Vec<f32>,
+    /// Each block, with how many of the rows are its own.
+    parts: Vec<(&'a Kept, usize)>,
+    len: usize,
+    rows: [u8; ROOM],
+    gains: [f32; ROOM],
+    curvatures: [f32; ROOM],
 }
 
 impl<'a> Sample<'a> {
+    pub(super) fn new() -> Self {
+        Self { parts: Vec::new(), len: 0, rows: [0; _], gains: [0.0; _], curvatures: [0.0; _] }
+    }
+
+    #[inline(always)]
+    pub(super) fn clear(&mut self) {
+        self.parts.clear();
+        self.len = 0;
+    }
+
     /// Adds the rows of a block that are `chosen`, and says whether there is room for more.
     #[inline(always)]
     pub(super) fn add(
         &mut self,
         block: &'a Kept,
-        chosen: &Rows<f32>,
+        chosen: Cover,
         gains: &Rows<f32>,
         curvatures: &Rows<f32>,
     ) -> bool {
-        let (mut rows, mut count) = (vec![0; BLOCK_ROWS + 1], 0);
-        for (row, &chosen) in chosen.iter().enumerate().rev() {
-            rows[count] = row as u8;
-            count += usize::from(chosen > 0.0);
-        }
-        rows.truncate(count.min(MAX_ROWS - self.len()));
-        self.gains.extend(rows.iter().map(|&row| gains[usize::from(row)]));
-        self.curvatures.extend(rows.iter().map(|&row| curvatures[usize::from(row)]));
-        self.parts.push((block, rows));
-        self.len() < MAX_ROWS
+        let (start, mut end) = (self.len, self.len);
+        chosen.for_each(
+            #[inline(always)]
+            |row| {
+                self.rows[end] = row;
+                self.gains[end] = gains[usize::from(row)];
+                self.curvatures[end] = curvatures[usize::from(row)];
+                end += 1;
+            },
+        );
+        self.len = end.min(MAX_ROWS);
+        self.parts.push((block, self.len - start));
+        self.len < MAX_ROWS
     }
 
     #[inline(always)]
     pub(super) fn len(&self) -> usize {
-        self.gains.len()
+        self.len
     }
 
     /// Of the rows that pass a test, or of all.
     #[inline(always)]
     pub(super) fn sums(&self, test: Option<&Test>) -> Sums {
-        let mut cells = vec![0.0; self.len()];
-        test.inspect(|test| self.gather(test.column, &mut cells));
-        let mut sums = Sums::default();
-        for ((&cell, gain), curvature) in cells.iter().zip(&self.gains).zip(&self.curvatures) {
-            let passes = f32::from(test.is_none_or(|test| test.holds_of(cell)));
-            sums = Sums {
-                gain: sums.gain + passes * gain,
-                curvature: sums.curvature + passes * curvature,
-            };
+        let (mut gains, mut curvatures) = ([0.0; MAX_ROWS], [0.0; MAX_ROWS]);
+        gains[..self.len].copy_from_slice(&self.gains[..self.len]);
+        curvatures[..self.len].copy_from_slice(&self.curvatures[..self.len]);
+        if let Some(test) = test {
+            let mut cells = [0.0; MAX_ROWS];
+            self.gather(test.column, &mut cells);
+            for at in 0..MAX_ROWS {
+                let passes = f32::from(test.holds_of(cells[at]));
+                (gains[at], curvatures[at]) = (passes * gains[at], passes * curvatures[at]);
+            }
         }
-        sums
+        Sums { gain: total(&gains), curvature: total(&curvatures) }
     }
 
     /// The test on these columns of highest `merit`, with that merit. The first of equals wins.
@@ -77,10 +96,10 @@ impl<'a> Sample<'a> {
         columns: impl Iterator<Item = (usize, Kind)>,
         merit: impl Fn(usize, Comparison, Sums) -> f32,
     ) -> Option<(f32, Test)> {
-        let (mut cells, mut ranks) = (vec![0.0; self.len()], vec![0.0; self.len()]);
+        let (cells, ranks) = (&mut [0.0; MAX_ROWS][..self.len], &mut [0.0; MAX_ROWS][..self.len]);
         let mut best: Option<(f32, Test)> = None;
         for (column, kind) in columns {
-            self.gather(column, &mut cells);
+            self.gather(column, cells);
             let source = |candidate: usize| (2 * candidate + 1) * self.len() / (2 * CANDIDATES);
             let mut values: [f64; CANDIDATES] =
                 std::array::from_fn(|candidate| cells[source(candidate)]);
@@ -89,7 +108,7 @@ impl<'a> Sample<'a> {
             // Single precision is enough once the offset and the unit are gone.
             let per_unit =
                 if high > low && kind == Kind::Number { 1.0 / (high - low) } else { 1.0 };
-            for (rank, cell) in ranks.iter_mut().zip(&cells) {
+            for (rank, cell) in ranks.iter_mut().zip(&*cells) {
                 *rank = ((cell - low) * per_unit) as f32;
             }
             let mut limits: [f32; CANDIDATES] =
@@ -99,11 +118,11 @@ impl<'a> Sample<'a> {
             let (sides, passing) = match kind {
                 Kind::Number => (
                     [Comparison::AtMost, Comparison::Above],
-                    self.passing::<S, false>(simd, &ranks, limits),
+                    self.passing::<S, false>(simd, ranks, limits),
                 ),
                 Kind::Category => (
                     [Comparison::Is, Comparison::IsNot],
-                    self.passing::<S, true>(simd, &ranks, limits),
+                    self.passing::<S, true>(simd, ranks, limits),
                 ),
             };
             let known = passing[CANDIDATES - 1];
@@ -170,9 +189,11 @@ impl<'a> Sample<'a> {
 
     #[inline(always)]
     fn gather(&self, column: usize, mut cells: &mut [f64]) {
-        for (block, rows) in &self.parts {
-            let (own, all) =
-                (cells.split_off_mut(..rows.len()).unwrap_or_default(), block.column(column));
+        let mut all_rows = &self.rows[..];
+        for &(block, count) in &self.parts {
+            let own = cells.split_off_mut(..count).unwrap_or_default();
+            let (rows, all) =
+                (all_rows.split_off(..count).unwrap_or_default(), block.column(column));
             for (cell, &row) in own.iter_mut().zip(rows) {
                 *cell = all[usize::from(row)];
             }

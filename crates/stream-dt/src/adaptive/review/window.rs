@@ -3,11 +3,16 @@
 use std::collections::VecDeque;
 
 use core_data::internal::numeric::exp_f32;
+use core_data::internal::numeric::fearless_simd::{f32x16, prelude::*};
 use serde::{Deserialize, Serialize};
 
+use super::cover::{Cover, RUNS};
 use crate::adaptive::bins::BLOCK_ROWS;
 use crate::adaptive::weights::Sets;
-use crate::condition::{Comparison, Test};
+use crate::condition::Test;
+
+/// Keeps products of probabilities clear of slow subnormals.
+const MIN_PROBABILITY: f32 = 1e-12;
 
 /// A value for each row of a block.
 pub(super) type Rows<T> = [T; BLOCK_ROWS];
@@ -34,28 +39,17 @@ impl Kept {
     pub(super) fn labels(&self) -> &Rows<u8> {
         &self.labels.as_chunks().0[0]
     }
+}
 
-    /// 1 for the rows that pass every test, and otherwise 0.
-    #[inline(always)]
-    pub(super) fn covered(&self, tests: &[Test]) -> Rows<f32> {
-        let mut covered = [1.0; BLOCK_ROWS];
-        for test in tests {
-            let (cells, value) = (self.column(test.column), test.value);
-            match test.comparison {
-                Comparison::AtMost => narrow(&mut covered, cells, |cell| cell <= value),
-                Comparison::Above => narrow(&mut covered, cells, |cell| cell > value),
-                _ => narrow(&mut covered, cells, |cell| test.holds_of(cell)),
-            }
-        }
-        covered
-    }
+/// One run of a block's values.
+#[inline(always)]
+pub(super) fn load<S: Simd>(simd: S, values: &Rows<f32>, run: usize) -> f32x16<S> {
+    f32x16::load_array_ref(simd, &values.as_chunks().0[run])
 }
 
 #[inline(always)]
-fn narrow(covered: &mut Rows<f32>, cells: &Rows<f64>, holds: impl Fn(f64) -> bool) {
-    for (covered, &cell) in covered.iter_mut().zip(cells) {
-        *covered = if holds(cell) { *covered } else { 0.0 };
-    }
+pub(super) fn store<S: Simd>(vector: f32x16<S>, values: &mut Rows<f32>, run: usize) {
+    vector.store_array(&mut values.as_chunks_mut().0[run]);
 }
 
 /// The window's rows, the newest block first, with each class's probability.
@@ -102,26 +96,37 @@ impl<'a> Scored<'a> {
         total(&losses)
     }
 
-    /// Moves the probabilities as a rule with these weights does, when it is added or, with a
-    /// `sign` of -1, removed.
+    /// Moves the probabilities as a rule with these weights does when its tests change. A new rule
+    /// has no `old` ones.
     #[inline(always)]
-    pub(super) fn apply(&mut self, tests: &[Test], weights: &[f32], sign: f32) {
+    pub(super) fn apply<S: Simd>(
+        &mut self,
+        simd: S,
+        old: Option<&[Test]>,
+        new: &[Test],
+        weights: &[f32],
+    ) {
+        let factors: Vec<f32> = weights.iter().map(|&weight| odds(weight)).collect();
         for (block, classes) in &mut self.blocks {
-            reweigh(classes, &block.covered(tests), weights, sign);
+            let old = if let Some(old) = old { Cover::of(simd, block, old) } else { Cover::NONE };
+            let new = Cover::of(simd, block, new);
+            for (probabilities, &factor) in classes.iter_mut().zip(&factors) {
+                for run in 0..RUNS {
+                    let with_old = load(simd, probabilities, run);
+                    let without = old.mask(simd, run).select(with_old * (1.0 / factor), with_old);
+                    let with_new = new.mask(simd, run).select(without * factor, without);
+                    store(with_new.max(MIN_PROBABILITY), probabilities, run);
+                }
+            }
+            normalise(classes);
         }
     }
 }
 
-/// Multiplies the covered rows' odds by the exponentials of the signed weights.
+/// What a weight multiplies a class's odds by.
 #[inline(always)]
-pub(super) fn reweigh(classes: &mut [Rows<f32>], covered: &Rows<f32>, weights: &[f32], sign: f32) {
-    for (probabilities, weight) in classes.iter_mut().zip(weights) {
-        let factor = exp_f32((sign * weight).clamp(-10.0, 10.0));
-        for (probability, &covered) in probabilities.iter_mut().zip(covered) {
-            *probability = (*probability * if covered > 0.0 { factor } else { 1.0 }).max(1e-12);
-        }
-    }
-    normalise(classes);
+pub(super) fn odds(weight: f32) -> f32 {
+    exp_f32(weight.clamp(-15.0, 15.0))
 }
 
 #[inline(always)]
@@ -154,7 +159,7 @@ pub(super) fn errors(block: &Kept, class: usize, probabilities: &Rows<f32>) -> R
 
 /// In sixteen lanes whatever the vector width, so that the result never depends on it.
 #[inline(always)]
-pub(super) fn total(values: &Rows<f32>) -> f32 {
+pub(super) fn total(values: &[f32]) -> f32 {
     let mut sums = [0.0; 16];
     for values in values.as_chunks::<16>().0 {
         for (sum, value) in sums.iter_mut().zip(values) {
