@@ -1,5 +1,6 @@
 //! The adaptive rule model for classes, and its answers, in words.
 
+use core_data::internal::numeric::vectorised;
 use std::fmt::{self, Display};
 
 use core_data::text::{count, score, signed};
@@ -7,7 +8,7 @@ use core_data::{Classification, Label, Model, Novelties};
 use serde::Serialize;
 
 use super::StreamModel;
-use super::centres::{Centre, MAX_CENTRES};
+use super::centres::Centre;
 use super::delay::Delayed;
 use super::ensemble::Ensemble;
 use super::terms::{Contribution, Term, WeightedTerm, write_parts};
@@ -100,11 +101,12 @@ impl StreamModel {
             .iter()
             .map(|rule| f32::from(rule.tests.iter().all(|test| test.holds(cells))));
         let shares = if ensemble.centres.have_a_say() {
-            ensemble.nearness(cells).shares
+            vectorised!(simd => ensemble.nearness(simd, cells)).shares
         } else {
-            [0.0; MAX_CENTRES]
+            Default::default()
         };
-        let values = [1.0].into_iter().chain(linear).chain(rules).chain(shares);
+        let values =
+            [1.0].into_iter().chain(linear).chain(rules).chain(shares.into_iter().flatten());
         let parts = self.terms_of(ensemble).into_iter().zip(values);
         let contributions: Vec<_> = parts
             .filter_map(|(term, value)| Contribution::new(term, value.into(), self.schema(), cells))

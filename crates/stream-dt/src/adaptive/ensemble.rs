@@ -199,10 +199,10 @@ impl Ensemble {
 
     /// A row against the centres.
     #[inline(always)]
-    pub(super) fn nearness(&self, cells: &[f64]) -> Nearness {
+    pub(super) fn nearness<S: Simd>(&self, simd: S, cells: &[f64]) -> Nearness {
         let term = |column: usize| self.scale_of(column).map_or(0.0, |scale| scale.term(cells));
-        let mut nearness = Nearness::new();
-        self.centres.measure(term, self.weights.classes(), &mut nearness);
+        let mut nearness = Nearness::new(self.weights.classes());
+        self.centres.measure(simd, term, &mut nearness);
         nearness
     }
 
@@ -211,7 +211,7 @@ impl Ensemble {
     fn forward<S: Simd>(&self, simd: S, cells: &[f64], scores: &mut [f32x8<S>]) {
         self.score_terms(simd, cells, scores, |_, _| {});
         if self.centres.have_a_say() {
-            self.score_centres(simd, &self.nearness(cells), scores);
+            self.score_centres(simd, &self.nearness(simd, cells), scores);
         }
         self.weights.softmax(simd, scores);
     }
@@ -267,12 +267,12 @@ impl Ensemble {
         });
         let mut nearness = None;
         if self.centres.are_awake() {
-            let nearness = nearness.insert(Nearness::new());
-            self.centres.measure(|column| linear[column], classes, nearness);
+            let nearness = nearness.insert(Nearness::new(classes));
+            self.centres.measure(simd, |column| linear[column], nearness);
             if !self.centres.is_resting {
                 self.score_centres(simd, nearness, pairs);
                 let weight = self.centres.weights[STEADY];
-                self.block.pulls.extend(nearness.pulls[..classes].iter().map(|pull| weight * pull));
+                self.block.pulls.extend(nearness.pulls().iter().map(|pull| weight * pull));
             }
         }
         self.weights.softmax(simd, pairs);
@@ -324,7 +324,7 @@ impl Ensemble {
                     other != class && -weights::lane(errors, other, leader) > probability
                 })
             };
-            self.centres.learn(&linear, class, nearness, classes, losses[SLOW], was_wrong);
+            self.centres.learn(simd, &linear, class, nearness, losses[SLOW], was_wrong);
         }
         self.linear = linear;
         losses

@@ -12,7 +12,7 @@
 //! A split's rule is the path to its side of less curvature. The rule starts with a share of the
 //! step by which that side differs from the node.
 
-use super::bins::{Binned, CUTS};
+use super::bins::{BLOCK_ROWS, Binned, CUTS};
 use crate::condition::{Comparison, Test};
 
 pub(super) const MAX_DEPTH: usize = 4;
@@ -93,7 +93,7 @@ impl<'a> Grower<'a> {
     #[inline(always)]
     fn new(columns: &'a [Binned], unpadded: &[f32], classes: usize, width: usize) -> Self {
         let block_rows = unpadded.len() / (ERRORS + classes);
-        let mut gradients = vec![0.0; block_rows * width];
+        let mut gradients = vec![0.0; BLOCK_ROWS * width];
         for (padded, row) in
             gradients.chunks_exact_mut(width).zip(unpadded.chunks(ERRORS + classes))
         {
@@ -209,9 +209,11 @@ impl<'a> Grower<'a> {
     fn fill_histogram(&mut self, column: &Binned, rows: &[u8], width: usize) {
         let histogram = &mut self.histogram[..(column.bins() + 1) * width];
         histogram.fill(0.0);
+        // A length that the compiler knows spares a check for each row.
+        let gradients = &self.gradients[..BLOCK_ROWS * width];
         for &row in rows {
             let bin = usize::from(column.rows[usize::from(row)]);
-            let gradient = &self.gradients[usize::from(row) * width..][..width];
+            let gradient = &gradients[usize::from(row) * width..][..width];
             add(&mut histogram[bin * width..][..width], gradient);
         }
         let total = &mut self.total[..width];

@@ -45,7 +45,7 @@ const LONG_WINDOW: usize = 10;
 const REST_BLOCKS: u32 = 3;
 const MAX_RESTS: u32 = 8;
 
-const REVISED_RULES: usize = 16;
+const REVISED_RULES: usize = 32;
 /// Steady weights lag behind what a better rule would earn, so a revision tries them enlarged.
 const OPTIMISM: f32 = 1.5;
 /// Rows whose log-likelihood the rule moves by less say nothing about it.
