@@ -84,15 +84,27 @@ fn row_order_never_decides_among_equally_near_cases() {
     let sorted = cases.take_rows(&rows).unwrap();
     assert!(quality(&Cbr::classifier("y"), &sorted, &new, Metric::Accuracy) > 0.83);
     for retrieval in [Retrieval::Exact, Retrieval::Scan, Retrieval::ADAPTIVE] {
-        let learner = Cbr::classifier("y")
+        // As a number, the answer is the bare share of the votes.
+        let learner = Cbr::regressor("y")
             .neighbours(3)
             .votes(Votes::Equal)
             .revise(false)
             .retrieval(retrieval);
-        let [first, second] =
-            [&cases, &sorted].map(|cases| quality(&learner, cases, &new, Metric::LogLoss));
-        // The votes are the same, but their smoothing is tuned on rows that are drawn by position.
-        assert!((first - second).abs() < 1e-3 && first < 0.46, "{first}, {second}");
+        let [first, second] = [&cases, &sorted].map(|cases| {
+            let codes =
+                cases.column("y").unwrap().as_codes().unwrap().iter().map(|&code| code.into());
+            learner
+                .fit(&cases.with(numbers("y", codes.collect())).unwrap())
+                .unwrap()
+                .predict(&new)
+                .unwrap()
+        });
+        assert!(
+            first
+                .iter()
+                .zip(second)
+                .all(|(a, b)| (a - b).abs() < 1e-9 && (0.3..0.4).contains(&(a - 0.5).abs()))
+        );
     }
 }
 

@@ -36,7 +36,8 @@ pub(crate) fn by_hardest<M: Estimator>(
 pub(crate) fn interval_score<M: Estimator>(calibration: &Calibration, trials: &[Trial<M>]) -> f64 {
     let (stretch, mut all) = (calibration.stretch(), Intervals::default());
     for Trial { model, inputs, targets } in trials {
-        let interval = |row: &[f64]| model.estimate(row).stretched(stretch).interval(&model.bounds());
+        let interval =
+            |row: &[f64]| model.estimate(row).stretched(stretch).interval(&model.bounds());
         for (one, &actual) in inputs.map_rows(|| (), |(), row| interval(row)).iter().zip(targets) {
             all.add(actual, one.lower, one.upper);
         }

@@ -5,10 +5,10 @@ use std::time::Instant;
 use core_data::metrics::Scorecard;
 use core_data::text::{count, number};
 use core_data::{Cautions, Field, Note, Table};
-use stream_dt::{Evaluation, Online};
+use stream_dt::{Evaluation, Feed, Online};
 
-use super::LEARNING;
 use super::contest::{Contest, Tally};
+use super::{LEARNING, with_online};
 use crate::error::Result;
 use crate::model::AnyModel;
 use crate::scoring::protocol;
@@ -18,6 +18,7 @@ use crate::summary::Summary;
 #[derive(Debug)]
 pub struct TestThenTrain {
     model: AnyModel,
+    feed: Feed,
     /// For classes.
     evaluation: Evaluation,
     /// For a number.
@@ -35,6 +36,7 @@ impl TestThenTrain {
         let delay = model.status().map_or(0, |status| status.delay);
         Self {
             model,
+            feed: Feed::relearning(),
             evaluation: Evaluation::new().delay(delay),
             scorecard: Scorecard::default(),
             contest: Contest::new(delay),
@@ -51,9 +53,10 @@ impl TestThenTrain {
         Self { evaluation: self.evaluation.delay(rows), delay: rows, ..self }
     }
 
-    /// Goes through more rows.
+    /// Goes through more rows. With a key, a row is tested once its label has come.
     pub fn add(&mut self, table: &Table) -> Result<()> {
         let start = Instant::now();
+        let table = &with_online!(&mut self.model, |model| self.feed.join(model, table)?, else table.clone());
         match &mut self.model {
             AnyModel::Stream(model) => model.evaluate(table, &mut self.evaluation)?,
             AnyModel::Sdt(model) => model.evaluate(table, &mut self.evaluation)?,
@@ -112,10 +115,13 @@ impl TestThenTrain {
                 .detail("periods", self.evaluation.periods()),
         };
         let rules = self.model.status().map_or(0, |status| status.rules);
+        // With a key, a row without a label is one that waits for it.
+        let unlabelled = if self.model.key().is_some() { 0 } else { self.unlabelled };
         let speed = ((self.rows - self.unlabelled) as f64 / self.seconds).round();
         Ok(Summary::default()
             .noting(self.model.notes().iter().cloned())
-            .noting((self.unlabelled > 0).then_some(Note::RowsWithoutTarget(self.unlabelled)))
+            .noting((unlabelled > 0).then_some(Note::RowsWithoutTarget(unlabelled)))
+            .noting(self.feed.orphan_note())
             .noting(self.evaluation.sorting_note())
             .text(protocol(self.delay))
             .and(findings)

@@ -117,6 +117,14 @@ fn a_late_label_needs_only_its_key_even_after_a_restart() {
     let joined = folder.output("update m labels.csv");
     assert!(String::from_utf8_lossy(&joined.stderr).contains("could not learn 3 labels"));
     assert_eq!(folder.json("show m"), folder.json("show whole"));
+
+    let apart =
+        |row, (load, state): (usize, &str)| format!("{row:04},{load},\n{row:04},,{state}\n");
+    folder.write("apart.csv", each("ticket,load,state\n", 0..900, apart));
+    let [apart, whole] = ["apart", "all"].map(|name| {
+        folder.json(&format!("validate stream {name}.csv --target state --key ticket"))
+    });
+    assert_eq!((&apart["accuracy"], &apart["rows"]), (&whole["accuracy"], &whole["rows"]));
 }
 
 #[test]

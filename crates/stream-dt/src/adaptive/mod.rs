@@ -3,7 +3,7 @@
 //! `ensemble` scores and learns each row, with `matcher`, `scale`, `weights` and `centres`. At the
 //! end of a block, `renew` asks `bins` and `propose` for new rules, or while the concept holds
 //! (`change`) lets a `review` improve them. `numbers` is the same model for a target of numbers.
-//! `delay` copes with late labels, and `terms` and `describe` put a model into words.
+//! `delay` copes with late labels, `loading` checks a stored model, and `terms` and `describe` put a model into words.
 
 mod bins;
 mod centres;
@@ -11,6 +11,7 @@ mod change;
 mod delay;
 mod describe;
 mod ensemble;
+mod loading;
 mod matcher;
 mod numbers;
 mod options;

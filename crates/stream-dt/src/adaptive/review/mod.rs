@@ -2,28 +2,31 @@
 //!
 //! A block is too short to show a narrow rule, or the exact place of a threshold. So when the steady
 //! weights have done as well as any for some time, a review scores the window with them, *revises*
-//! some rules by changing one test each, and *seeds* new ones where rows are still answered wrongly.
+//! each rule by changing one test, and *seeds* new ones where rows are still answered wrongly.
 //! `window` holds the rows, `cover` says which of them a rule covers, and `search` finds a test.
 
 mod cover;
+mod revise;
 mod search;
+mod seed;
 mod window;
 
 use std::collections::VecDeque;
 
-use core_data::internal::numeric::fearless_simd::{f32x16, prelude::*};
+use core_data::internal::numeric::fearless_simd::prelude::*;
 use core_data::internal::numeric::random::sub_seed;
-use core_data::internal::numeric::{ln_f32, vectorised};
+use core_data::internal::numeric::vectorised;
 use core_data::{Error, Kind};
 use serde::{Deserialize, Serialize};
 
 use self::cover::{Cover, RUNS};
-use self::search::{Sample, Sums};
+use self::search::Sample;
+use self::seed::worthwhile;
 pub(super) use self::window::Kept;
-use self::window::{Rows, Scored, errors, load, odds, store, total};
+use self::window::{Rows, Scored, load, store};
 use super::bins::BLOCK_ROWS;
 use super::ensemble::Ensemble;
-use super::propose::{MAX_DEPTH, Proposal, extend};
+use super::propose::Proposal;
 use super::weights::{FAST, MEDIUM, STEADY, Sets};
 use crate::condition::Test;
 use crate::online::Vocabulary;
@@ -34,37 +37,21 @@ const MAX_BLOCKS: usize = 16;
 const MAX_CELLS: usize = 1 << 18;
 /// What is left of the running losses after a block.
 const MEMORY: f32 = 0.8;
-/// The steady weights count as good as the others up to this ratio of their losses.
-const MAX_LOSS_RATIO: f32 = 1.05;
 /// A test is sought among at most so many columns.
 const MAX_COLUMNS: usize = 16;
+/// Fewer rows than this cannot show a test.
+const MIN_SAMPLE: usize = 16;
 
 /// From a window of so many blocks, a review is made only after every other block.
 const LONG_WINDOW: usize = 10;
 /// Each fruitless review in a row delays the next by so many blocks, up to a limit.
-const REST_BLOCKS: u32 = 3;
+const REST_BLOCKS: u32 = 4;
 const MAX_RESTS: u32 = 8;
 
-const REVISED_RULES: usize = 32;
-/// Steady weights lag behind what a better rule would earn, so a revision tries them enlarged.
-const OPTIMISM: f32 = 1.5;
-/// Rows whose log-likelihood the rule moves by less say nothing about it.
-const MIN_EFFECT: f32 = 0.1;
-const MIN_SAMPLE: usize = 16;
-/// The log-likelihood that a revision must gain, unless it only moves a threshold.
-const MIN_REVISION_GAIN: f32 = 3.0;
-
+/// How many new rules a review tries.
 const SEEDS: usize = 4;
-const MIN_TEST_GAIN: f32 = 2.0;
-const MIN_SEED_GAIN: f32 = 8.0;
-/// A lesser gain may be chance, so it does not show that reviews still pay.
-const MIN_FRUITFUL_GAIN: f32 = 12.0;
-/// Added to curvatures, so that few rows count for less.
-const RIDGE: f32 = 3.0;
-/// The share of a Newton step that a seeded rule starts with, and the most that this may be.
-const FIRST_STEP: f32 = 0.7;
-const MAX_FIRST_WEIGHT: f32 = 2.0;
-
+/// A new rule of lesser gain may be chance, so it does not show that reviews still pay.
+const MIN_FRUITFUL_GAIN: f32 = 20.0;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Reviews {
     window: VecDeque<Kept>,
@@ -76,7 +63,6 @@ pub(super) struct Reviews {
     fruitless: u32,
     /// Whether the latest review found that the steady weights do not fit the window.
     was_refused: bool,
-    next_rule: usize,
 }
 
 impl Reviews {
@@ -95,7 +81,7 @@ impl Reviews {
     /// Whether the steady weights have lately done as well as any.
     fn is_steady(&self) -> bool {
         let rival = self.losses[MEDIUM].min(self.losses[FAST]);
-        self.window.len() >= MIN_BLOCKS && self.losses[STEADY] <= MAX_LOSS_RATIO * rival
+        self.window.len() >= MIN_BLOCKS && self.losses[STEADY] <= rival
     }
 
     /// Whether reviews, and not single blocks, should decide the rules.
@@ -155,9 +141,7 @@ impl Ensemble {
             return None;
         }
         let (mut dice, mut sample) = (Dice(self.rows), Sample::new());
-        for _ in 0..REVISED_RULES.min(self.rules.len()) {
-            let rule = self.reviews.next_rule % self.rules.len();
-            self.reviews.next_rule = rule + 1;
+        for rule in 0..self.rules.len() {
             let weights = self.steady_weights(self.first_rule() + rule);
             if let Some(tests) = self.revised(simd, &scored, rule, &weights, &mut sample, &mut dice)
                 && self.rules.iter().all(|other| other.tests != tests)
@@ -230,100 +214,6 @@ impl Ensemble {
         }
     }
 
-    /// The rule's tests with one of them dropped, changed or added, if that raises the likelihood.
-    #[inline(always)]
-    fn revised<'a, S: Simd>(
-        &self,
-        simd: S,
-        scored: &Scored<'a>,
-        rule: usize,
-        weights: &[f32],
-        sample: &mut Sample<'a>,
-        dice: &mut Dice,
-    ) -> Option<Vec<Test>> {
-        let tests = &self.rules[rule].tests;
-        let (mut rest, choice) = (tests.clone(), dice.below(MAX_DEPTH.min(tests.len() + 1)));
-        let removed = (choice < tests.len()).then(|| rest.remove(choice));
-        let influences: Vec<Influence> =
-            weights.iter().map(|&weight| Influence::of(weight)).collect();
-        sample.clear();
-        for (block, classes) in &scored.blocks {
-            let candidates = Cover::of(simd, block, &rest);
-            let covered = candidates & Cover::of(simd, block, removed.as_slice());
-            let effects = effects(simd, block, classes, covered, &influences);
-            let chosen = candidates & Cover::beyond(simd, &effects, MIN_EFFECT);
-            if !sample.add(block, chosen, &effects, &[0.0; BLOCK_ROWS]) {
-                break;
-            }
-        }
-        if sample.len() < MIN_SAMPLE {
-            return None;
-        }
-        let (present, plain) = (sample.sums(removed.as_ref()).gain, sample.sums(None).gain);
-        let is_better_without = !rest.is_empty() && plain > present;
-        let merit = |column, comparison, sums: Sums| {
-            let is_moved =
-                removed.is_some_and(|old| (old.column, old.comparison) == (column, comparison));
-            sums.gain - if is_moved { 0.0 } else { MIN_REVISION_GAIN }
-        };
-        match sample.best_test(simd, self.columns_to_try(tests, dice).into_iter(), merit) {
-            Some((merit, test)) if merit > if is_better_without { plain } else { present } => {
-                Some(extend(&rest, test))
-            }
-            _ => is_better_without.then_some(rest),
-        }
-    }
-
-    /// The tests of a rule for the class of some row that is answered badly.
-    #[inline(always)]
-    fn seed<'a, S: Simd>(
-        &self,
-        simd: S,
-        scored: &Scored<'a>,
-        sample: &mut Sample<'a>,
-        dice: &mut Dice,
-    ) -> Vec<Test> {
-        const DRAWS: usize = 32;
-        let mut worst = (f32::MAX, 0);
-        for _ in 0..DRAWS {
-            let ((block, classes), row) =
-                (&scored.blocks[dice.below(scored.blocks.len())], dice.below(BLOCK_ROWS));
-            let class = usize::from(block.labels()[row]);
-            if worst.0 >= 0.5 && classes[class][row] < worst.0 {
-                worst = (classes[class][row], class);
-            }
-        }
-        let (class, mut tests) = (worst.1, Vec::new());
-        let merit = |Sums { gain, curvature }| gain * gain.abs() / (curvature + 2.0);
-        for _ in 0..MAX_DEPTH {
-            sample.clear();
-            for (block, classes) in &scored.blocks {
-                let mut curvatures = classes[class];
-                for probability in &mut curvatures {
-                    *probability *= 1.0 - *probability;
-                }
-                if !sample.add(
-                    block,
-                    Cover::of(simd, block, &tests),
-                    &errors(block, class, &classes[class]),
-                    &curvatures,
-                ) {
-                    break;
-                }
-            }
-            let needed = (merit(sample.sums(None)) + MIN_TEST_GAIN).max(0.0);
-            let columns = self.columns_to_try(&tests, dice).into_iter();
-            match (sample.len() >= MIN_SAMPLE).then_some(columns) {
-                Some(columns) => match sample.best_test(simd, columns, |_, _, sums| merit(sums)) {
-                    Some((merit, test)) if merit > needed => tests = extend(&tests, test),
-                    _ => break,
-                },
-                None => break,
-            }
-        }
-        tests
-    }
-
     /// All columns or, of many, those that a rule has and some at random.
     fn columns_to_try(&self, tests: &[Test], dice: &mut Dice) -> Vec<(usize, Kind)> {
         let count = self.kinds.len();
@@ -337,84 +227,6 @@ impl Ensemble {
         columns.dedup();
         columns.into_iter().map(|column| (column, self.kinds[column])).collect()
     }
-}
-
-/// What a rule does to one class.
-struct Influence {
-    /// Takes its present weight out of the odds.
-    undoing: f32,
-    /// The weight that a revision hopes for, and its factor on the odds.
-    hoped: f32,
-    hoped_odds: f32,
-}
-
-impl Influence {
-    #[inline(always)]
-    fn of(weight: f32) -> Self {
-        let hoped_odds = odds(OPTIMISM * weight);
-        Self { undoing: odds(-weight), hoped: ln_f32(hoped_odds), hoped_odds }
-    }
-}
-
-/// How much greater each row's log-likelihood is with a rule than without. The probabilities of
-/// the rows that are `covered` count it in already.
-#[inline(always)]
-fn effects<S: Simd>(
-    simd: S,
-    block: &Kept,
-    classes: &[Rows<f32>],
-    covered: Cover,
-    influences: &[Influence],
-) -> Rows<f32> {
-    let (mut effects, mut ratios) = ([0.0; BLOCK_ROWS], [0.0; BLOCK_ROWS]);
-    for run in 0..RUNS {
-        let (mut without, mut with) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 0.0));
-        for (probabilities, influence) in classes.iter().zip(influences) {
-            let present = load(simd, probabilities, run);
-            let undone = covered.mask(simd, run).select(present * influence.undoing, present);
-            (without, with) = (without + undone, with + undone * influence.hoped_odds);
-        }
-        store(with / without, &mut ratios, run);
-    }
-    for (class, influence) in influences.iter().enumerate() {
-        for (effect, &label) in effects.iter_mut().zip(block.labels()) {
-            *effect += if label == class as u8 { influence.hoped } else { 0.0 };
-        }
-    }
-    for (effect, ratio) in effects.iter_mut().zip(ratios) {
-        *effect -= ln_f32(ratio);
-    }
-    effects
-}
-
-/// The rule with its first weights, and its gain over the whole window, if that is enough.
-#[inline(always)]
-fn worthwhile<S: Simd>(simd: S, scored: &Scored<'_>, tests: Vec<Test>) -> Option<(Proposal, f32)> {
-    let (classes, zero) = (scored.blocks.first()?.1.len(), f32x16::splat(simd, 0.0));
-    let (mut gradients, mut squares, mut rows) = (vec![0.0; classes], zero, 0);
-    for (block, classes) in &scored.blocks {
-        let covered = Cover::of(simd, block, &tests);
-        for (class, probabilities) in classes.iter().enumerate() {
-            let (errors, mut sums) = (errors(block, class, probabilities), zero);
-            for run in 0..RUNS {
-                let (is_covered, probabilities) =
-                    (covered.mask(simd, run), load(simd, probabilities, run));
-                sums += is_covered.select(load(simd, &errors, run), zero);
-                squares += is_covered.select(probabilities * probabilities, zero);
-            }
-            gradients[class] += total(&sums.to_array());
-        }
-        rows += covered.count();
-    }
-    let curvature = RIDGE + rows as f32 - total(&squares.to_array());
-    let gain = gradients.iter().map(|gradient| gradient * gradient).sum::<f32>() / curvature;
-    let weight = |gradient: &f32| {
-        (FIRST_STEP * gradient / curvature).clamp(-MAX_FIRST_WEIGHT, MAX_FIRST_WEIGHT)
-    };
-    let coverage = f64::from(rows) / (scored.blocks.len() * BLOCK_ROWS) as f64;
-    (gain >= MIN_SEED_GAIN).then(|| {
-        (Proposal { tests, weights: gradients.iter().map(weight).collect(), coverage }, gain)
-    })
 }
 
 /// Choices that look random, and depend only on how many rows have been learned.

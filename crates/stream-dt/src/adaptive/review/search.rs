@@ -8,7 +8,7 @@ use super::window::{Kept, Rows, total};
 use crate::adaptive::bins::BLOCK_ROWS;
 use crate::condition::{Comparison, Test};
 
-const MAX_ROWS: usize = 512;
+const MAX_ROWS: usize = 1024;
 /// The last block may overshoot.
 const ROOM: usize = MAX_ROWS + BLOCK_ROWS;
 /// The cells of so many evenly spaced rows are a column's candidate values.

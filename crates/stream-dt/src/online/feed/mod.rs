@@ -170,6 +170,18 @@ impl Feed {
         (answers, outcome)
     }
 
+    /// Completes rows as [`steps`](Self::steps) does, for a caller that tests and learns them itself.
+    pub fn join(&mut self, model: &mut impl Live, table: &Table) -> Result<Table, Error> {
+        let Some(mut waiting) = model.intake_mut().waiting.take() else { return Ok(table.clone()) };
+        let joined = waiting.complete(model, table).map(|completion| {
+            let rows = completion.table.clone();
+            self.orphans += waiting.commit(completion, table.row_count());
+            rows
+        });
+        model.intake_mut().waiting = Some(waiting);
+        Ok(joined?)
+    }
+
     /// How many labelled rows were skipped, since the model had learned them.
     pub fn skipped(&self) -> u64 {
         self.skipped
