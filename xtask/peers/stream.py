@@ -40,6 +40,7 @@ MOA = {
     "moa-efdt": "trees.EFDT",
     "moa-arf": "meta.AdaptiveRandomForest -s 10",
     "moa-arf100": "meta.AdaptiveRandomForest",
+    "moa-srp": "meta.StreamingRandomPatches -s 10",
 }
 RIVER = ("river-ht", "river-hat", "river-efdt", "river-arf")
 BASELINES = ("no-change", "majority")

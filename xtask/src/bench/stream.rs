@@ -1,4 +1,4 @@
-//! `stream-dt` beside MOA's Hoeffding tree and scikit-learn's entropy tree.
+//! `stream-dt` beside MOA's Hoeffding tree and its best ensemble, and beside scikit-learn's entropy tree.
 
 use anyhow::Result;
 use stream_dt::metrics::{Metric, Quality};
@@ -10,16 +10,25 @@ use crate::timing::best_of;
 
 pub(super) fn compare(given: &[Dataset]) -> Result<Vec<Comparison>> {
     let mut streams = Comparison::new("Test, then train, row by row", "Accuracy");
+    let mut ensembles = Comparison::new("The same, beside an ensemble of ten trees", "Accuracy");
     for dataset in Dataset::or_committed(given, &STREAMS) {
-        let (ours, peers) = (row_by_row(&dataset)?, script(&dataset, "moa-ht")?.run()?);
-        streams.add_results(dataset.name(), ours, &peers, ["accuracy", "seconds"])?;
+        let ours = row_by_row(&dataset)?;
+        for (comparison, peer) in [(&mut streams, "moa-ht"), (&mut ensembles, "moa-srp")] {
+            let peers = script(&dataset, peer)?.run()?;
+            comparison.add_results(
+                dataset.name(),
+                ours.clone(),
+                &peers,
+                ["accuracy", "seconds"],
+            )?;
+        }
     }
     let mut trees = Comparison::new("Fitting a tree to the number columns", "Training accuracy");
     for dataset in Dataset::or_committed(given, &["stream/covertype.csv.gz:cover"]) {
         let (ours, peers) = (tree(&dataset)?, script(&dataset, "sklearn-tree")?.run()?);
         trees.add_results(dataset.name(), ours, &peers, ["accuracy", "seconds"])?;
     }
-    Ok(vec![streams, trees])
+    Ok(vec![streams, ensembles, trees])
 }
 
 fn script(dataset: &Dataset, peer: &str) -> Result<Script> {
