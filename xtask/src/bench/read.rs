@@ -57,7 +57,8 @@ pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
         }
         Ok(comparison)
     };
-    [("CSV", 1), ("CSV", 2), ("Parquet", 1), ("Parquet", 2)].into_iter().map(compare).collect()
+    let formats = ["CSV"].into_iter().chain(cfg!(feature = "parquet").then_some("Parquet"));
+    formats.flat_map(|format| [(format, 1), (format, 2)]).map(compare).collect()
 }
 
 fn generate(&(name, width, cell): &Shape) -> Result<Dataset> {

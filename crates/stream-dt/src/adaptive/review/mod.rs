@@ -27,7 +27,7 @@ use self::window::{Rows, Scored, load, store};
 use super::bins::BLOCK_ROWS;
 use super::ensemble::Ensemble;
 use super::propose::Proposal;
-use super::weights::{FAST, MEDIUM, STEADY, Sets};
+use super::weights::{STEADY, Sets};
 use crate::condition::Test;
 use crate::online::Vocabulary;
 
@@ -80,8 +80,8 @@ impl Reviews {
 
     /// Whether the steady weights have lately done as well as any.
     fn is_steady(&self) -> bool {
-        let rival = self.losses[MEDIUM].min(self.losses[FAST]);
-        self.window.len() >= MIN_BLOCKS && self.losses[STEADY] <= rival
+        let is_best = self.losses.iter().all(|&rival| self.losses[STEADY] <= rival);
+        self.window.len() >= MIN_BLOCKS && is_best
     }
 
     /// Whether reviews, and not single blocks, should decide the rules.
