@@ -33,7 +33,9 @@ public class MoaDriver {
     for (Classifier tree : trees)
       ((moa.classifiers.AbstractClassifier) tree).getModelDescription(text, 0);
     long leaves = text.toString().lines().filter(l -> l.trim().startsWith("Leaf ")).count();
-    System.out.println(correct + " " + best + " " + leaves + " "
-        + SerializeUtils.measureObjectByteSize(model));
+    // The members of this ensemble cannot be serialized.
+    long bytes = model instanceof moa.classifiers.meta.StreamingRandomPatches
+        ? 0 : SerializeUtils.measureObjectByteSize(model);
+    System.out.println(correct + " " + best + " " + leaves + " " + bytes);
   }
 }

@@ -138,7 +138,7 @@ def run_moa(peer: str, stream: Stream, repeats: int) -> Result:
     if done.returncode:
         raise RuntimeError(done.stderr.strip()[:300])
     correct, nanoseconds, leaves, size = map(int, done.stdout.split()[-4:])
-    return Result(correct, nanoseconds / 1e9, leaves or None, size)
+    return Result(correct, nanoseconds / 1e9, leaves or None, size or None)
 
 
 def run_tree(stream: Stream) -> Result:
