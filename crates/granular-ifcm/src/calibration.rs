@@ -6,43 +6,51 @@ use core_data::metrics::Intervals;
 use crate::Error;
 use crate::trials::Trial;
 
-/// An uncalibrated model.
-pub(crate) trait Estimator: Send + Sync {
-    fn estimate(&self, cells: &[f64]) -> Estimate;
+/// The ratio of two interval scores that a few hundred rows can tell from chance.
+const CLEARLY_BETTER: f64 = 0.95;
 
-    /// What its answers keep to.
-    fn bounds(&self) -> Support {
-        Support::default()
-    }
+/// The calibration of the scheme of trials that needs the widest intervals.
+pub(crate) struct Hardest {
+    pub(crate) calibration: Calibration,
+    pub(crate) scheme: usize,
+    /// The interval score that it gives each scheme.
+    scores: Vec<f64>,
 }
 
-/// By the scheme of trials that needs the widest intervals, which is returned too.
-pub(crate) fn by_hardest<M: Estimator>(
-    schemes: &[Vec<Trial<M>>],
-    coverage: f64,
-) -> (Calibration, &[Trial<M>]) {
-    let calibrate = |trials: &[Trial<M>]| {
-        let rows = trials.iter().flat_map(|Trial { model, inputs, targets }| {
-            let estimates = inputs.map_rows(|| (), |(), row| model.estimate(row));
-            estimates.into_iter().zip(targets.iter().copied())
-        });
-        Calibration::of(rows, trials[0].model.bounds(), coverage)
-    };
-    let each = schemes.iter().map(|trials| (calibrate(trials), &trials[..]));
-    each.max_by(|a, b| a.0.stretch().total_cmp(&b.0.stretch())).expect("there is always a scheme")
-}
-
-/// The interval score that a calibration gives the trials' rows.
-pub(crate) fn interval_score<M: Estimator>(calibration: &Calibration, trials: &[Trial<M>]) -> f64 {
-    let (stretch, mut all) = (calibration.stretch(), Intervals::default());
-    for Trial { model, inputs, targets } in trials {
-        let interval =
-            |row: &[f64]| model.estimate(row).stretched(stretch).interval(&model.bounds());
-        for (one, &actual) in inputs.map_rows(|| (), |(), row| interval(row)).iter().zip(targets) {
-            all.add(actual, one.lower, one.upper);
-        }
+impl Hardest {
+    /// `shape` may change each estimate first.
+    pub(crate) fn of(
+        schemes: &[Vec<Trial>],
+        bounds: Support,
+        coverage: f64,
+        shape: impl Fn(Estimate) -> Estimate,
+    ) -> Self {
+        let rows = |scheme: usize| {
+            let each =
+                schemes[scheme].iter().flat_map(|trial| trial.estimates.iter().zip(&trial.targets));
+            each.map(|(&estimate, &actual)| (shape(estimate), actual))
+        };
+        let each = (0..schemes.len())
+            .map(|scheme| (scheme, Calibration::of(rows(scheme), bounds, coverage)));
+        let (scheme, calibration) = each
+            .max_by(|a, b| a.1.stretch().total_cmp(&b.1.stretch()))
+            .expect("there is always a scheme");
+        let stretch = calibration.stretch();
+        let score = |scheme: usize| {
+            let mut all = Intervals::default();
+            for (estimate, actual) in rows(scheme) {
+                let interval = estimate.stretched(stretch).interval(&bounds);
+                all.add(actual, interval.lower, interval.upper);
+            }
+            all.interval_score(coverage)
+        };
+        Self { scores: (0..schemes.len()).map(score).collect(), scheme, calibration }
     }
-    all.interval_score(calibration.coverage())
+
+    /// Whether its intervals serve any scheme clearly better than those of another.
+    pub(crate) fn beats(&self, other: &Self) -> bool {
+        self.scores.iter().zip(&other.scores).any(|(own, other)| *own < CLEARLY_BETTER * other)
+    }
 }
 
 pub(crate) fn set_coverage(calibration: &mut Calibration, coverage: f64) -> Result<(), Error> {

@@ -3,6 +3,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use core_data::internal::Estimate;
 use core_data::internal::numeric::random::{sample, seeded, sub_seed};
 use core_data::splits::Fold;
 use core_data::{DataError, Dependence, Progress, Table, Training};
@@ -23,30 +24,23 @@ const NEGLIGIBLE_SHARE: f64 = 0.08;
 /// A trial that is thrown away learns from at most this many rows.
 const MAX_TRIAL_ROWS: usize = 32_000;
 
-/// A model, and rows that are new to it.
-pub(crate) struct Trial<M> {
-    pub(crate) model: M,
+/// An uncalibrated model.
+pub(crate) trait Estimator: Send + Sync {
+    fn estimate(&self, cells: &[f64]) -> Estimate;
+}
+
+/// Some rows, as answered by a fit that they were new to.
+#[derive(Clone)]
+pub(crate) struct Trial {
     pub(crate) inputs: Table,
+    pub(crate) estimates: Vec<Estimate>,
     pub(crate) targets: Vec<f64>,
 }
 
 /// The model to keep, and the trials of each way in which rows can be new: by group, or by time.
 pub(crate) struct Fits<M> {
     pub(crate) model: M,
-    pub(crate) schemes: Vec<Vec<Trial<M>>>,
-}
-
-impl<M> Fits<M> {
-    /// With each model changed in the same way.
-    pub(crate) fn map(&self, change: impl Fn(&M) -> M) -> Self {
-        let trial = |Trial { model, inputs, targets }: &Trial<M>| Trial {
-            model: change(model),
-            inputs: inputs.clone(),
-            targets: targets.clone(),
-        };
-        let schemes = self.schemes.iter().map(|trials| trials.iter().map(trial).collect());
-        Self { model: change(&self.model), schemes: schemes.collect() }
-    }
+    pub(crate) schemes: Vec<Vec<Trial>>,
 }
 
 /// How much a learner asks of its trials.
@@ -61,7 +55,7 @@ pub(crate) struct Plan {
 impl Plan {
     /// Runs `fit` for each trial and then for the model. It gets some rows of `training`, perhaps an
     /// earlier fit on a random most of them to go on from, and a seed.
-    pub(crate) fn run<M: Clone + Send + Sync>(
+    pub(crate) fn run<M: Estimator>(
         &self,
         training: &Training,
         dependence: &Dependence,
@@ -81,17 +75,19 @@ impl Plan {
             progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / (folds.len() + 1) as f64)?;
             let test = some_of(test, AMPLE_HELD_OUT.max(self.needed), seed);
             let targets = test.iter().map(|&row| targets[row]).collect();
-            Ok(Trial { model, inputs: training.inputs.take_rows(&test)?, targets })
+            let inputs = training.inputs.take_rows(&test)?;
+            let estimates = inputs.map_rows(|| (), |(), row| model.estimate(row));
+            Ok((model, Trial { inputs, estimates, targets }))
         };
-        let trials: Vec<Trial<M>> =
+        let (mut models, trials): (Vec<M>, Vec<Trial>) =
             folds.par_iter().enumerate().map(run).collect::<Result<_, Error>>()?;
         let model = if is_kept {
-            trials[0].model.clone()
+            models.swap_remove(0)
         } else {
             // A fit on the past, or on a sample, may lack a whole part of the inputs' range.
             let is_like_the_whole = !dependence.has_time() && rows <= max_rows;
             let all = sample(rows, self.max_rows, &mut seeded(self.seed));
-            fit(&all, is_like_the_whole.then_some(&trials[0].model), sub_seed(self.seed, 0))?
+            fit(&all, is_like_the_whole.then_some(&models[0]), sub_seed(self.seed, 0))?
         };
         progress(1.0)?;
         let mut trials = trials.into_iter();

@@ -7,7 +7,7 @@ mod predictor;
 
 use std::ops::RangeInclusive;
 
-use core_data::internal::Calibration;
+use core_data::internal::{Calibration, Support};
 use core_data::{DataError, Learner, Progress, Table, Target, Training};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use self::fitting::{Method, Prepared};
 pub use self::model::{GranuleRule, IfcmModel};
 pub use self::performance::{Performance, Trial};
-use crate::calibration;
+use crate::calibration::Hardest;
 use crate::columns::Columns;
 use crate::fuzzy::Alternation;
 use crate::trials::Plan;
@@ -191,7 +191,8 @@ impl Learner for Ifcm {
                 };
                 let plan = Plan { needed, max_rows: usize::MAX, seed: self.seed };
                 let fits = plan.run(&training, &training.dependence(), fit_rows, progress)?;
-                (fits.model, Some(calibration::by_hardest(&fits.schemes, coverage).0))
+                let hardest = Hardest::of(&fits.schemes, Support::default(), coverage, |own| own);
+                (fits.model, Some(hardest.calibration))
             }
             None => (fit(&training.inputs, targets, self.seed)?, None),
         };

@@ -12,9 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Performance;
 use super::predictor::{self, Predictor};
-use crate::calibration::{self, Estimator};
+use crate::calibration;
 use crate::columns::Columns;
 use crate::explanation::signed;
+use crate::trials::Estimator;
 use crate::{Error, Explanation, Firing, Granule, Interval, Term};
 
 /// A fitted [`Ifcm`](super::Ifcm).

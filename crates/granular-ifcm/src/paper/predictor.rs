@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::Granule;
-use crate::calibration::Estimator;
 use crate::columns::are_moderate;
 use crate::feature::Feature;
 use crate::fuzzy::{Precision, affinities, check_fuzzifier};
+use crate::trials::Estimator;
 
 /// Scaled inputs are cut off here, so that nothing overflows.
 const MAX_SCALED_TARGET: f64 = 1e30;

@@ -19,8 +19,8 @@ use super::tidy::{Axis, drop_traces, tidy};
 use super::tuning::{Effort, Stage, tune};
 use super::width::Widening;
 use crate::Error;
-use crate::calibration::Estimator;
 use crate::feature::{Encoding, Feature};
+use crate::trials::Estimator;
 
 const MAX_FEATURES: usize = 10_000;
 /// This many rows seed the rules, and show which of them fire.
@@ -46,21 +46,9 @@ pub(super) struct Fitted {
     unexplained: f64,
 }
 
-impl Fitted {
-    /// With intervals that reach this far for every row.
-    pub(super) fn evened(&self, reach: f64) -> Self {
-        let predictor = Predictor::new(self.predictor.state.clone().evened(reach));
-        Self { predictor, smoothings: Vec::new(), ..*self }
-    }
-}
-
 impl Estimator for Fitted {
     fn estimate(&self, cells: &[f64]) -> Estimate {
         self.predictor.estimate(cells)
-    }
-
-    fn bounds(&self) -> Support {
-        self.predictor.state.bounds
     }
 }
 

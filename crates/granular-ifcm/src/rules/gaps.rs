@@ -14,8 +14,7 @@ use core_data::{Field, Kind, Schema};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::fitting::Fitted;
-use crate::calibration::Estimator;
+use super::predictor::Predictor;
 use crate::columns::are_moderate;
 use crate::trials::Trial;
 
@@ -78,21 +77,21 @@ struct Probe {
 }
 
 impl Probe {
-    fn new(kept: &Fitted, Trial { model, inputs, targets }: &Trial<Fitted>, row: usize) -> Self {
+    fn new(kept: &Predictor, Trial { inputs, estimates, targets }: &Trial, row: usize) -> Self {
         let mut cells = vec![0.0; inputs.columns().len()];
         inputs.copy_row(row, &mut cells);
         let (prediction, error) =
-            (kept.estimate(&cells).centre, targets[row] - model.estimate(&cells).centre);
-        Self { cells, prediction, actual: kept.bounds().clamp(prediction + error) }
+            (kept.estimate(&cells).centre, targets[row] - estimates[row].centre);
+        Self { cells, prediction, actual: kept.state.bounds.clamp(prediction + error) }
     }
 }
 
 impl Gaps {
     /// Measures these columns, of which the strongest come first.
     pub(super) fn measure(
-        model: &Fitted,
+        model: &Predictor,
         columns: &[usize],
-        trials: &[Trial<Fitted>],
+        trials: &[Trial],
         calibration: &Calibration,
     ) -> Self {
         let held_out: usize = trials.iter().map(|trial| trial.targets.len()).sum();
@@ -189,8 +188,8 @@ impl Blanked {
     }
 }
 
-fn blank(model: &Fitted, columns: &[usize], probes: &[Probe]) -> Vec<Blanked> {
-    let (mut cells, unit) = (Vec::new(), model.predictor.state.target.spread);
+fn blank(model: &Predictor, columns: &[usize], probes: &[Probe]) -> Vec<Blanked> {
+    let (mut cells, unit) = (Vec::new(), model.state.target.spread);
     let blanked = |probe: &Probe| {
         cells.clone_from(&probe.cells);
         columns.iter().for_each(|&column| cells[column] = f64::NAN);

@@ -31,7 +31,7 @@ mod tidy;
 mod tuning;
 mod width;
 
-use core_data::internal::{Calibration, NumberTarget, Support};
+use core_data::internal::{Calibration, Estimate, NumberTarget, Support};
 use core_data::{Learner, Progress, Table, Target, Training};
 use serde::{Deserialize, Serialize};
 
@@ -42,16 +42,14 @@ use self::gaps::Gaps;
 pub use self::model::GranularModel;
 use self::predictor::Predictor;
 use crate::Error;
-use crate::calibration;
+use crate::calibration::Hardest;
 use crate::columns::Columns;
 use crate::feature::MIN_GAPS;
-use crate::trials::{Fits, Plan};
+use crate::trials::{Plan, Trial};
 
 /// More rows than this would hardly improve 16 rules, so a sample is fitted on.
 const MAX_ROWS: usize = 256_000;
 const MAX_CELLS: usize = 50_000_000;
-/// The ratio of two interval scores that a few hundred rows can tell from chance.
-const CLEARLY_BETTER: f64 = 0.95;
 
 /// Readable fuzzy rules with calibrated prediction intervals.
 ///
@@ -149,16 +147,15 @@ impl Learner for Granular {
             fit,
             progress,
         )?;
-        let fits = with_best_widths(fits, target.spread, self.coverage);
-        let (calibration, trials) = calibration::by_hardest(&fits.schemes, self.coverage);
+        let (predictor, Hardest { calibration, scheme, .. }) =
+            calibrate(fits.model.predictor, &fits.schemes, target.spread, self.coverage);
 
-        let (predictor, averages) =
-            (&fits.model.predictor, Averages::of(&fits.model.predictor, inputs));
-        let mut used = strongest_first(predictor, &averages);
+        let averages = Averages::of(&predictor, inputs);
+        let mut used = strongest_first(&predictor, &averages);
         columns.domain = columns.domain.only(|column| used.contains(&column));
         used.retain(|&column| inputs.columns()[column].missing_count() < MIN_GAPS);
-        let gaps = Gaps::measure(&fits.model, &used, trials, &calibration);
-        let (predictor, averages) = (fits.model.predictor.state, Some(averages));
+        let gaps = Gaps::measure(&predictor, &used, &fits.schemes[scheme], &calibration);
+        let (predictor, averages) = (predictor.state, Some(averages));
         Ok(GranularModel::from_state(model::State {
             columns,
             predictor,
@@ -170,19 +167,25 @@ impl Learner for Granular {
 }
 
 /// Widths that were learned from the training rows' errors may say nothing of new rows': those of a
-/// later time, say. If one width for all serves some scheme of trials clearly better, the fits get that.
-fn with_best_widths(shaped: Fits<Fitted>, spread: f64, coverage: f64) -> Fits<Fitted> {
-    let scores = |Fits { schemes, .. }: &Fits<Fitted>| -> Vec<f64> {
-        let calibration = calibration::by_hardest(schemes, coverage).0;
-        schemes.iter().map(|trials| calibration::interval_score(&calibration, trials)).collect()
-    };
-    let is_better = |even: &Fits<Fitted>| {
-        scores(even)
-            .into_iter()
-            .zip(scores(&shaped))
-            .any(|(even, shaped)| even < CLEARLY_BETTER * shaped)
-    };
-    (spread > 0.0).then(|| shaped.map(|fit| fit.evened(spread))).filter(is_better).unwrap_or(shaped)
+/// later time, say. If one width for all serves the trials clearly better, the predictor gets that.
+fn calibrate(
+    shaped: Predictor,
+    schemes: &[Vec<Trial>],
+    spread: f64,
+    coverage: f64,
+) -> (Predictor, Hardest) {
+    let bounds = shaped.state.bounds;
+    let own = Hardest::of(schemes, bounds, coverage, |own| own);
+    let even = Hardest::of(schemes, bounds, coverage, |own| Estimate {
+        below: spread,
+        above: spread,
+        ..own
+    });
+    if spread > 0.0 && even.beats(&own) {
+        (Predictor::new(shaped.state.evened(spread)), even)
+    } else {
+        (shaped, own)
+    }
 }
 
 /// The columns that a model reads, by the span of their effects.
