@@ -9,6 +9,7 @@ and encoding, and include LightGBM's binning and the tuned tree's search. `auc` 
 unless there are two classes and the test file holds both. `leaves` sums over all trees.
 """
 
+import argparse
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -143,12 +144,17 @@ def score(fit: Callable[[], Model], test: Table, repeats: int) -> Record:
     }
 
 
-def main() -> None:
-    parser = argument_parser(__doc__)
+def located_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argument_parser(description)
     for flag in ("--train", "--test", "--target", "--x", "--y"):
         parser.add_argument(flag, required=True)
-    parser.add_argument("--threads", type=positive, default=1)
     parser.add_argument("--repeats", type=positive, default=1, help="timed runs per peer")
+    return parser
+
+
+def main() -> None:
+    parser = located_parser(__doc__)
+    parser.add_argument("--threads", type=positive, default=1)
     add_peers_option(parser, PEERS)
     args = parser.parse_args()
 

@@ -63,6 +63,7 @@ pub use classification::Probabilities;
 pub use error::{Error, Place};
 pub use interval::Interval;
 pub use message::{Setting, Wording};
+pub use model::UsableRows;
 pub use prelude::*;
 pub use table::{MISSING, UNSEEN, code_of};
 pub use training::Training;

@@ -30,6 +30,15 @@ impl Reply for ControlFlow<()> {
     }
 }
 
+/// The rows of a table that a learner can use, where it must skip some.
+#[derive(Clone, Debug)]
+pub struct UsableRows {
+    /// In rising order.
+    pub rows: Vec<usize>,
+    /// Why the others are skipped.
+    pub note: Note,
+}
+
 /// A method and its parameters.
 pub trait Learner {
     /// What fitting gives.
@@ -43,6 +52,15 @@ pub trait Learner {
     /// The inputs that its options name, which are learned from whatever they look like.
     fn named_columns(&self) -> Vec<&str> {
         Vec::new()
+    }
+
+    /// For a learner that must skip some of a table's rows: the others.
+    fn usable_rows(
+        &self,
+        table: &Table,
+    ) -> Result<Option<UsableRows>, <Self::Model as Model>::Error> {
+        let _ = table;
+        Ok(None)
     }
 
     /// For a learner of places: folds that each hold out whole parts of the map.

@@ -126,7 +126,11 @@ impl CrossValidation {
             None => table.learnable()?.1,
         };
         let target = learner.target().map(|target| table.column(target.name)).transpose()?;
-        let rows = target.map_or_else(|| (0..table.row_count()).collect(), Column::known_rows);
+        let mut rows = target.map_or_else(|| (0..table.row_count()).collect(), Column::known_rows);
+        if let Some(usable) = learner.usable_rows(&table)? {
+            rows.retain(|row| usable.rows.binary_search(row).is_ok());
+            notes.push(usable.note);
+        }
         let labelled =
             if rows.len() == table.row_count() { table.clone() } else { table.take_rows(&rows)? };
         let target = target.map(|target| labelled.column(target.name())).transpose()?;

@@ -18,6 +18,9 @@ impl AnyModel {
             }
             Self::C45(_) | Self::Id3(_) => "its tests' thresholds and its leaves' counts",
             Self::Spatial(_) => "the area of the rows, any layers, and its leaves' counts",
+            Self::NumberSpatial(_) => {
+                "the area of the rows, any layers, its leaves' counts, and the errors of training rows"
+            }
             Self::Granular(_) | Self::Ifcm(_) => {
                 "its rules' centres and the errors of training rows"
             }

@@ -13,6 +13,7 @@
 //   query     a network's answer to a query, as a summary
 //   profile   a table's columns, as a summary
 //   features  answers as GeoJSON points
+//   raster    answers as an ESRI ASCII grid
 //   summary   a result in words and as JSON
 //   error     this crate's error
 
@@ -24,6 +25,7 @@ mod model;
 mod online;
 mod profile;
 mod query;
+mod raster;
 mod report;
 mod scoring;
 mod spec;
@@ -38,6 +40,7 @@ pub use model::{AnyModel, Form};
 pub use online::{Event, Follower, TestThenTrain};
 pub use profile::profile;
 pub use query::query;
+pub use raster::GridWriter;
 pub use spec::Spec;
 pub use summary::Summary;
 pub use {bn_em_hs, cbr_cluster, glassbox_report, granular_ifcm, spatial_dt, stream_dt};

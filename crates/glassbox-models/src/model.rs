@@ -13,7 +13,7 @@ use core_data::{
 use granular_ifcm::{FcmModel, GranularModel, IfcmModel};
 use rayon::prelude::*;
 use serde::Serialize;
-use spatial_dt::{Coordinates, Id3Model, SpatialModel};
+use spatial_dt::{Coordinates, Id3Model, Map, NumberSpatialModel, SpatialModel};
 use stream_dt::{C45Model, NumberStreamModel, SdtModel, StreamModel};
 
 use crate::error::{Error, Result};
@@ -45,6 +45,8 @@ pub enum AnyModel {
     Fcm(FcmModel),
     /// A tree with tests on place.
     Spatial(SpatialModel),
+    /// The same for a number, with kriging.
+    NumberSpatial(NumberSpatialModel),
     /// One of the paper's spatial trees.
     Id3(Id3Model),
     /// A network of mixtures.
@@ -58,7 +60,7 @@ pub enum AnyModel {
 /// Evaluates `$work` with the model inside.
 macro_rules! with_model {
     ($any:expr, |$model:ident| $work:expr) => {
-        with_model!($any, $model, $work, Cbr CbrRegression Stream NumberStream Sdt C45 Granular Ifcm Fcm Spatial Id3 BayesNet EmHs Gmm)
+        with_model!($any, $model, $work, Cbr CbrRegression Stream NumberStream Sdt C45 Granular Ifcm Fcm Spatial NumberSpatial Id3 BayesNet EmHs Gmm)
     };
     ($any:expr, $model:ident, $work:expr, $($variant:ident)*) => {
         match $any {
@@ -117,6 +119,7 @@ impl AnyModel {
             IfcmModel::KIND => Self::Ifcm(file.model()?),
             FcmModel::KIND => Self::Fcm(file.model()?),
             SpatialModel::KIND => Self::Spatial(file.model()?),
+            NumberSpatialModel::KIND => Self::NumberSpatial(file.model()?),
             Id3Model::KIND => Self::Id3(file.model()?),
             BayesNetModel::KIND => Self::BayesNet(file.model()?),
             EmHsModel::KIND => Self::EmHs(file.model()?),
@@ -269,6 +272,7 @@ impl AnyModel {
         match self {
             Self::Granular(model) => Ok(model.set_coverage(coverage)?),
             Self::Ifcm(model) => Ok(model.set_coverage(coverage)?),
+            Self::NumberSpatial(model) => Ok(model.set_coverage(coverage)?),
             _ => Err(self.lacks(Remedy::option("coverage"))),
         }
     }
@@ -292,7 +296,16 @@ impl AnyModel {
 
     /// The columns that locate a row, if it reads any.
     pub fn coordinates(&self) -> Option<Coordinates> {
-        if let Self::Spatial(model) = self { Some(model.coordinates()) } else { None }
+        self.map().map(Map::coordinates)
+    }
+
+    /// What it knows of the map, if it reads places.
+    pub fn map(&self) -> Option<Map<'_>> {
+        match self {
+            Self::Spatial(model) => Some(model.map()),
+            Self::NumberSpatial(model) => Some(model.map()),
+            _ => None,
+        }
     }
 
     /// The network inside, for queries, samples and imputation.

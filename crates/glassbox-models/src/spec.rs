@@ -47,6 +47,9 @@ pub enum Spec {
     /// A tree with tests on place.
     #[serde(rename = "spatial")]
     Spatial(Spatial),
+    /// The same for a number, with kriging.
+    #[serde(rename = "spatial/regression")]
+    NumberSpatial(Spatial<f64>),
     /// The paper's spatial trees.
     #[serde(rename = "spatial/id3")]
     Id3(Id3),
@@ -64,7 +67,7 @@ pub enum Spec {
 /// Evaluates `$work` with the learner inside, and `$wrap` as the constructor of its [`AnyModel`].
 macro_rules! with_learner {
     ($spec:expr, |$learner:ident, $wrap:pat_param| $work:expr) => {
-        with_learner!($spec, $learner, $wrap, $work, Cbr CbrRegression Stream NumberStream Sdt C45 Granular Ifcm Fcm Spatial Id3 BayesNet EmHs Gmm)
+        with_learner!($spec, $learner, $wrap, $work, Cbr CbrRegression Stream NumberStream Sdt C45 Granular Ifcm Fcm Spatial NumberSpatial Id3 BayesNet EmHs Gmm)
     };
     ($spec:expr, $learner:ident, $wrap:pat_param, $work:expr, $($variant:ident)*) => {
         match $spec {

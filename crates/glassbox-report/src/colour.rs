@@ -10,6 +10,10 @@ const SERIES: [&str; 14] = [
     "#332288", "#999933", "#882255", "#44aa99", "#aa4499", "#999999",
 ];
 
+/// From blue through grey to red, after Cynthia Brewer's scheme.
+pub(crate) const DIVERGING: [&str; 7] =
+    ["#2166ac", "#4393c3", "#92c5de", "#d9d9d9", "#f4a582", "#d6604d", "#b2182b"];
+
 pub(crate) fn series(index: usize) -> &'static str {
     SERIES[index % SERIES.len()]
 }

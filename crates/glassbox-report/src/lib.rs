@@ -25,7 +25,7 @@ mod page;
 mod text;
 
 pub use bar_chart::BarChart;
-pub use chart::Chart;
+pub use chart::{Chart, Shading};
 pub use diagram::Diagram;
 pub use figure::Figure;
 pub use heat_map::HeatMap;

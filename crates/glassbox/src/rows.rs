@@ -103,7 +103,7 @@ impl Rows {
         let kind = path.and_then(FileKind::for_rows).unwrap_or(plain);
         let is_misleading = |path: &Path| {
             let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-            kind == FileKind::GeoJson
+            matches!(kind, FileKind::GeoJson | FileKind::Grid)
                 || ["arff", "gz", "tsv", "xls", "xlsx", "zip"]
                     .iter()
                     .any(|other| extension == *other)

@@ -11,7 +11,8 @@ use crate::{Coordinates, Error};
 const SIDE: usize = 8;
 
 /// Folds that test whole blocks of the map, and so show how a model does away from its training
-/// rows. Each row is tested once, no fold is empty, and rows at one place stay together.
+/// rows. Each row is tested once, no fold is empty, and rows at one place stay together. A row
+/// that lacks a coordinate is in no fold.
 ///
 /// The bounding box is cut into 8 by 8 cells, and cell (i, j) goes to fold (i + 2j) mod `folds`.
 /// If that would leave a fold empty or with most of the rows, blocks hold equally many places.
@@ -20,14 +21,16 @@ pub fn blocked_folds(
     coordinates: &Coordinates,
     folds: usize,
 ) -> Result<Vec<Fold>, Error> {
-    let rows = table.row_count();
     core_data::Error::check_parameter(
         (2..=1000).contains(&folds),
         "folds",
         folds,
         "from 2 to 1000",
     )?;
-    let mut points = coordinates.read(table)?;
+    let placed = coordinates.read(table)?.into_iter().enumerate();
+    let (placed, mut points): (Vec<usize>, Vec<Point>) =
+        placed.filter(|(_, point)| point.iter().all(|value| !value.is_nan())).unzip();
+    let rows = points.len();
     // Across the antimeridian or round a pole, a box of degrees is not where the points are.
     if Bounds::around(points.iter().copied()).sides()[0] > 180.0 {
         Frame::fit(coordinates.are_degrees(), &mut points);
@@ -41,7 +44,12 @@ pub fn blocked_folds(
             table.place().error(format_args!("{folds} blocked folds cannot be made from {places}"))
         })?;
     }
-    Ok((0..folds).map(|fold| splits::split(rows, |row| assigned[row] == fold)).collect())
+    let fold = |fold: usize| {
+        let mut fold = splits::split(rows, |row| assigned[row] == fold);
+        fold.train.iter_mut().chain(&mut fold.test).for_each(|row| *row = placed[*row]);
+        fold
+    };
+    Ok((0..folds).map(fold).collect())
 }
 
 fn on_grid(points: &[Point], folds: usize) -> Vec<usize> {

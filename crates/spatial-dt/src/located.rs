@@ -1,7 +1,7 @@
 //! Which columns hold a row's place, and a table made ready to learn from with them.
 
-use core_data::text::{number, quoted};
-use core_data::{Error, Field, Message, Note, Remedy, Table, Training};
+use core_data::text::{count, number, quoted};
+use core_data::{Error, Field, Message, Note, Remedy, Table, Target, Training, UsableRows};
 use serde::{Deserialize, Serialize};
 
 use crate::map::{Frame, Point};
@@ -42,7 +42,7 @@ impl Coordinates {
         self.names.iter().zip(prefixes).all(|(name, start)| name.to_lowercase().starts_with(start))
     }
 
-    /// Every row's coordinates, checked.
+    /// Every row's coordinates, checked. A missing one is NaN.
     pub(crate) fn read(&self, table: &Table) -> Result<Vec<Point>, Error> {
         let [east, north] = self.names();
         if self.are_degrees && self.are_named(["lat", "lon"]) {
@@ -55,17 +55,28 @@ impl Coordinates {
         let ys = table.column_as(&Field::number(north))?;
         let check = |row| {
             let given = [xs.encoded(row), ys.encoded(row)];
-            let fault = match given.iter().position(|value| value.is_nan()) {
-                Some(axis) => {
-                    Some((axis, "the coordinate is missing; fill it in or remove the row".into()))
-                }
-                None => Frame::fault(self.are_degrees, given),
-            };
-            fault.map_or(Ok(given), |(axis, problem)| {
+            Frame::fault(self.are_degrees, given).map_or(Ok(given), |(axis, problem)| {
                 Err(table.error_at(row, &self.names[axis], problem))
             })
         };
         (0..table.row_count()).map(check).collect()
+    }
+
+    /// If some rows lack a coordinate: the others, and a note that counts them.
+    pub(crate) fn usable_rows(&self, table: &Table) -> Result<Option<UsableRows>, Error> {
+        let [xs, ys] = self.names().map(|name| table.column_as(&Field::number(name)));
+        let (axes, all) = ([xs?, ys?], table.row_count());
+        if axes.iter().all(|axis| axis.missing_count() == 0) {
+            return Ok(None);
+        }
+        let is_known = |&row: &usize| axes.iter().all(|axis| !axis.encoded(row).is_nan());
+        let rows: Vec<usize> = (0..all).filter(is_known).collect();
+        if rows.is_empty() {
+            let emptier = &axes[usize::from(axes[1].missing_count() > axes[0].missing_count())];
+            return Err(table.place().column(emptier.name()).error("no row has both coordinates"));
+        }
+        let note = format!("skipped {} with a missing coordinate", count(all - rows.len(), "row"));
+        Ok(Some(UsableRows { rows, note: Note::remark(note) }))
     }
 }
 
@@ -81,7 +92,7 @@ pub(crate) struct Located {
 impl Located {
     pub(crate) fn new(
         table: &Table,
-        target: &str,
+        Target { name: target, task }: Target<'_>,
         coordinates: &Coordinates,
     ) -> Result<Self, Error> {
         let [east, north] = coordinates.names();
@@ -100,14 +111,17 @@ impl Located {
         let revive = |table: Table, name| table.with(table.column_as(&Field::number(name))?);
         let table =
             [east, north].into_iter().try_fold(table.clone(), revive)?.include([east, north])?;
-        let mut training = Training::classes(&table, target)?;
+        let (table, skipped) = match coordinates.usable_rows(&table)? {
+            Some(UsableRows { rows, note }) => {
+                (table.screened_for(Some(target)).take_rows(&rows)?, Some(note))
+            }
+            None => (table, None),
+        };
+        let mut training = Training::of(&table, Target { name: target, task })?;
+        training.notes.extend(skipped);
         let what = format_args!("classes in column {}", quoted(target));
         Error::check_limit(what, training.target.labels().len(), MAX_CLASSES)?;
         let names = || training.inputs.columns().iter().map(|column| column.name());
-        if let Some(empty) = [east, north].into_iter().find(|own| names().all(|name| name != *own))
-        {
-            return Err(table.place().column(empty).error("every coordinate is missing"));
-        }
         let others = names().filter(|name| ![east, north].contains(name));
         training.inputs = training.inputs.select([east, north].into_iter().chain(others))?;
 
@@ -129,8 +143,9 @@ impl Located {
         Ok(Self { training, frame, points })
     }
 
+    /// Under a target of numbers, all rows are of one class.
     pub(crate) fn class_count(&self) -> usize {
-        self.training.target.labels().len()
+        self.training.target.labels().len().max(1)
     }
 
     /// The rows in order of class. Trees split rows stably, so that a class stays one run.

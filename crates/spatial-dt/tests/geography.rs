@@ -1,6 +1,8 @@
 //! Degrees, swapped coordinates and blocked folds.
 
-use spatial_dt::{Coordinates, Learner, Mode, Model, Spatial, Table, blocked_folds};
+use spatial_dt::{
+    Coordinates, CrossValidation, Grid, Learner, Mode, Model, Spatial, Table, blocked_folds,
+};
 
 use crate::{accuracy, located, plane, scattered};
 
@@ -53,10 +55,7 @@ fn coordinates_that_cannot_be_right_are_refused_with_the_cause() {
         swapped.starts_with("row 0, column `y`: -93.6 is not a latitude")
             && swapped.contains("swapped")
     );
-    assert!(
-        refusal(&located(&[[1.0, 1.0], [f64::NAN, 1.0]], ["in", "in"]))
-            .starts_with("row 1, column `x`")
-    );
+    assert!(refusal(&located(&[[f64::NAN, 1.0]], ["in"])).contains("no row has both coordinates"));
 
     let model = Spatial::new("class", degrees())
         .fit(&scattered(200, 0, |[x, y]| [x + 2.0, y + 48.0], is_central))
@@ -90,4 +89,42 @@ fn blocked_folds_test_each_row_once_and_none_is_empty() {
         }
     }
     assert!(blocked_folds(&located(&[[1.0; 2]; 9], ["in"; 9]), &plane(), 2).is_err());
+}
+
+#[test]
+fn a_row_without_a_coordinate_is_skipped_and_counted() {
+    let table = scattered(200, 0, |[x, y]| [if x < 0.03 { f64::NAN } else { x }, y], is_central);
+    let (learner, gaps) =
+        (Spatial::new("class", plane()), table.column("x").unwrap().missing_count());
+    let validation = CrossValidation::new().run(&learner, &table).unwrap();
+    for notes in [learner.fit(&table).unwrap().notes(), &validation.notes] {
+        assert_eq!(notes[0].to_string(), format!("skipped {gaps} rows with a missing coordinate"));
+    }
+    let tested: usize =
+        blocked_folds(&table, &plane(), 5).unwrap().iter().map(|fold| fold.test.len()).sum();
+    assert_eq!(tested, 200 - gaps);
+}
+
+#[test]
+fn a_grid_covers_the_rows_across_the_antimeridian() {
+    let model = Spatial::new("class", degrees()).fit(&scattered(500, 0, fiji, is_central)).unwrap();
+    let grid = model.map().grid(0.1).unwrap();
+    assert!((10..=12).contains(&grid.columns) && (10..=12).contains(&grid.rows), "{grid:?}");
+    let answers = model.predict(&model.map().cells(&grid, 0..grid.cell_count()).unwrap()).unwrap();
+    // The disc has an area of 28 cells.
+    assert!(answers.iter().filter(|answer| answer.label() == "in").count().abs_diff(28) <= 4);
+    assert!([0.0, f64::NAN, 100.0, 1e-5].iter().all(|&cell| model.map().grid(cell).is_err()));
+}
+
+#[test]
+fn a_grid_is_found_from_rounded_centres_with_holes() {
+    let centre =
+        |at: i32| [at % 300, at / 300].map(|step| (f64::from(step) / 120.0 * 1e4).round() / 1e4);
+    let mut centres: Vec<_> =
+        (0..6000).filter(|at| at % 7 != 3 && at % 300 != 9).map(centre).collect();
+    let grid = Grid::of_centres(&centres).unwrap();
+    assert!((grid.columns, grid.rows) == (300, 20) && (120.0 * grid.cell - 1.0).abs() < 1e-4);
+    assert_eq!(grid.position(centre(301)), Some(18 * 300 + 1));
+    centres[5][1] += 0.003;
+    assert!(Grid::of_centres(&centres).unwrap_err().to_string().contains("do not lie on a grid"));
 }

@@ -1,6 +1,6 @@
 //! Each kind of test, and the neighbours' correction.
 
-use spatial_dt::{Column, Learner, Mode, Model, Shapes, Spatial, SpatialModel, Table};
+use spatial_dt::{Column, Learner, Mode, Model, Shapes, Spatial, SpatialModel, Stored, Table};
 
 use crate::{accuracy, located, plane, scattered, worked_example};
 
@@ -26,7 +26,9 @@ fn shapes_are_found_at_the_magnitudes_of_utm() {
     let patterns: [(&str, Pattern); 3] = [
         ("north-east than", |[x, y]| x + y > 1.2),
         ("south-east than", |[x, y]| x - y > 0.3),
-        ("on bearing 4", |[x, y]| (x + y - 1.0).hypot(4.0 * (x - y)) < 0.7),
+        ("long from south-west to north-east (4", |[x, y]| {
+            (x + y - 1.0).hypot(4.0 * (x - y)) < 0.7
+        }),
     ];
     for (words, is_in) in patterns {
         let model = rules().leaves(2).fit(&scattered(3000, 0, utm, is_in)).unwrap();
@@ -50,10 +52,13 @@ fn a_sum_is_found_and_prints_as_it_is_applied() {
     let table = table.with(Column::numbers("depth", (0..1517).map(depth))).unwrap();
     let model = rules().leaves(2).fit(&table).unwrap();
     let question = root(&model);
-    let (weight, limit) =
-        question.strip_prefix("width - ").unwrap().split_once(" * depth <= ").unwrap();
+    let (limit, weight) = question
+        .strip_prefix("width is low for its depth (width <= ")
+        .unwrap()
+        .split_once(" + ")
+        .unwrap();
     let [weight, limit] =
-        [weight, limit.trim_end_matches('?')].map(|text| text.parse::<f64>().unwrap());
+        [weight.trim_end_matches(" * depth)?"), limit].map(|text| text.parse::<f64>().unwrap());
     assert!((weight - 8.5).abs() < 0.5, "{question}");
     for (row, answer) in model.predict(&table).unwrap().iter().enumerate() {
         assert_eq!(answer.label() == "out", width(row) - weight * depth(row) <= limit);
@@ -125,4 +130,43 @@ fn neighbours_behind_a_barrier_do_not_count() {
     let [first, second] =
         [0, 1].map(|class| why.blended.probabilities()[class] * nearby.factors[class]);
     assert!((why.answer.probabilities()[0] - first / (first + second)).abs() < 1e-12);
+}
+
+#[test]
+fn all_the_rows_at_a_place_count_in_any_order() {
+    // Each town is four fifths one class, and its first rows are the other fifth.
+    let town = |row: usize| row / 100;
+    let class =
+        |row: usize| if (town(row) * 7 % 5 < 2) == (row % 100 >= 20) { "in" } else { "out" };
+    let points: Vec<_> =
+        (0..3600).map(|row| [town(row) % 6, town(row) / 6].map(|at| at as f64)).collect();
+    let sorted = located(&points, (0..3600).map(class));
+    let reversed = sorted.take_rows(&Vec::from_iter((0..3600).rev())).unwrap();
+    let [first, second] = [&sorted, &reversed]
+        .map(|rows| Spatial::new("class", plane()).leaves(1).fit(rows).unwrap());
+    assert_eq!(accuracy(&first, &sorted), 0.8);
+    assert_eq!(first.predict(&sorted).unwrap(), second.predict(&sorted).unwrap());
+    assert_eq!(first.explain(&sorted, 0).unwrap().nearby.unwrap().counts.iter().sum::<u32>(), 100);
+}
+
+#[test]
+fn a_few_odd_rows_get_no_leaf_that_answers_as_its_sibling() {
+    let table =
+        with_column(Column::numbers("size", (0..109).map(|row| f64::from(row) / 7.0)), |row| {
+            row > 3 && row % 7 != 0
+        });
+    assert_eq!(rules().fit(&table).unwrap().leaf_count(), 1);
+}
+
+#[test]
+fn many_classes_are_corrected_without_a_probability_for_each_row_and_class() {
+    let patches = |rows: usize, seed| {
+        let table = scattered(rows, seed, |point| point, |_| true);
+        let cell = |name, row| (table.column(name).unwrap().encoded(row) * 10.0) as u32;
+        let classes = (0..rows).map(|row| format!("{}-{}", cell("x", row), cell("y", row)));
+        table.with(Column::categories("class", classes)).unwrap()
+    };
+    let model = Spatial::new("class", plane()).leaves(16).fit(&patches(8000, 0)).unwrap();
+    assert!(accuracy(&model, &patches(500, 1)) > 0.85);
+    assert!(model.to_bytes().unwrap().len() < 8000 * 100);
 }

@@ -2,6 +2,7 @@
 
 mod geography;
 mod learning;
+mod numbers;
 mod paper;
 
 use core_data::internal::numeric::random;

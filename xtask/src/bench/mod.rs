@@ -8,6 +8,7 @@ mod bn;
 mod cbr;
 mod comparison;
 mod granular;
+mod kriging;
 mod read;
 mod script;
 mod spatial;

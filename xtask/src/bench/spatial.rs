@@ -3,10 +3,10 @@
 use anyhow::Result;
 use core_data::internal::numeric::random;
 use rand::RngExt;
-use spatial_dt::{Column, Coordinates, Learner, Mode, Model, Spatial, Table};
+use spatial_dt::{Column, Coordinates, Learner, Mode, Model, Spatial, Table, Task};
 
-use super::{Comparison, Dataset, Measurement, PeerResult, Script};
-use crate::reproduce::spatial::tables::{Survey, TABLES};
+use super::{Comparison, Dataset, Measurement, PeerResult, Script, kriging};
+use crate::reproduce::spatial::tables::{NUMBER_TABLE, Survey, TABLES};
 use crate::timing::best_of;
 
 const REPEATS: usize = 5;
@@ -15,6 +15,32 @@ const BOOSTED: &str = "lightgbm";
 const ONE_TREE: &str = "lightgbm-one-tree";
 
 pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
+    let (mut classes, mut numbers) = (Vec::new(), Vec::new());
+    for dataset in Dataset::or_committed(tables, &[TABLES[0], TABLES[1], NUMBER_TABLE]) {
+        let is_number = Survey::read(&dataset)?.task()? == Task::Regress;
+        if is_number { numbers.push(dataset) } else { classes.push(dataset) }
+    }
+    let mut comparisons = if classes.is_empty() { Vec::new() } else { compare_classes(&classes)? };
+    comparisons.extend(
+        (!numbers.is_empty())
+            .then(|| kriging::compare(&numbers))
+            .transpose()?
+            .into_iter()
+            .flatten(),
+    );
+    let large = generated(LARGE_ROWS, ["class", "x", "y"])?;
+    let (model, seconds) =
+        best_of(1, || Spatial::regressor("number 1", Coordinates::planar("x", "y")).fit(&large));
+    let mut growth = Comparison::new("time to fit a number, on a million rows", "RMSE");
+    growth.add(
+        "generated",
+        model.map(|_| Measurement::new("ours", f64::NAN, seconds))?,
+        Vec::new(),
+    );
+    Ok(comparisons.into_iter().chain([growth]).collect())
+}
+
+fn compare_classes(datasets: &[Dataset]) -> Result<Vec<Comparison>> {
     let mut comparisons = [
         "accuracy under random folds",
         "accuracy under blocked folds",
@@ -24,11 +50,9 @@ pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
     ]
     .map(|title| Comparison::new(title, "Accuracy"));
     let [random, blocked, fitting, answering, axis] = &mut comparisons;
-    let datasets = Dataset::or_committed(tables, &TABLES);
-    for dataset in &datasets {
+    for dataset in datasets {
         let survey = Survey::read(dataset)?;
-        let first = &survey.folds[0][0];
-        let split = [survey.table.take_rows(&first.train)?, survey.table.take_rows(&first.test)?];
+        let split = survey.first_split()?;
         let [(_, default), _, (_, axis_rules), _] = survey.learners();
         time_default(dataset, &default, &split, [fitting, answering])?;
         axis.add_results(
@@ -51,22 +75,29 @@ pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
         &timed_peer(&datasets[0], &split, ONE_TREE)?,
         ["accuracy", "fit_s"],
     )?;
-    for dataset in &datasets {
+    for dataset in datasets {
         compare_accuracy(dataset, &Survey::read(dataset)?, [random, blocked])?;
     }
     Ok(comparisons.into_iter().chain([large]).collect())
 }
 
-fn script(dataset: &Dataset, [train, test]: &[Table; 2]) -> Result<Script> {
+pub(super) fn script(
+    name: &'static str,
+    dataset: &Dataset,
+    [train, test]: &[Table; 2],
+) -> Result<Script> {
     let [target, x, y] = dataset.columns(["TARGET", "X", "Y"])?;
-    let script = Script::new("spatial").option("target", target).option("x", x).option("y", y);
+    let script = Script::new(name).option("target", target).option("x", x).option("y", y);
     Ok(script
         .option("train", dataset.write("train", train)?)
         .option("test", dataset.write("test", test)?))
 }
 
 fn timed_peer(dataset: &Dataset, split: &[Table; 2], peer: &str) -> Result<Vec<PeerResult>> {
-    script(dataset, split)?.option("peers", peer).option("repeats", REPEATS.to_string()).run()
+    script("spatial", dataset, split)?
+        .option("peers", peer)
+        .option("repeats", REPEATS.to_string())
+        .run()
 }
 
 fn time_fit(learner: &Spatial, train: &Table) -> Result<Measurement> {
@@ -118,7 +149,7 @@ fn compare_accuracy(
         }
         for fold in folds {
             let split = [survey.table.take_rows(&fold.train)?, survey.table.take_rows(&fold.test)?];
-            for peer in script(dataset, &split)?
+            for peer in script("spatial", dataset, &split)?
                 .args(["--peers", "sklearn-cart-tuned", "sklearn-forest", BOOSTED])
                 .run()?
             {

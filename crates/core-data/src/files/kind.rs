@@ -19,6 +19,8 @@ pub enum FileKind {
     JsonLines,
     /// GeoJSON.
     GeoJson,
+    /// An ESRI ASCII grid.
+    Grid,
     /// Parquet.
     Parquet,
     /// Arrow IPC.
@@ -34,6 +36,7 @@ impl FileKind {
             "csv" => Self::Csv,
             "jsonl" | "ndjson" => Self::JsonLines,
             "geojson" => Self::GeoJson,
+            "asc" => Self::Grid,
             "parquet" => Self::Parquet,
             "arrow" | "feather" => Self::Arrow,
             _ => return None,
@@ -53,6 +56,7 @@ impl FileKind {
             bytes if bytes.starts_with(b"ARROW1\0") => Self::Arrow,
             bytes if bytes.iter().any(|byte| matches!(byte, ..b'\t')) => Self::Other,
             _ if text.starts_with("<!doctype html") || text.starts_with("<html") => Self::Page,
+            _ if text.starts_with("ncols ") => Self::Grid,
             _ if text.starts_with('{') && text.contains("\"featurecollection\"") => Self::GeoJson,
             _ if text.starts_with('{') => Self::JsonLines,
             _ => Self::Csv,
@@ -68,6 +72,7 @@ impl Display for FileKind {
             Self::Csv => "CSV or other text",
             Self::JsonLines => "JSON",
             Self::GeoJson => "GeoJSON",
+            Self::Grid => "a grid",
             Self::Parquet => "Parquet",
             Self::Arrow => "Arrow",
             Self::Other => "another kind of data",

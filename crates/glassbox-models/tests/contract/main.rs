@@ -155,6 +155,9 @@ contract! {
             // A layer far from every row is refused, so rows that are moved by 1e9 have a lake too.
             .polygon([vec![[1e9, 1e9], [1e9 + 0.5, 1e9], [1e9, 1e9 + 400.0]]]))
         .barriers(Shapes::new().line([[-400.0, 0.0], [1.0, 0.5]])), refuses ["huge numbers"];
+    spatial_numbers: Numbers => Spatial::regressor("target", Coordinates::planar("x", "y"))
+        .barriers(Shapes::new().line([[-400.0, 0.0], [1.0, 0.5]])), refuses ["one row", "two rows", "huge numbers"];
+    spatial_number_rules: Numbers => Spatial::regressor("target", Coordinates::planar("x", "y")).mode(Mode::Rules), refuses ["one row", "two rows", "huge numbers"];
     spatial_id3: Classes => Id3::new("target", Coordinates::planar("x", "y")).criterion(Criterion::Shannon);
     spatial_euclidean: Classes => Id3::new("target", Coordinates::planar("x", "y")).criterion(Criterion::Euclidean);
     spatial_distribution: Classes => Id3::new("target", Coordinates::planar("x", "y"));

@@ -60,18 +60,19 @@ pub(super) fn draw(chart: &Chart) -> String {
 /// Areas lie under the scattered points, and lines and then labels over them.
 fn depth(marks: &Marks) -> u8 {
     match marks {
-        Marks::Band(_) | Marks::Histogram(_) => 0,
+        Marks::Band(_) | Marks::Histogram(_) | Marks::Cells(..) => 0,
         Marks::Label(_) => 2,
         _ => 1,
     }
 }
 
-fn coloured(layers: &[Layer]) -> Vec<(&Layer, &'static str)> {
+fn coloured(layers: &[Layer]) -> Vec<(&Layer, &str)> {
     let mut order = HashMap::new();
     let mut colours = Vec::new();
     for layer in layers {
         let next = order.len();
         colours.push(match layer.marks {
+            _ if let Some(own) = &layer.colour => own,
             Marks::Outline(_) | Marks::Label(_) | Marks::Diagonal => INK,
             Marks::Horizontal(_) | Marks::Vertical(_) if layer.name.is_empty() => FAINT,
             _ => colour::series(*order.entry(&layer.name).or_insert(next)),
@@ -83,11 +84,13 @@ fn coloured(layers: &[Layer]) -> Vec<(&Layer, &'static str)> {
 /// One swatch for each name, made of a sample of each kind of mark that bears it.
 fn swatches<'a>(layers: &[(&'a Layer, &str)]) -> Vec<(&'a str, Markup)> {
     let mut entries: Vec<(&str, Markup)> = Vec::new();
-    for &(Layer { name, marks }, colour) in layers {
+    for &(Layer { name, marks, .. }, colour) in layers {
         let sample = match marks {
             Marks::Label(_) => continue,
             Marks::Points(_) => dots("M10 0h0", colour, 8.0),
-            Marks::Band(_) | Marks::Histogram(_) => styled(marks, "M0 -6h20v12h-20z", colour),
+            Marks::Band(_) | Marks::Histogram(_) | Marks::Cells(..) => {
+                styled(marks, "M0 -6h20v12h-20z", colour)
+            }
             Marks::ErrorBars(_) => styled(marks, &error_bar(10.0, -6.0, 6.0), colour),
             _ => styled(marks, "M0 0h20", colour),
         };
@@ -104,6 +107,7 @@ fn styled(marks: &Marks, path: &str, colour: &str) -> Markup {
     html! {
         @match marks {
             Marks::Band(_) => path d=(path) fill=(colour) fill-opacity=".22" {},
+            Marks::Cells(..) => path d=(path) fill=(colour) stroke=(colour) stroke-width=".6" {},
             Marks::Histogram(_) => {
                 path d=(path) fill=(colour) fill-opacity=".45" stroke="#fff" stroke-width=".5" {}
             },
@@ -192,7 +196,7 @@ impl Plot {
         kept.split(|point| !is_drawable(point)).map(|run| polyline(run.iter().copied())).collect()
     }
 
-    fn layer(&self, Layer { name, marks }: &Layer, colour: &str, budget: usize) -> Markup {
+    fn layer(&self, Layer { name, marks, .. }: &Layer, colour: &str, budget: usize) -> Markup {
         let place_spans = |spans| -> Vec<_> {
             let kept = thin::spans(spans, budget).into_iter();
             kept.map(|(x, low, high)| (self.across(x), self.down(low), self.down(high))).collect()
@@ -203,6 +207,15 @@ impl Plot {
             Marks::Points(_) => return html! {},
             Marks::Label(at) => return self.label(name, at),
             Marks::Line(points) | Marks::Outline(points) => self.path(points, budget),
+            Marks::Cells(centres, side) => {
+                let (wide, tall) =
+                    (side / self.x.span() * self.width, side / self.y.span() * self.height);
+                let square = |&(x, y): &Point| {
+                    let (x, y) = self.place(&(x - side / 2.0, y + side / 2.0));
+                    format!("M{x} {y}h{wide:.1}v{tall:.1}h-{wide:.1}z")
+                };
+                centres.iter().map(square).collect()
+            }
             &Marks::Horizontal(y) => self.path(&[(left, y), (right, y)], budget),
             &Marks::Vertical(x) => self.path(&[(x, bottom), (x, top)], budget),
             Marks::Diagonal => {

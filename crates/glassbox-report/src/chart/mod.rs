@@ -1,8 +1,11 @@
-//! The x-y chart: what it holds. `draw` makes the picture, and `thin` keeps it small.
+//! The x-y chart: what it holds. `draw` makes the picture, `grades` colours values, and `thin` keeps it small.
 
 mod draw;
+mod grades;
 mod thin;
 
+pub use self::grades::Shading;
+use self::grades::{Grade, grades};
 use crate::Figure;
 use crate::text::{exact, strings};
 
@@ -35,12 +38,16 @@ struct AxisOptions {
 struct Layer {
     name: String,
     marks: Marks,
+    /// In place of the name's own.
+    colour: Option<String>,
 }
 
 #[derive(Clone, Debug)]
 enum Marks {
     Line(Vec<Point>),
     Points(Vec<Point>),
+    /// The centres of squares, and their side.
+    Cells(Vec<Point>, f64),
     Outline(Vec<Point>),
     Band(Vec<Triple>),
     ErrorBars(Vec<Triple>),
@@ -67,6 +74,28 @@ impl Chart {
     /// Adds a scatter of `(x, y)` points.
     pub fn points(self, name: impl Into<String>, points: impl IntoIterator<Item = Point>) -> Self {
         self.layer(name, Marks::Points(points.into_iter().collect()))
+    }
+
+    /// Adds a scatter of `(x, y, value)` points, coloured by value.
+    pub fn shaded_points(self, points: impl IntoIterator<Item = Triple>, shading: Shading) -> Self {
+        self.graded(grades(&Vec::from_iter(points), shading), Marks::Points)
+    }
+
+    /// Adds squares of this side about `(x, y, value)` points, coloured by value. All are drawn, so
+    /// they should be no more than some thousands.
+    pub fn shaded_cells(self, centres: impl IntoIterator<Item = Triple>, side: f64) -> Self {
+        let grades = grades(&Vec::from_iter(centres), Shading::Rising);
+        self.graded(grades, |centres| Marks::Cells(centres, side))
+    }
+
+    fn graded(mut self, grades: Vec<Grade>, marks: impl Fn(Vec<Point>) -> Marks) -> Self {
+        let layer = |Grade { name, colour, points }| Layer {
+            name,
+            marks: marks(points),
+            colour: Some(colour),
+        };
+        self.layers.extend(grades.into_iter().map(layer));
+        self
     }
 
     /// Adds a dark line on top of the data, such as a boundary on a map. It is cut off at the
@@ -150,7 +179,7 @@ impl Chart {
     }
 
     fn layer(mut self, name: impl Into<String>, marks: Marks) -> Self {
-        self.layers.push(Layer { name: name.into(), marks });
+        self.layers.push(Layer { name: name.into(), marks, colour: None });
         self
     }
 }
@@ -160,7 +189,10 @@ impl Marks {
     fn for_each(&self, mut visit: impl FnMut([f64; 4])) {
         const NONE: f64 = f64::NAN;
         match self {
-            Self::Line(points) | Self::Points(points) | Self::Outline(points) => {
+            Self::Line(points)
+            | Self::Points(points)
+            | Self::Outline(points)
+            | Self::Cells(points, _) => {
                 points.iter().for_each(|&(x, y)| visit([x, y, NONE, NONE]));
             }
             Self::Band(spans) | Self::ErrorBars(spans) => {
@@ -190,7 +222,7 @@ impl Figure for Chart {
     /// `low` and `high` are the ends of a band, an error bar or a histogram's bin.
     fn records(&self) -> Vec<Vec<String>> {
         let mut records = vec![strings(["series", &self.x.name, &self.y.name, "low", "high"])];
-        for Layer { name, marks } in &self.layers {
+        for Layer { name, marks, .. } in &self.layers {
             marks.for_each(|mark| {
                 records.push([name.clone()].into_iter().chain(mark.map(exact)).collect());
             });

@@ -53,7 +53,7 @@ enum Variant {
     Case3,
 }
 
-fn bounds(text: &str) -> Result<[Option<f64>; 2], String> {
+pub(super) fn bounds(text: &str) -> Result<[Option<f64>; 2], String> {
     let ends =
         text.split_once("..").or(text.split_once(',')).or((text == "none").then_some(("", "")));
     let (low, high) = ends.ok_or("write the two ends with a comma between them, or `none`")?;

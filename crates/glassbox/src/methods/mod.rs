@@ -45,7 +45,7 @@ pub(crate) enum Choice<A: VerbArguments> {
     /// In what range will the value fall?
     #[command(after_help = examples::<A>(Some("granular")))]
     Granular(Chosen<A, granular::Options>),
-    /// What class is this place, and why?
+    /// What class or number is at this place, and why?
     #[command(after_help = examples::<A>(Some("spatial")))]
     Spatial(Chosen<A, spatial::Options>),
     /// A network over all columns: what is likely given what I see, and what changed?
@@ -123,7 +123,7 @@ impl Method {
             Self::Cbr(options) => options.spec(table, seed),
             Self::Stream(options) => options.spec(table),
             Self::Granular(options) => options.spec(seed),
-            Self::Spatial(options) => options.spec(seed),
+            Self::Spatial(options) => options.spec(table, seed),
             Self::Bn(options) => options.spec(seed),
         }
     }

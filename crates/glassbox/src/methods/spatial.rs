@@ -2,14 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
+use core_data::{Table, Task};
 use glassbox_models::spatial_dt::{Coordinates, Criterion, Id3, Mode, Shapes, Spatial};
 use glassbox_models::{Error, Spec};
 
+use super::granular::bounds;
+use crate::input::{TASKS, one_of};
 use crate::settings::Usage;
+use crate::terminal;
 
 pub(super) const EXAMPLES: &[&str] = &[
     "plots.csv --target cover --lon lon --lat lat",
+    "soil.csv --target zinc --x east --y north --coverage 0.95",
     "slopes.csv --target slide --x east --y north --layer roads.geojson --variant rules",
     "homes.geojson --target zone --lon lon --lat lat --barriers rivers.geojson",
 ];
@@ -18,9 +23,12 @@ pub(super) const EXAMPLES: &[&str] = &[
 #[group(skip)]
 #[command(group = clap::ArgGroup::new("place").args(["x", "lon"]).required(true))]
 pub(crate) struct Options {
-    /// The column of classes
+    /// The column to predict
     #[arg(long, value_name = "COL")]
     target: String,
+    /// Classes or a number [default: classes for text, and for up to 20 distinct whole numbers]
+    #[arg(long, value_parser = one_of(TASKS))]
+    task: Option<Task>,
     /// The eastward column of planar coordinates
     #[arg(long, value_name = "COL", requires = "y")]
     x: Option<String>,
@@ -45,6 +53,12 @@ pub(crate) struct Options {
     /// Test one column at a time, a coordinate being one: no shapes and no sums
     #[arg(long)]
     axis_tests: bool,
+    /// For a number: the share of rows that intervals should cover [default: 0.9]
+    #[arg(long, value_name = "SHARE")]
+    coverage: Option<f64>,
+    /// What a number can be: `0,100`, `0,`, `,100` or `none` [default: its sign, and any end that rows pile up on]
+    #[arg(long, value_name = "LOW,HIGH", value_parser = bounds, allow_hyphen_values = true)]
+    bounds: Option<[Option<f64>; 2]>,
     /// Another model than the corrected tree
     #[arg(long, value_enum, value_name = "NAME")]
     variant: Option<Variant>,
@@ -57,7 +71,7 @@ pub(crate) struct Options {
 enum Variant {
     /// The tree alone, with hard tests; it holds no training rows
     Rules,
-    /// The mean of many large trees
+    /// The mean of many large trees, for classes
     Forest,
     /// The paper's plain ID3
     Id3,
@@ -100,7 +114,7 @@ impl Options {
             .gain_ratio(self.gain_ratio))
     }
 
-    fn own(&self, mode: Mode) -> Result<Spatial> {
+    fn applied_to<A>(&self, learner: Spatial<A>, mode: Mode) -> Result<Spatial<A>> {
         ensure!(
             !self.gain_ratio,
             Usage("`--gain-ratio` needs `--variant id3`, `euclidean` or `distribution`".into())
@@ -109,8 +123,7 @@ impl Options {
             mode != Mode::Forest || self.leaves.is_none(),
             Usage("`--leaves` does not apply to a forest".into())
         );
-        let learner =
-            Spatial::new(&self.target, self.coordinates()).mode(mode).axis_tests(self.axis_tests);
+        let learner = learner.mode(mode).axis_tests(self.axis_tests);
         let mut learner = self.leaves.into_iter().map(usize::from).fold(learner, Spatial::leaves);
         for (name, file) in self.layers() {
             learner = learner.layer(name, shapes(file)?);
@@ -118,8 +131,34 @@ impl Options {
         self.barriers.iter().try_fold(learner, |learner, file| Ok(learner.barriers(shapes(file)?)))
     }
 
-    pub(super) fn spec(&self, seed: u64) -> Result<Spec> {
-        let own = |mode| Ok(Spec::Spatial(self.own(mode)?.seed(seed)));
+    fn regressor(&self, seed: u64) -> Result<Spatial<f64>> {
+        let mode = match self.variant {
+            None => Mode::Corrected,
+            Some(Variant::Rules) => Mode::Rules,
+            Some(_) => bail!(Usage(
+                "that variant predicts only classes; leave it out, or pass `--task classify`"
+                    .into()
+            )),
+        };
+        let learner = Spatial::regressor(&self.target, self.coordinates()).seed(seed);
+        let learner = self.coverage.into_iter().fold(learner, Spatial::coverage);
+        let learner =
+            self.bounds.into_iter().fold(learner, |own, [low, high]| own.bounds(low, high));
+        self.applied_to(learner, mode)
+    }
+
+    pub(super) fn spec(&self, table: &Table, seed: u64) -> Result<Spec> {
+        let target = table.column(&self.target)?;
+        let (task, note) = self.task.map_or_else(|| Task::noted(target), |task| (task, None));
+        terminal::notes(&note);
+        if task == Task::Regress {
+            return self.regressor(seed).map(Spec::NumberSpatial);
+        }
+        let problem =
+            "`--coverage` and `--bounds` are for a number, and the target is taken as classes";
+        ensure!(self.coverage.is_none() && self.bounds.is_none(), Usage(problem.into()));
+        let learner = || Spatial::new(&self.target, self.coordinates()).seed(seed);
+        let own = |mode| self.applied_to(learner(), mode).map(Spec::Spatial);
         let paper = |criterion| self.paper(criterion).map(Spec::Id3);
         match self.variant {
             None => own(Mode::Corrected),
@@ -133,7 +172,7 @@ impl Options {
 
     /// The target, if it is to be classes whatever it holds.
     pub(super) fn classes(&self) -> Option<&str> {
-        Some(&self.target)
+        (self.task == Some(Task::Classify)).then_some(&self.target)
     }
 
     pub(super) fn named_columns(&self) -> Vec<&str> {

@@ -3,29 +3,35 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use core_data::files::FileKind;
 use core_data::{Cautions, Table};
-use glassbox_models::{AnyModel, FeatureWriter, Form};
+use glassbox_models::{AnyModel, Error, FeatureWriter, Form, GridWriter};
 
 use crate::answering::{AnswerOptions, Deciding};
-use crate::input::Input;
+use crate::input::{Format, Input};
 use crate::rows::{Destination, Sink};
-use crate::settings::Settings;
+use crate::settings::{Settings, Usage};
 use crate::terminal::{self, Meter};
 use crate::wording;
 
 /// Explanations can be far larger than their rows, so only this many are held at once.
 const EXPLAINED_ROWS: usize = 256;
+/// The cells of a grid that are answered at once.
+const GRID_ROWS: usize = 1 << 16;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   glassbox predict my.model new.csv --keep id -o answers.csv
-  glassbox predict my.model new.csv --explain --json")]
+  glassbox predict my.model new.csv --explain --json
+  glassbox predict zinc.model --grid 25 -o zinc.asc")]
 pub(crate) struct Arguments {
     /// The model file
     model: PathBuf,
+    /// The rows to answer: a file of any kind that `fit` reads, or - for standard input
+    #[arg(value_name = "DATA", required_unless_present = "grid")]
+    data: Option<PathBuf>,
     /// Add why each row got its answer
     #[arg(long)]
     explain: bool,
@@ -38,8 +44,15 @@ pub(crate) struct Arguments {
     /// The system of planar coordinates in that GeoJSON, such as EPSG:32617
     #[arg(long, value_name = "NAME", requires = "geojson")]
     crs: Option<String>,
+    /// In place of DATA, for a `spatial` model: cells of this side, in the coordinates' unit, over
+    /// the training area. `-o FILE.asc` writes an ESRI ASCII grid, also of rows that lie on a grid
+    #[arg(long, value_name = "CELL", conflicts_with_all = ["data", "keep"])]
+    grid: Option<f64>,
+    /// The column of the answers that such a file holds, such as upper or p_wet [default: prediction]
+    #[arg(long, value_name = "COL")]
+    band: Option<String>,
     #[command(flatten)]
-    input: Input,
+    format: Format,
     #[command(flatten)]
     options: AnswerOptions,
     #[command(flatten)]
@@ -50,29 +63,76 @@ pub(crate) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
     let model = arguments.options.load(&arguments.model)?;
-    let sources = [Some(&*arguments.model), arguments.input.file()];
+    let input = arguments.data.clone().map(|path| Input { path, format: arguments.format.clone() });
+    let sources = Vec::from_iter(
+        [Some(&*arguments.model)].into_iter().chain(input.as_ref().map(Input::file)),
+    );
+    let map = || model.map().ok_or_else(|| model.lacks("a grid"));
+    let grid = arguments
+        .grid
+        .map(|cell| anyhow::Ok(map()?.grid(cell).map_err(Error::from)?))
+        .transpose()?;
+    let answer = |write: &mut dyn FnMut(&Table, &Table) -> Result<()>| match (&input, grid) {
+        (Some(input), _) => {
+            let reader = model.reader(input.reader()).keep(&arguments.keep);
+            let chunks = input.chunks_at(&reader, model.coordinates())?;
+            answer(arguments, &model, chunks, &arguments.keep, settings, write)
+        }
+        (None, grid) => {
+            let (map, grid) = (map()?, grid.context("there are no rows to answer")?);
+            let (cells, place) = (grid.cell_count(), map.coordinates().names().map(String::from));
+            let chunk = |first| {
+                Ok(map.cells(&grid, first..cells.min(first + GRID_ROWS)).map_err(Error::from)?)
+            };
+            answer(
+                arguments,
+                &model,
+                (0..cells).step_by(GRID_ROWS).map(chunk),
+                &place,
+                settings,
+                write,
+            )
+        }
+    };
+
     let destination = &arguments.destination;
+    if destination.kind() == Some(FileKind::Grid) {
+        let problem = "a grid holds one number for each cell, so it takes no `--explain`, `--keep` or `--geojson`";
+        ensure!(
+            !arguments.explain && !arguments.geojson && arguments.keep.is_empty(),
+            Usage(problem.into())
+        );
+        let mut cells = GridWriter::new(
+            map()?.coordinates(),
+            arguments.band.as_deref().unwrap_or("prediction"),
+        );
+        let mut sink = destination.sink(FileKind::Grid, &sources)?;
+        answer(&mut |rows, answers| Ok(cells.add(rows, answers)?))?;
+        terminal::notes(&cells.finish(grid, &mut sink)?);
+        return sink.finish();
+    }
+    ensure!(arguments.band.is_none(), Usage("`--band` needs `-o FILE.asc`".into()));
     if arguments.geojson || destination.kind() == Some(FileKind::GeoJson) {
         let mut sink = destination.sink(FileKind::GeoJson, &sources)?;
         let mut features = arguments.features(&model, &mut sink)?;
-        answer(arguments, &model, settings, |rows, answers| Ok(features.write(rows, answers)?))?;
+        answer(&mut |rows, answers| Ok(features.write(rows, answers)?))?;
         features.finish()?;
         return sink.finish();
     }
     let mut writer = destination.rows(&sources, settings)?;
-    answer(arguments, &model, settings, |_, answers| writer.write(answers))?;
+    answer(&mut |_, answers| writer.write(answers))?;
     writer.finish()
 }
 
-/// Calls `write` with some rows and their answers, until all are answered.
+/// Calls `write` with some rows and their answers, beside the `kept` columns, until all are answered.
 fn answer(
     arguments: &Arguments,
     model: &AnyModel,
+    chunks: impl Iterator<Item = Result<Table>>,
+    kept: &[String],
     settings: Settings,
-    mut write: impl FnMut(&Table, &Table) -> Result<()>,
+    write: &mut dyn FnMut(&Table, &Table) -> Result<()>,
 ) -> Result<()> {
-    let reader = model.reader(arguments.input.reader()).keep(&arguments.keep);
-    let chunks = arguments.input.chunks_at(&reader, model.coordinates())?;
     let is_json =
         arguments.destination.kind().map_or(settings.json, |kind| kind == FileKind::JsonLines);
     // A meter would be drawn among the rows.
@@ -91,7 +151,7 @@ fn answer(
             if arguments.explain {
                 answers = answers.with(model.explanations(&part, form)?)?;
             }
-            write(&part, &part.kept_beside(&arguments.keep, &answers)?)?;
+            write(&part, &part.kept_beside(kept, &answers)?)?;
         }
         rows += chunk.row_count();
         meter.iter().for_each(|meter| meter.reach(rows));

@@ -97,3 +97,95 @@ fn every_variant_is_validated_on_both_kinds_of_fold() {
     folder.fail("validate spatial plots.csv --target cover", 2);
     folder.fail(&format!("validate {FIT} --gain-ratio"), 2);
 }
+
+/// A sloping bed with hollows.
+fn depth(x: f64, y: f64) -> f64 {
+    10.0 + x / 10.0 + 5.0 * (x / 25.0).cos() * (y / 30.0).sin()
+}
+
+/// Its depth at cells 10 wide, but for the south-west one.
+fn soundings() -> Folder {
+    let (folder, mut csv) = (Folder::new(), "x,y,depth\n".to_owned());
+    for [x, y] in (1..300).map(|at| [at % 20, at / 20].map(|step| f64::from(10 * step + 5))) {
+        csv += &format!("{x},{y},{:.1}\n", depth(x, y));
+    }
+    folder.write("lake.csv", csv);
+    folder
+}
+
+const SOUND: &str = "spatial lake.csv --target depth --x x --y y";
+
+#[test]
+fn a_number_goes_through_every_verb() {
+    let folder = soundings();
+    let found = folder.json(&format!("validate {SOUND}"));
+    assert!(
+        found["r2"].as_f64().unwrap() > 0.99
+            && found["blocked"]["coverage"].as_f64().unwrap() > 0.8
+    );
+    assert_eq!(folder.json(&format!("fit {SOUND} -o m"))["kind"], "spatial/regression");
+    assert!(folder.run("predict m lake.csv --coverage 0.5").starts_with("prediction,lower,upper,"));
+    assert!(folder.run("predict m lake.csv --geojson").contains("\"upper\":"));
+    assert!(folder.run("explain m lake.csv --row 1").contains("24 neighbours"));
+    folder.run("report m lake.csv -o page.html");
+    let page = String::from_utf8(folder.read("page.html")).unwrap();
+    assert!(
+        ["Predicted depth", "Width of the interval", "Errors", "Variogram"]
+            .iter()
+            .all(|title| page.contains(title))
+    );
+    assert_eq!(
+        folder.json(&format!("fit {SOUND} --variant rules -o m"))["holds_training_rows"],
+        false
+    );
+    assert!(
+        folder.fail(&format!("fit {SOUND} --variant forest -o m"), 2).contains("--task classify")
+    );
+}
+
+#[test]
+fn a_grid_is_written_from_the_north_west() {
+    let folder = soundings();
+    folder.run(&format!("fit {SOUND} -o m"));
+    let grid = |arguments: &str| {
+        folder.run(&format!("predict m {arguments} -o depth.asc"));
+        let text = String::from_utf8(folder.read("depth.asc")).unwrap();
+        let header =
+            "ncols 20\nnrows 15\nxllcorner 0\nyllcorner 0\ncellsize 10\nNODATA_value -9999\n";
+        let cells = text.strip_prefix(header).unwrap().split_whitespace();
+        cells.map(|cell| cell.parse().unwrap()).collect::<Vec<f64>>()
+    };
+    let (whole, mut given) = (grid("--grid 10"), grid("lake.csv"));
+    assert!((whole[19] - depth(195.0, 145.0)).abs() < 0.1);
+    assert_eq!(std::mem::replace(&mut given[280], whole[280]), -9999.0);
+    assert_eq!(given, whole);
+    assert!(grid("--grid 10 --band upper")[280] > whole[280]);
+    assert!(
+        folder
+            .run("predict m --grid 10")
+            .starts_with("x,y,prediction,lower,upper,extrapolated\n5,145,")
+    );
+    folder.write("scattered.csv", "x,y\n5,5\n15,5\n29,7\n");
+    assert!(
+        folder.fail("predict m scattered.csv -o depth.asc", 1).contains("do not lie on a grid")
+    );
+}
+
+#[test]
+fn classes_make_a_grid_and_tests_are_data() {
+    let folder = folder();
+    folder.run(&format!("fit {FIT} --layer river.geojson -o m"));
+    let test = &folder.json("show m")["trees"][0]["nodes"][0]["test"];
+    assert_eq!(
+        (&test["measure"], &test["threshold"]),
+        (&json!({"kind": "layer", "layer": "river"}), &json!(200.0))
+    );
+    let notes = folder.output("predict m --grid 0.001 -o cover.asc").stderr;
+    assert!(String::from_utf8(notes).unwrap().contains("1 is `dry`, 2 is `wet`"));
+    folder.run("fit spatial plots.csv --target soil --lon east --lat north --variant id3 -o m");
+    assert_eq!(
+        folder.json("show m")["trees"][0]["nodes"][0]["test"]["levels"][0]["kind"],
+        "category"
+    );
+    folder.fail("predict m --grid 0.001", 2);
+}

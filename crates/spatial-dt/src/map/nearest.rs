@@ -5,8 +5,6 @@ use core_data::internal::numeric::vectorised;
 use super::boxes::BoxTree;
 use super::{Bounds, Point, offset, squared_distance};
 
-/// How many points a search finds, if there are that many.
-pub(crate) const NEIGHBOURS: usize = 20;
 const LEAF: usize = 32;
 /// Candidates are thinned once there are more than this.
 const PATIENCE: usize = 32;
@@ -37,12 +35,12 @@ pub(crate) struct PointIndex {
 }
 
 /// The candidates of one search.
-pub(crate) struct Found {
+struct Found<const MOST: usize> {
     keys: [i64; PATIENCE + LEAF],
     count: usize,
 }
 
-impl Found {
+impl<const MOST: usize> Found<MOST> {
     /// Sorts the keys and keeps the nearest. Counting each key's rank has no branch to mispredict.
     #[inline(always)]
     fn thin(&mut self) {
@@ -59,19 +57,13 @@ impl Found {
                 self.keys[rank as usize % (PATIENCE + LEAF)] = key;
             }
         }
-        self.count = self.count.min(NEIGHBOURS);
-    }
-
-    /// The rows, nearest first, and the lower row first among equals.
-    #[inline]
-    pub(crate) fn rows(&self) -> impl DoubleEndedIterator<Item = usize> {
-        self.keys[..self.count].iter().map(|&key| key as u32 as usize)
+        self.count = self.count.min(MOST);
     }
 }
 
 impl PointIndex {
-    pub(crate) fn new(points: &[Point]) -> Self {
-        let mut items: Vec<_> = points.iter().map(|&point| [point]).zip(0..).collect();
+    pub(crate) fn new(points: impl Iterator<Item = Point>) -> Self {
+        let mut items: Vec<_> = points.map(|point| [point]).zip(0..).collect();
         let tree = BoxTree::new(&mut items);
         let leaf = |items: &[([Point; 1], u32)]| {
             let mut leaf = Leaf { xs: [0.0; LEAF], ys: [0.0; LEAF], rows: [0; LEAF] };
@@ -81,26 +73,47 @@ impl PointIndex {
             leaf
         };
         let (leaves, unit) = (items.chunks(LEAF).map(leaf).collect(), tree.bounds().unit());
-        Self { tree, leaves, count: points.len(), shrink: 1.0 / (unit * unit) }
+        Self { tree, leaves, count: items.len(), shrink: 1.0 / (unit * unit) }
     }
 
-    pub(crate) fn nearest(&self, point: Point) -> Found {
-        vectorised!(self.search(point))
+    /// The `MOST` nearest points, nearest first, and the lower number first among equals. A missing
+    /// place has none.
+    #[inline]
+    pub(crate) fn nearest<const MOST: usize>(
+        &self,
+        point: Point,
+    ) -> impl Iterator<Item = usize> + use<MOST> {
+        self.nearest_before::<MOST>(point, u32::MAX)
+    }
+
+    /// The same, among the points whose number is below `end`.
+    #[inline]
+    pub(crate) fn nearest_before<const MOST: usize>(
+        &self,
+        point: Point,
+        end: u32,
+    ) -> impl Iterator<Item = usize> + use<MOST> {
+        const { assert!(MOST <= PATIENCE) };
+        let end = if point[0].is_nan() || point[1].is_nan() { 0 } else { end };
+        let Found::<MOST> { keys, count } = vectorised!(self.search(point, end));
+        (0..count).map(move |at| keys[at] as u32 as usize)
     }
 
     #[inline(always)]
-    fn search(&self, point: Point) -> Found {
+    fn search<const MOST: usize>(&self, point: Point, end: u32) -> Found<MOST> {
+        let key =
+            |squared: f64, row| if row < end { key(squared * self.shrink, row) } else { VACANT };
         let mut found = Found { keys: [VACANT; PATIENCE + LEAF], count: 0 };
         self.tree.search(
             VACANT,
             #[inline(always)]
-            |node| key(node.bounds.squared_gap(point) * self.shrink, node.least_item),
+            |node| key(node.bounds.squared_gap(point), node.least_item),
             #[inline(always)]
             |at, limit| {
                 let (Leaf { xs, ys, rows }, mut keys) = (&self.leaves[at], [0; LEAF]);
                 for lane in 0..LEAF {
                     let squared = squared_distance(point, [xs[lane], ys[lane]]);
-                    keys[lane] = key(squared * self.shrink, rows[lane]);
+                    keys[lane] = key(squared, rows[lane]);
                 }
                 let mut count = found.count;
                 for &key in &keys[..LEAF.min(self.count - at * LEAF)] {
@@ -108,11 +121,11 @@ impl PointIndex {
                     count += usize::from(key < limit);
                 }
                 found.count = count;
-                if count <= PATIENCE && (limit < VACANT || count < NEIGHBOURS) {
+                if count <= PATIENCE && (limit < VACANT || count < MOST) {
                     return limit;
                 }
                 found.thin();
-                found.keys[NEIGHBOURS - 1]
+                found.keys[MOST - 1]
             },
         );
         found.thin();
@@ -120,7 +133,8 @@ impl PointIndex {
     }
 }
 
-/// The points' positions in Morton's order, which keeps most near points together.
+/// The points' positions in Morton's order, which keeps most near points together, and equal
+/// points side by side.
 pub(crate) fn z_order(points: &[Point]) -> Vec<usize> {
     const SPREADS: [(u32, u64); 4] =
         [(8, 0x00ff_00ff), (4, 0x0f0f_0f0f), (2, 0x3333_3333), (1, 0x5555_5555)];
@@ -135,6 +149,9 @@ pub(crate) fn z_order(points: &[Point]) -> Vec<usize> {
     };
     let mut keys: Vec<u64> = points.iter().zip(0..).map(key).collect();
     keys.sort_unstable();
+    for cell in keys.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|cell| cell.len() > 1) {
+        cell.sort_by_key(|&key| points[key as u32 as usize].map(|value| (value + 0.0).to_bits()));
+    }
     keys.into_iter().map(|key| key as u32 as usize).collect()
 }
 
@@ -151,12 +168,14 @@ mod tests {
         for (count, side) in [(1, 5), (19, 5), (33, 50), (700, 2), (3000, 60)] {
             let mut draw = || [0, 1].map(|_| 9e6 + f64::from(random.random_range(0..side)));
             let points: Vec<Point> = (0..count).map(|_| draw()).collect();
-            let index = PointIndex::new(&points);
+            let index = PointIndex::new(points.iter().copied());
             for query in (0..50).map(|step| draw().map(|value| value + f64::from(step % 9))) {
                 let mut rows: Vec<usize> = (0..count).collect();
                 rows.sort_by_key(|&row| squared_distance(points[row], query) as u64);
-                rows.truncate(NEIGHBOURS);
-                assert_eq!(index.nearest(query).rows().collect::<Vec<_>>(), rows);
+                assert!(index.nearest::<20>(query).eq(rows.iter().copied().take(20)));
+                rows.retain(|&row| row < count / 7);
+                let earlier = index.nearest_before::<8>(query, count as u32 / 7);
+                assert!(earlier.eq(rows.into_iter().take(8)));
             }
         }
     }

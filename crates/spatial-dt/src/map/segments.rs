@@ -184,6 +184,32 @@ impl SegmentIndex {
     }
 }
 
+/// What can be seen from a place, past any barriers.
+pub(crate) struct Sight<'a> {
+    point: Point,
+    /// The barriers, and the squared distance within which there is none.
+    clearing: Option<(&'a SegmentIndex, f64)>,
+}
+
+impl<'a> Sight<'a> {
+    #[inline]
+    pub(crate) fn from(point: Point, barriers: Option<&'a SegmentIndex>) -> Self {
+        let barriers = barriers.filter(|_| !point[0].is_nan() && !point[1].is_nan());
+        Self {
+            point,
+            clearing: barriers.map(|all| (all, squared_distance(point, all.nearest(point)))),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_blocked(&self, other: Point) -> bool {
+        self.clearing.is_some_and(|(barriers, clear)| {
+            squared_distance(self.point, other) >= clear
+                && barriers.is_crossed_by([self.point, other])
+        })
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use core_data::internal::numeric::random;

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use core_data::internal::numeric::{entropy_bits, quantile, sorted_known};
 use core_data::splits::Fold;
-use core_data::{Column, Domain, Learner, Progress, Table, Target};
+use core_data::{Column, Domain, Learner, Progress, Table, Target, UsableRows};
 use serde::{Deserialize, Serialize};
 
 pub use self::criterion::Criterion;
@@ -85,7 +85,7 @@ impl Id3 {
 
     /// The rows, moved into the unit square: no criterion depends on origin or unit.
     fn locate(&self, table: &Table) -> Result<Located, core_data::Error> {
-        let mut located = Located::new(table, &self.target, &self.coordinates)?;
+        let mut located = Located::new(table, Target::classes(&self.target), &self.coordinates)?;
         if self.criterion == Criterion::Euclidean {
             let what = "rows for the Euclidean criterion";
             core_data::Error::check_limit(what, located.points.len(), MAX_EUCLIDEAN_ROWS)?;
@@ -174,6 +174,10 @@ impl Learner for Id3 {
 
     fn named_columns(&self) -> Vec<&str> {
         self.coordinates.names().into()
+    }
+
+    fn usable_rows(&self, table: &Table) -> Result<Option<UsableRows>, Error> {
+        Ok(self.coordinates.usable_rows(table)?)
     }
 
     fn blocked_folds(&self, table: &Table, folds: usize) -> Result<Option<Vec<Fold>>, Error> {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Criterion;
 use crate::view::{ALWAYS, majority, share_out, total};
-use crate::{Error, NodeView, Rule, TreeView};
+use crate::{Error, LevelView, NodeView, Rule, TestView, TreeView};
 
 /// A cell's level: 0 if it is missing, else one more than its category or its quartile's bin.
 pub(super) fn level(edges: &[f64], cell: f64) -> u32 {
@@ -116,6 +116,13 @@ impl Id3Model {
                 question: children
                     .first()
                     .map(|_| self.schema().fields()[node.column].name().into()),
+                test: children.first().map(|_| TestView::Levels {
+                    column: self.schema().fields()[node.column].name().into(),
+                    levels: children
+                        .iter()
+                        .map(|child| self.level_view(node.column, child.level))
+                        .collect(),
+                }),
                 rows: total(&node.counts),
                 answer: majority(&self.state.target, &node.counts),
             });
@@ -123,16 +130,29 @@ impl Id3Model {
         TreeView { nodes }
     }
 
+    fn level_view(&self, column: usize, level: u32) -> LevelView {
+        let (field, edges) = (&self.schema().fields()[column], &self.state.edges[column]);
+        let edge = |back: usize| edges.get((level as usize).checked_sub(back)?).copied();
+        match (edge(2), edge(1)) {
+            _ if level == 0 => LevelView::Missing,
+            (None, None) => LevelView::Category { category: field.show(f64::from(level - 1)) },
+            (above, at_most) => LevelView::Range { above, at_most },
+        }
+    }
+
     /// A level in words: alone, and with its column's name.
     fn describe(&self, column: usize, level: u32) -> [String; 2] {
-        let (field, edges) = (&self.schema().fields()[column], &self.state.edges[column]);
-        let edge = |back: usize| Some(field.show(*edges.get((level as usize).checked_sub(back)?)?));
-        let reply = match (edge(2), edge(1)) {
-            _ if level == 0 => "is missing".into(),
-            (None, None) => format!("= {}", field.show(f64::from(level - 1))),
-            (None, Some(high)) => format!("<= {high}"),
-            (Some(low), None) => format!("> {low}"),
-            (Some(low), Some(high)) => format!("in ({low}, {high}]"),
+        let field = &self.schema().fields()[column];
+        let reply = match self.level_view(column, level) {
+            LevelView::Missing => "is missing".into(),
+            LevelView::Category { category } => format!("= {category}"),
+            LevelView::Range { above, at_most } => {
+                match [above, at_most].map(|edge| edge.map(|edge| field.show(edge))) {
+                    [Some(low), Some(high)] => format!("in ({low}, {high}]"),
+                    [Some(low), None] => format!("> {low}"),
+                    [None, high] => format!("<= {}", high.unwrap_or_default()),
+                }
+            }
         };
         [reply.clone(), format!("{} {reply}", field.name())]
     }

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use serde::Serialize;
 
-use super::SpatialModel;
+use super::Map;
 use super::test::{Measure, Place, Shape, Test};
 use crate::map::{Frame, Point, dot};
 use crate::view::total;
@@ -25,10 +25,10 @@ pub struct Boundary {
     pub lines: Vec<Vec<[f64; 2]>>,
 }
 
-impl SpatialModel {
+impl Map<'_> {
     /// The place tests of the tree, or of a forest's first, those that divide most rows first.
-    pub fn boundaries(&self) -> Vec<Boundary> {
-        let (terrain, nodes) = (&self.state.terrain, &self.state.trees[0].nodes);
+    pub fn boundaries(self) -> Vec<Boundary> {
+        let (terrain, nodes) = (self.terrain, &self.tree.nodes);
         let (frame, mut boundaries) = (&terrain.frame, Vec::new());
         let mut open = vec![(0, Vec::<(&Place, f64, bool)>::new())];
         while let Some((at, above)) = open.pop() {

@@ -1,17 +1,17 @@
 //! Tests and trees as a person would say them. Every number is printed in full.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Display};
+use std::fmt;
 
 use core_data::MISSING;
-use core_data::text::{count, exact};
+use core_data::text::{exact, rough};
 
+use super::Map;
 use super::terrain::Query;
-use super::test::{ANY_VALUE, DIRECTIONS, Measure, Place, Shape, Term, Test};
+use super::test::{ANY_VALUE, DIRECTIONS, Measure, Place, Shape, Term, Test, bearing_of};
 use super::tree::Tree;
-use super::{Mode, SpatialModel};
 use crate::view::{ALWAYS, total};
-use crate::{NodeView, TreeView};
+use crate::{MeasureView, NodeView, TermView, TestView, TreeView};
 
 #[rustfmt::skip]
 const COMPASS: [&str; 2 * DIRECTIONS as usize] = [
@@ -23,13 +23,16 @@ const COMPASS: [&str; 2 * DIRECTIONS as usize] = [
 /// Longer lists of categories are cut short in an explanation.
 const EXPLAINED_LEVELS: usize = 12;
 
-impl SpatialModel {
-    /// The tree in words, or each tree of a forest.
-    pub fn trees(&self) -> impl ExactSizeIterator<Item = TreeView> {
-        self.state.trees.iter().map(|tree| self.view(tree))
-    }
+/// An axis with this bearing, by the nearest points of the compass: "south-west to north-east (40°)".
+pub(super) fn course(bearing: f64) -> String {
+    let ways = usize::from(DIRECTIONS);
+    let way = ((90.0 - bearing).rem_euclid(180.0) / 180.0 * ways as f64).round() as usize % ways;
+    format!("{} to {} ({}°)", COMPASS[way + ways], COMPASS[way], exact(bearing))
+}
 
-    fn view(&self, tree: &Tree) -> TreeView {
+impl Map<'_> {
+    /// A tree in words, with what `answer` says of each node.
+    pub(super) fn view<A>(self, tree: &Tree, answer: impl Fn(usize) -> A) -> TreeView<A> {
         let (mut nodes, mut open) = (Vec::new(), vec![(0, None, "", ALWAYS.to_owned())]);
         while let Some((at, parent, reply, condition)) = open.pop() {
             let question = tree.nodes[at].split.as_ref().map(|(test, first)| {
@@ -41,15 +44,21 @@ impl SpatialModel {
                 ]);
                 question
             });
-            let (rows, answer) =
-                (total(&tree.nodes[at].counts), self.classify(tree.probabilities(at).into()));
-            nodes.push(NodeView { parent, reply: reply.into(), condition, question, rows, answer });
+            nodes.push(NodeView {
+                parent,
+                reply: reply.into(),
+                condition,
+                question,
+                test: tree.nodes[at].split.as_ref().map(|(test, _)| self.test_view(test)),
+                rows: total(&tree.nodes[at].counts),
+                answer: answer(at),
+            });
         }
         TreeView { nodes }
     }
 
     /// A test's outcome as a statement: about any row, or about one.
-    pub(super) fn condition(&self, test: &Test, passes: bool, row: Option<&Query<'_>>) -> String {
+    pub(super) fn condition(self, test: &Test, passes: bool, row: Option<&Query<'_>>) -> String {
         match test {
             Test::Among { column, levels } => self.membership(
                 *column,
@@ -60,8 +69,8 @@ impl SpatialModel {
             Test::AtMost { measure, threshold, gaps_pass, .. } => {
                 let statement = self.comparison(measure, *threshold, passes);
                 let may_be_missing = match (row, measure) {
-                    (Some(row), _) => measure.of(row, &self.state.terrain.frame).is_nan(),
-                    (None, Measure::Number(column)) => self.state.gappy.contains(column),
+                    (Some(row), _) => measure.of(row, &self.terrain.frame).is_nan(),
+                    (None, Measure::Number(column)) => self.gappy.contains(column),
                     (None, _) => false,
                 };
                 let takes_gaps = may_be_missing && passes == *gaps_pass && *threshold != ANY_VALUE;
@@ -70,7 +79,7 @@ impl SpatialModel {
         }
     }
 
-    fn membership(&self, column: usize, levels: &[u32], passes: bool, most: usize) -> String {
+    fn membership(self, column: usize, levels: &[u32], passes: bool, most: usize) -> String {
         let (field, not) = (&self.fields[column], if passes { "" } else { " not" });
         let name = |&level: &u32| {
             if level == MISSING { "missing".into() } else { field.show(level.into()) }
@@ -83,9 +92,9 @@ impl SpatialModel {
         }
     }
 
-    fn comparison(&self, measure: &Measure, threshold: f64, passes: bool) -> String {
+    fn comparison(self, measure: &Measure, threshold: f64, passes: bool) -> String {
         let pick = |yes, no| if passes { yes } else { no };
-        let unit = self.state.terrain.frame.unit();
+        let unit = self.terrain.frame.unit();
         let length = format!("{}{unit}", exact(threshold.abs()));
         let near = |what: &str| {
             format!("{} {length} {} {what}", pick("within", "over"), pick("of", "from"))
@@ -93,8 +102,7 @@ impl SpatialModel {
         match measure {
             Measure::Number(column) => {
                 let field = &self.fields[*column];
-                let layer = column.checked_sub(self.state.schema.fields().len());
-                match layer.map(|layer| &self.layers()[layer].0) {
+                match self.layer(*column) {
                     Some(layer) => near(layer),
                     None if threshold == ANY_VALUE => {
                         format!("{} is {}", field.name(), pick("known", "missing"))
@@ -104,9 +112,7 @@ impl SpatialModel {
                     }
                 }
             }
-            Measure::Score(terms) => {
-                format!("{} {} {}", self.sum(terms), pick("<=", ">"), exact(threshold))
-            }
+            Measure::Score(terms) => self.sum(terms, threshold, passes),
             Measure::Place(place) => {
                 let Place { centre: [x, y], shape, .. } = **place;
                 let centre = format!("({}, {})", exact(x), exact(y));
@@ -127,39 +133,110 @@ impl SpatialModel {
                         )
                     }
                     Shape::Ellipse { bearing, stretch } => format!(
-                        "{} the {}:1 ellipse reaching {length} from {centre} on bearing {}°",
+                        "{} an oval about {centre}, {}{unit} long from {} and {}{unit} wide",
                         pick("inside", "outside"),
-                        exact(stretch),
-                        exact(bearing)
+                        exact(2.0 * threshold),
+                        course(bearing),
+                        rough(2.0 * threshold / stretch, threshold / stretch / 10.0)
                     ),
                 }
             }
         }
     }
 
-    fn sum(&self, terms: &[Term]) -> String {
-        let term = |Term { column, weight, .. }: &Term| {
-            let factor =
-                if weight.abs() == 1.0 { String::new() } else { exact(weight.abs()) + " * " };
-            format!(
-                " {} {factor}{}",
-                if *weight < 0.0 { '-' } else { '+' },
-                self.fields[*column].name()
-            )
+    /// What a sum means, and then the limit that it sets on its first column, whose weight is 1.
+    fn sum(self, terms: &[Term], threshold: f64, passes: bool) -> String {
+        let name = |term: &Term| self.fields[term.column].name();
+        let [with, against] = [true, false].map(|is_positive| {
+            let side = terms.iter().filter(|term| (term.weight > 0.0) == is_positive);
+            side.map(name).collect::<Vec<_>>()
+        });
+        let (level, sign) = if passes { ("low", "<=") } else { ("high", ">") };
+        let mut meaning = match &with[..] {
+            [only] => format!("{only} is {level}"),
+            _ => format!("{} together are {level}", with.join(" and ")),
         };
-        terms.iter().map(term).collect::<String>().trim_start_matches(" + ").into()
+        if !against.is_empty() {
+            meaning += &format!(" for its {}", against.join(" and "));
+        }
+        let part = |term: &Term| {
+            let sign = if term.weight < 0.0 { '+' } else { '-' };
+            format!(" {sign} {} * {}", exact(term.weight.abs()), name(term))
+        };
+        let others: String = terms[1..].iter().map(part).collect();
+        format!("{meaning} ({} {sign} {}{others})", name(&terms[0]), exact(threshold))
     }
 
-    /// Says how sums read each of their columns.
-    fn write_ranges(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut ranges = BTreeMap::new();
-        for node in self.state.trees.iter().flat_map(|tree| &tree.nodes) {
-            if let Some((Test::AtMost { measure: Measure::Score(terms), .. }, _)) = &node.split {
-                ranges.extend(terms.iter().map(|term| (term.column, term.range)));
+    /// The name of the layer whose distance a column is, if it is one.
+    pub(super) fn layer(&self, column: usize) -> Option<&str> {
+        Some(&self.layers()[column.checked_sub(self.schema.fields().len())?].0)
+    }
+
+    fn test_view(self, test: &Test) -> TestView {
+        let name = |column: usize| self.fields[column].name().to_owned();
+        match *test {
+            Test::Among { column, ref levels } => {
+                let known = levels.iter().filter(|&&level| level != MISSING);
+                TestView::Among {
+                    column: name(column),
+                    categories: known
+                        .map(|&level| self.fields[column].show(level.into()))
+                        .collect(),
+                    missing_passes: levels.contains(&MISSING),
+                }
+            }
+            Test::AtMost { measure: Measure::Number(column), threshold: ANY_VALUE, .. } => {
+                TestView::Known { column: name(column) }
+            }
+            Test::AtMost { ref measure, threshold, softness, gaps_pass } => TestView::AtMost {
+                measure: self.measure_view(measure),
+                threshold,
+                softness,
+                missing_passes: gaps_pass,
+            },
+        }
+    }
+
+    pub(super) fn measure_view(self, measure: &Measure) -> MeasureView {
+        let name = |column: usize| self.fields[column].name().to_owned();
+        match measure {
+            &Measure::Number(column) => match self.layer(column) {
+                Some(layer) => MeasureView::Layer { layer: layer.into() },
+                None => MeasureView::Column { column: name(column) },
+            },
+            Measure::Score(terms) => {
+                MeasureView::Sum { terms: terms.iter().map(|term| self.term_view(term)).collect() }
+            }
+            Measure::Place(place) => {
+                let centre = place.centre;
+                match place.shape {
+                    Shape::Side(way) => {
+                        MeasureView::Side { centre, bearing: bearing_of(way).rem_euclid(360.0) }
+                    }
+                    Shape::Disc => MeasureView::Disc { centre },
+                    Shape::Ellipse { bearing, stretch } => {
+                        MeasureView::Ellipse { centre, bearing, stretch }
+                    }
+                }
             }
         }
+    }
+
+    pub(super) fn term_view(self, &Term { column, weight, range }: &Term) -> TermView {
+        let [low, usual, high] = range;
+        TermView { column: self.fields[column].name().into(), weight, low, usual, high }
+    }
+
+    /// Says how some terms read each of their columns.
+    pub(super) fn write_ranges<'t>(
+        self,
+        f: &mut fmt::Formatter<'_>,
+        of: &str,
+        terms: impl Iterator<Item = &'t Term>,
+    ) -> fmt::Result {
+        let ranges: BTreeMap<_, _> = terms.map(|term| (term.column, term.range)).collect();
         if !ranges.is_empty() {
-            writeln!(f, "\nIn sums, each number is held within its usual range:")?;
+            writeln!(f, "\nIn {of}, each number is held within its usual range:")?;
         }
         ranges.into_iter().try_for_each(|(column, range)| {
             let [low, median, high] = range.map(exact);
@@ -169,33 +246,5 @@ impl SpatialModel {
                 self.fields[column].name()
             )
         })
-    }
-}
-
-/// A forest prints its first tree, or with `{:#}` all of them.
-impl Display for SpatialModel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (name, rules) = (self.state.target.name(), count(self.leaf_count(), "rule"));
-        match self.mode() {
-            Mode::Corrected => writeln!(
-                f,
-                "A tree of {rules} for {name}, with soft edges, corrected by the nearest training rows"
-            )?,
-            Mode::Rules => writeln!(f, "A tree of {rules} for {name}")?,
-            Mode::Forest => writeln!(
-                f,
-                "A forest of {} and {rules} for {name}",
-                count(self.trees().len(), "tree")
-            )?,
-        }
-        for (number, tree) in
-            (1..).zip(self.trees().take(if f.alternate() { usize::MAX } else { 1 }))
-        {
-            if self.mode() == Mode::Forest {
-                writeln!(f, "\nTree {number}")?;
-            }
-            write!(f, "\n{tree}")?;
-        }
-        self.write_ranges(f)
     }
 }

@@ -1,38 +1,36 @@
 //! The default: one small tree whose tests read the place, corrected by the nearest training rows.
+//!
+//! `classes` and `numbers` hold the two kinds of model. They share the rest: the `ground` that a fit
+//! starts from, the `tree` with each `test` and how to `grow` it, and the `map` that answers read.
 
 mod boundary;
-mod correction;
+mod classes;
 mod describe;
-mod explanation;
+mod ground;
 mod grow;
-mod model;
+mod map;
+mod numbers;
+mod selection;
 mod terrain;
 mod test;
 mod tree;
 
-use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::marker::PhantomData;
 
-use core_data::internal::numeric::random;
+use core_data::internal::Support;
 use core_data::splits::Fold;
 use core_data::text::quoted;
-use core_data::{Domain, Learner, Probabilities, Progress, Table, Target, limits};
-use rayon::prelude::*;
+use core_data::{Classification, Learner, Progress, Table, Target, UsableRows};
 use serde::{Deserialize, Serialize};
 
 pub use self::boundary::Boundary;
-use self::correction::Neighbours;
-pub use self::explanation::{Explanation, Nearby};
-use self::grow::{Data, Plan};
-pub use self::model::SpatialModel;
-use self::model::State;
-use self::terrain::Terrain;
-use self::tree::Tree;
-use crate::located::Located;
-use crate::map::Bounds;
+pub use self::classes::{Explanation, Nearby, SpatialModel};
+pub use self::map::Map;
+pub use self::numbers::{
+    Contribution, Effect, Formula, Kriged, NumberExplanation, NumberSpatialModel,
+};
 use crate::{Coordinates, Error, Shapes, blocked_folds};
 
-const FOREST_TREES: usize = 100;
 const MAX_LEAVES: usize = 1024;
 
 /// What answers a row.
@@ -40,13 +38,13 @@ const MAX_LEAVES: usize = 1024;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Mode {
-    /// One tree with soft edges, corrected by the 20 nearest training rows. The model holds the
-    /// training rows' places and classes.
+    /// One tree with soft edges, corrected by the nearest training rows. The model holds the
+    /// training rows' places, with their classes or residuals.
     #[default]
     Corrected,
     /// One tree with hard tests: what is printed is the whole model.
     Rules,
-    /// The mean of 100 large trees, each grown on a resample of the rows.
+    /// The mean of 100 large trees, each grown on a resample of the rows. For classes alone.
     Forest,
 }
 
@@ -57,15 +55,15 @@ impl Mode {
     }
 }
 
-/// A decision tree that knows where it is.
+/// A decision tree that knows where it is: for classes or, as `Spatial<f64>`, for a number.
 ///
 /// Besides numbers and categories, it tests half-planes, discs and ellipses about the classes'
 /// centres, distances to layers, and short weighted sums. This goes beyond Jang and others (2006),
 /// who name spatial predicates and obstacles as future work; their own trees are [`Id3`](crate::Id3).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default = "Spatial::defaults", deny_unknown_fields)]
+#[serde(bound = "", default = "Spatial::defaults", deny_unknown_fields)]
 #[must_use]
-pub struct Spatial {
+pub struct Spatial<A = Classification> {
     target: String,
     coordinates: Coordinates,
     mode: Mode,
@@ -74,16 +72,47 @@ pub struct Spatial {
     layers: Vec<(String, Shapes)>,
     barriers: Option<Shapes>,
     seed: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    coverage: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bounds: Option<Support>,
+    #[serde(skip)]
+    answer: PhantomData<A>,
 }
 
 impl Spatial {
-    /// What serde takes an option from, if it is not given.
-    fn defaults() -> Self {
-        Self::new("", Coordinates::planar("x", "y"))
-    }
-
     /// A tree for the classes in column `target`.
     pub fn new(target: &str, coordinates: Coordinates) -> Self {
+        Self::of(target, coordinates)
+    }
+}
+
+impl Spatial<f64> {
+    /// A tree for the numbers in column `target`, with a short linear model in each leaf, and
+    /// kriging of what remains. Its answers have intervals.
+    pub fn regressor(target: &str, coordinates: Coordinates) -> Self {
+        Self::of(target, coordinates)
+    }
+
+    /// The share of rows that intervals should cover [default: 0.9].
+    pub fn coverage(self, coverage: f64) -> Self {
+        Self { coverage: Some(coverage), ..self }
+    }
+
+    /// The least and the greatest value that the target can take [default: its sign, and any end
+    /// that rows pile up on].
+    pub fn bounds(self, floor: Option<f64>, ceiling: Option<f64>) -> Self {
+        Self { bounds: Some(Support { floor, ceiling }), ..self }
+    }
+}
+
+impl<A> Spatial<A> {
+    /// What serde takes an option from, if it is not given.
+    fn defaults() -> Self {
+        Self::of("", Coordinates::planar("x", "y"))
+    }
+
+    fn of(target: &str, coordinates: Coordinates) -> Self {
         Self {
             target: target.into(),
             coordinates,
@@ -93,6 +122,9 @@ impl Spatial {
             layers: Vec::new(),
             barriers: None,
             seed: 0,
+            coverage: None,
+            bounds: None,
+            answer: PhantomData,
         }
     }
 
@@ -150,110 +182,40 @@ impl Spatial {
             Error::check_parameter(is_new, "layer", quoted(name), "a name that no other layer has")
         })
     }
+}
 
-    fn grow(
-        &self,
-        data: &Data<'_>,
-        rows: Vec<u32>,
-        progress: Progress<'_>,
-    ) -> Result<Vec<Tree>, core_data::Error> {
-        if self.mode != Mode::Forest {
-            let plan = Plan::single(self.leaves, self.mode == Mode::Corrected);
-            return Ok(vec![grow::tree(data, rows, &plan, progress)?]);
+/// Implements [`Learner`] for one kind of answer.
+macro_rules! learner {
+    ($answer:ty, $model:ty, $target:path, $learn:path) => {
+        impl Learner for Spatial<$answer> {
+            type Model = $model;
+
+            fn target(&self) -> Option<Target<'_>> {
+                Some($target(&self.target))
+            }
+
+            fn named_columns(&self) -> Vec<&str> {
+                self.coordinates.names().into()
+            }
+
+            fn usable_rows(&self, table: &Table) -> Result<Option<UsableRows>, Error> {
+                Ok(self.coordinates.usable_rows(table)?)
+            }
+
+            fn blocked_folds(
+                &self,
+                table: &Table,
+                folds: usize,
+            ) -> Result<Option<Vec<Fold>>, Error> {
+                blocked_folds(table, &self.coordinates, folds).map(Some)
+            }
+
+            fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<$model, Error> {
+                Ok($learn(self, table, progress)?)
+            }
         }
-        let done = AtomicUsize::new(0);
-        let member = |number: usize| {
-            let seed = random::sub_seed(self.seed, number as u64);
-            let tree =
-                grow::tree(data, grow::bootstrap(&rows, seed), &Plan::member(seed), &|_| Ok(()))?;
-            progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / FOREST_TREES as f64)?;
-            Ok(tree)
-        };
-        (0..FOREST_TREES).into_par_iter().map(member).collect()
-    }
+    };
 }
 
-impl Learner for Spatial {
-    type Model = SpatialModel;
-
-    fn target(&self) -> Option<Target<'_>> {
-        Some(Target::classes(&self.target))
-    }
-
-    fn named_columns(&self) -> Vec<&str> {
-        self.coordinates.names().into()
-    }
-
-    fn blocked_folds(&self, table: &Table, folds: usize) -> Result<Option<Vec<Fold>>, Error> {
-        blocked_folds(table, &self.coordinates, folds).map(Some)
-    }
-
-    fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<SpatialModel, Error> {
-        self.check()?;
-        let located = Located::new(table, &self.target, &self.coordinates)?;
-        let (training, frame, classes) = (&located.training, located.frame, located.class_count());
-        let area = Bounds::around(located.points.iter().copied());
-        let terrain =
-            Terrain { frame, area, layers: self.layers.clone(), barriers: self.barriers.clone() };
-        let (indexes, schema) = (terrain.index()?, training.inputs.schema());
-        terrain.check_layers_are_near(&indexes)?;
-        let levels = schema.fields().iter().map(|field| field.labels().len());
-        let most =
-            levels.chain((self.mode == Mode::Corrected).then_some(located.points.len())).max();
-        core_data::Error::check_limit(
-            "rows or categories, times classes",
-            most.unwrap_or(0) * classes,
-            limits::CELLS,
-        )?;
-
-        let distances: Vec<Vec<f64>> = (indexes.layers.iter())
-            .map(|layer| {
-                located.points.par_iter().map(|&point| layer.distance(point, &frame)).collect()
-            })
-            .collect();
-        let data = Data::new(&located, &distances, self.axis_tests);
-        let mut trees = self.grow(&data, located.rows_by_class(), progress)?;
-        let neighbours = if self.mode == Mode::Corrected {
-            trees[0].restore(&terrain.fields(&schema), classes, &frame, self.mode.prior())?;
-            let expected = expectations(&trees[0], &data);
-            Some(Neighbours::new(&located.points, training.target_codes(), &expected))
-        } else {
-            None
-        };
-        let (target, notes) = (training.target.field().clone(), training.notes.clone());
-        let has_gaps = |&at: &usize| training.inputs.columns()[at].missing_count() > 0;
-        let gappy = (0..schema.fields().len()).filter(has_gaps).collect();
-        let tests =
-            trees.iter().flat_map(|tree| &tree.nodes).filter_map(|node| node.split.as_ref());
-        let tested: BTreeSet<usize> = tests.flat_map(|(test, _)| test.columns()).collect();
-        // The coordinates come first, and the terrain judges those.
-        let domain = Some(
-            Domain::of(&training.inputs).only(|column| column > 1 && tested.contains(&column)),
-        );
-        let state = State {
-            schema,
-            target,
-            notes,
-            gappy,
-            mode: self.mode,
-            terrain,
-            trees,
-            neighbours,
-            domain,
-        };
-        progress(1.0)?;
-        Ok(SpatialModel::new(state, indexes)?)
-    }
-}
-
-/// The tree's probabilities for each training row.
-fn expectations(tree: &Tree, data: &Data<'_>) -> Vec<f32> {
-    let mut expected = vec![0.0; data.points.len() * data.class_count];
-    let rows = expected.par_chunks_mut(data.class_count).with_min_len(1024).enumerate();
-    rows.for_each(|(row, expected)| {
-        let mut sums = Probabilities::from_elem(0.0, data.class_count);
-        tree.blend(&data.site(row as u32), &data.frame, &mut sums);
-        expected.iter_mut().zip(sums).for_each(|(expected, sum)| *expected = sum as f32);
-    });
-    expected
-}
+learner!(Classification, SpatialModel, Target::classes, classes::learn);
+learner!(f64, NumberSpatialModel, Target::number, numbers::learn);

@@ -36,6 +36,13 @@ pub(super) struct Query<'a> {
     distances: SmallVec<[f64; 8]>,
 }
 
+impl Query<'_> {
+    /// The cells of the schema's columns.
+    pub(super) fn cells(&self) -> &[f64] {
+        self.cells
+    }
+}
+
 impl Site for Query<'_> {
     #[inline(always)]
     fn cell(&self, column: usize) -> f64 {

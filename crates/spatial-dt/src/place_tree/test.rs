@@ -41,11 +41,13 @@ impl Test {
             Self::Among { column, .. } | Self::AtMost { measure: Measure::Number(column), .. } => {
                 vec![*column]
             }
-            Self::AtMost { measure: Measure::Score(terms), .. } => {
-                terms.iter().map(|term| term.column).collect()
-            }
-            Self::AtMost { measure: Measure::Place(_), .. } => Vec::new(),
+            Self::AtMost { .. } => self.terms().iter().map(|term| term.column).collect(),
         }
+    }
+
+    /// Those of its sum, if it tests one.
+    pub(super) fn terms(&self) -> &[Term] {
+        if let Self::AtMost { measure: Measure::Score(terms), .. } = self { terms } else { &[] }
     }
 
     /// Whether the row passes, and the share of it that does under a soft edge.
@@ -68,32 +70,22 @@ impl Test {
 
     /// Checks a stored test against the columns, and rebuilds what is derived.
     pub(super) fn restore(&mut self, fields: &[Field], frame: &Frame) -> bool {
-        let holds =
-            |column: usize, kind| fields.get(column).is_some_and(|field| field.kind() == kind);
         let (measure, numbers) = match self {
             Self::Among { column, levels } => {
-                return holds(*column, Kind::Category) && levels.is_sorted();
+                return holds(fields, *column, Kind::Category) && levels.is_sorted();
             }
             Self::AtMost { measure, threshold, softness, .. } => (measure, [*threshold, *softness]),
         };
-        let are_finite = |numbers: &[f64]| numbers.iter().all(|number| number.is_finite());
-        are_finite(&numbers)
-            && match measure {
-                Measure::Number(column) => holds(*column, Kind::Number),
-                Measure::Score(terms) => terms.iter().all(|Term { column, weight, range }| {
-                    holds(*column, Kind::Number)
-                        && weight.is_finite()
-                        && are_finite(range)
-                        && range.is_sorted()
-                }),
-                Measure::Place(place) => {
-                    **place = Place::new(place.centre, place.shape, frame);
-                    let is_known =
-                        !matches!(place.shape, Shape::Side(direction) if direction >= DIRECTIONS);
-                    is_known && are_finite(&place.point) && are_finite(place.axes.as_flattened())
-                }
-            }
+        are_finite(&numbers) && measure.restore(fields, frame)
     }
+}
+
+pub(super) fn holds(fields: &[Field], column: usize, kind: Kind) -> bool {
+    fields.get(column).is_some_and(|field| field.kind() == kind)
+}
+
+pub(super) fn are_finite(numbers: &[f64]) -> bool {
+    numbers.iter().all(|number| number.is_finite())
 }
 
 /// A number worked out from a row.
@@ -107,6 +99,19 @@ pub(super) enum Measure {
 }
 
 impl Measure {
+    /// Checks a stored measure against the columns, and rebuilds what is derived.
+    pub(super) fn restore(&mut self, fields: &[Field], frame: &Frame) -> bool {
+        match self {
+            Self::Number(column) => holds(fields, *column, Kind::Number),
+            Self::Score(terms) => !terms.is_empty() && terms.iter().all(|term| term.suits(fields)),
+            Self::Place(place) => {
+                **place = Place::new(place.centre, place.shape, frame);
+                let is_known = !matches!(place.shape, Shape::Side(way) if way >= DIRECTIONS);
+                is_known && are_finite(&place.point) && are_finite(place.axes.as_flattened())
+            }
+        }
+    }
+
     /// NaN if the row lacks what it needs.
     #[inline(always)]
     pub(super) fn of(&self, site: &impl Site, frame: &Frame) -> f64 {
@@ -129,6 +134,15 @@ pub(super) struct Term {
     pub(super) range: [f64; 3],
 }
 
+impl Term {
+    pub(super) fn suits(&self, fields: &[Field]) -> bool {
+        holds(fields, self.column, Kind::Number)
+            && self.weight.is_finite()
+            && are_finite(&self.range)
+            && self.range.is_sorted()
+    }
+}
+
 /// A cell as scores read it: held within its usual range, and the median if it is missing.
 #[inline(always)]
 pub(super) fn tamed(cell: f64, [low, median, high]: [f64; 3]) -> f64 {
@@ -149,13 +163,16 @@ pub(super) enum Shape {
     Ellipse { bearing: f64, stretch: f64 },
 }
 
+/// In degrees clockwise from north.
+pub(super) fn bearing_of(direction: u8) -> f64 {
+    90.0 - 180.0 * f64::from(direction) / f64::from(DIRECTIONS)
+}
+
 impl Shape {
     /// What to multiply a step from the centre by, to get its parts along and across the shape.
     pub(super) fn axes(self) -> [Point; 2] {
         let (bearing, stretch) = match self {
-            Self::Side(direction) => {
-                (90.0 - 180.0 * f64::from(direction) / f64::from(DIRECTIONS), 1.0)
-            }
+            Self::Side(direction) => (bearing_of(direction), 1.0),
             Self::Disc => return [[1.0, 0.0], [0.0, 1.0]],
             Self::Ellipse { bearing, stretch } => (bearing, stretch),
         };

@@ -10,7 +10,7 @@ use crate::view::total;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Node {
-    /// The training rows of each class.
+    /// The training rows of each class. Under a target of numbers there is one class.
     pub(super) counts: Vec<u32>,
     /// The test, and the position of the child for "yes". The child for "no" follows it.
     pub(super) split: Option<(Test, usize)>,
@@ -72,8 +72,41 @@ impl Tree {
     }
 
     #[inline]
+    pub(super) fn class_count(&self) -> usize {
+        self.nodes[0].counts.len()
+    }
+
+    /// Each node that has a test, with its first child.
+    pub(super) fn splits(&self) -> impl DoubleEndedIterator<Item = (usize, usize)> {
+        self.nodes.iter().enumerate().filter_map(|(at, node)| Some((at, node.split.as_ref()?.1)))
+    }
+
+    /// The least top part that holds the nodes that are marked, and its nodes' old positions.
+    pub(super) fn reaching(self, mut is_wanted: Vec<bool>) -> (Self, Vec<usize>) {
+        for (at, first) in self.splits().rev() {
+            is_wanted[at] |= is_wanted[first] || is_wanted[first + 1];
+        }
+        let (mut nodes, mut kept) = (Vec::new(), vec![0]);
+        while let Some(&at) = kept.get(nodes.len()) {
+            let Node { counts, split } = self.nodes[at].clone();
+            let split = split.filter(|&(_, first)| is_wanted[first] || is_wanted[first + 1]);
+            let split = split.map(|(test, first)| {
+                kept.extend([first, first + 1]);
+                (test, kept.len() - 2)
+            });
+            nodes.push(Node { counts, split });
+        }
+        (Self::new(nodes), kept)
+    }
+
+    /// The columns that its tests read, other than as a place.
+    pub(super) fn columns(&self) -> impl Iterator<Item = usize> {
+        self.nodes.iter().flat_map(|node| &node.split).flat_map(|(test, _)| test.columns())
+    }
+
+    #[inline]
     pub(super) fn probabilities(&self, node: usize) -> &[f64] {
-        let classes = self.nodes[0].counts.len();
+        let classes = self.class_count();
         &self.probabilities[node * classes..][..classes]
     }
 
@@ -96,10 +129,31 @@ impl Tree {
     /// Adds the probabilities of the leaves that a row reaches, each by the share that reaches it.
     #[inline]
     pub(super) fn blend(&self, site: &impl Site, frame: &Frame, sums: &mut [f64]) {
+        self.reach(site, frame, |leaf, share| {
+            sums.iter_mut()
+                .zip(self.probabilities(leaf))
+                .for_each(|(sum, own)| *sum += share * own);
+        });
+    }
+
+    /// Visits the leaves that a row reaches across soft edges, each with the share that does.
+    #[inline]
+    pub(super) fn reach(&self, site: &impl Site, frame: &Frame, mut visit: impl FnMut(usize, f64)) {
+        self.pass(site, frame, |at, share| {
+            if self.nodes[at].split.is_none() {
+                visit(at, share);
+            }
+        });
+    }
+
+    /// The same for every node on the way.
+    #[inline]
+    pub(super) fn pass(&self, site: &impl Site, frame: &Frame, mut visit: impl FnMut(usize, f64)) {
         let mut waiting = SmallVec::<[(usize, f64); 32]>::new();
         let mut next = Some((0, 1.0));
         while let Some((mut at, mut weight)) = next {
             while let Some((test, first)) = &self.nodes[at].split {
+                visit(at, weight);
                 let (passes, share) = test.apply(site, frame);
                 at = first + usize::from(!passes);
                 if share > 0.0 && share < 1.0 {
@@ -107,9 +161,7 @@ impl Tree {
                     (at, weight) = (*first, weight * share);
                 }
             }
-            sums.iter_mut()
-                .zip(self.probabilities(at))
-                .for_each(|(sum, leaf)| *sum += weight * leaf);
+            visit(at, weight);
             next = waiting.pop();
         }
     }

@@ -35,5 +35,6 @@ pub(super) fn run() -> Result<Findings> {
     layouts::report(&mut findings)?;
     cost::report(&mut findings)?;
     tables::report(&mut findings)?;
+    tables::report_number(&mut findings)?;
     Ok(findings)
 }

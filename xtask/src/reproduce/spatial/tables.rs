@@ -4,7 +4,9 @@ use anyhow::Result;
 use rayon::prelude::*;
 use spatial_dt::metrics::{Metric, Quality};
 use spatial_dt::splits::{Fold, interleaved_folds};
-use spatial_dt::{Coordinates, CrossValidation, Id3, Learner, Mode, Spatial, Table, blocked_folds};
+use spatial_dt::{
+    Coordinates, CrossValidation, Id3, Learner, Mode, Spatial, Table, Task, blocked_folds,
+};
 
 use super::TREES;
 use crate::dataset::Dataset;
@@ -12,6 +14,7 @@ use crate::reproduce::{Cell, Findings};
 
 pub(crate) const TABLES: [&str; 2] =
     ["spatial/ames_zoning.csv:zoning,lon,lat", "spatial/lucas_houses.csv.gz:price_band,x,y"];
+pub(crate) const NUMBER_TABLE: &str = "spatial/ames_zoning.csv:sale_price,lon,lat";
 const FOLDS: usize = 5;
 /// The Euclidean criterion is quadratic, so the paper's trees learn from this many rows.
 const PAPER_ROWS: usize = 2000;
@@ -22,7 +25,7 @@ const FOREST_ROWS: usize = 4000;
 pub(crate) struct Survey {
     pub(crate) table: Table,
     target: String,
-    coordinates: Coordinates,
+    pub(crate) coordinates: Coordinates,
     /// Random, then blocked.
     pub(crate) folds: [Vec<Fold>; 2],
 }
@@ -43,6 +46,20 @@ impl Survey {
             blocked_folds(&table, &coordinates, FOLDS)?,
         ];
         Ok(Self { table, target: target.into(), coordinates, folds })
+    }
+
+    pub(crate) fn task(&self) -> Result<Task> {
+        Ok(Task::of(self.table.column(&self.target)?))
+    }
+
+    /// The rows that the first random fold learns from, and those that it tests.
+    pub(crate) fn first_split(&self) -> Result<[Table; 2]> {
+        let first = &self.folds[0][0];
+        Ok([self.table.take_rows(&first.train)?, self.table.take_rows(&first.test)?])
+    }
+
+    pub(crate) fn regressor(&self) -> Spatial<f64> {
+        Spatial::regressor(&self.target, self.coordinates.clone())
     }
 
     /// The default model, and its other modes.
@@ -105,6 +122,31 @@ pub(super) fn report(findings: &mut Findings) -> Result<()> {
     let table = findings.table("Accuracy on real tables (%)", header);
     for (name, cells) in rows {
         table.row(name, cells);
+    }
+    Ok(())
+}
+
+pub(super) fn report_number(findings: &mut Findings) -> Result<()> {
+    findings.note(
+        "The model of a number is ours too. It predicts the houses' sale prices in Ames, in dollars, \
+         on the same folds, with intervals that are meant to cover 90% of them.",
+    );
+    let survey = Survey::read(&Dataset::or_committed(&[], &[NUMBER_TABLE])[0])?;
+    let table =
+        findings.table("Sale prices", ["Model and folds", "RMSE", "Coverage (%)", "Mean width"]);
+    for (name, mode) in [("default", Mode::Corrected), ("rules", Mode::Rules)] {
+        for (kind, folds) in ["random", "blocked"].into_iter().zip(&survey.folds) {
+            let trial = CrossValidation::new().on_folds(
+                &survey.regressor().mode(mode),
+                &survey.table,
+                folds,
+            )?;
+            let [rmse, coverage, width] = [Metric::Rmse, Metric::Coverage, Metric::MeanWidth]
+                .map(|metric| trial.quality.get(metric));
+            let cells =
+                [Cell::number(rmse, 0), Cell::number(100.0 * coverage, 1), Cell::number(width, 0)];
+            table.row(format!("{name}, {kind}"), cells);
+        }
     }
     Ok(())
 }

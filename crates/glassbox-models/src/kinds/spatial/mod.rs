@@ -1,11 +1,12 @@
 //! The fitted spatial trees.
 
+mod maps;
 mod pictures;
 
-use core_data::text::count;
-use core_data::{Model, Table};
+use core_data::text::{count, percent};
+use core_data::{Field, Model, Table};
 use glassbox_report::Page;
-use spatial_dt::{Id3Model, Mode, SpatialModel};
+use spatial_dt::{Id3Model, Map, Mode, NumberSpatialModel, SpatialModel};
 
 use crate::error::Result;
 use crate::kinds::Described;
@@ -37,16 +38,11 @@ impl Described for SpatialModel {
     }
 
     fn structure(&self) -> Summary {
-        let place = self.coordinates();
-        self.summary()
-            .detail("coordinates", place.names())
-            .detail("degrees", place.are_degrees())
-            .detail("layers", self.layers().iter().map(|layer| &layer.0).collect::<Vec<_>>())
-            .detail("trees", self.trees().collect::<Vec<_>>())
+        self.summary().and(of_map(self.map())).detail("trees", self.trees().collect::<Vec<_>>())
     }
 
     fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()> {
-        pictures::map(page, self, table)?;
+        maps::classes(page, self, table)?;
         let title = if self.mode() == Mode::Forest { "The first tree" } else { "The tree" };
         self.trees().take(1).for_each(|tree| pictures::tree(page, title, &tree));
         Ok(())
@@ -55,6 +51,57 @@ impl Described for SpatialModel {
     fn graph(&self) -> Option<String> {
         Some(self.trees().map(|tree| tree.to_dot()).collect())
     }
+}
+
+impl Described for NumberSpatialModel {
+    fn chunk_rows(&self) -> usize {
+        CHUNK_CELLS / self.schema().fields().len()
+    }
+
+    fn summary(&self) -> Summary {
+        let (rules, coverage) = (count(self.leaf_count(), "rule"), percent(self.coverage()));
+        let holds_rows = self.mode() == Mode::Corrected;
+        let warning = if holds_rows {
+            " The model file holds the training rows' locations and residuals."
+        } else {
+            ""
+        };
+        Summary::default()
+            .text(format_args!("It has {rules}, and intervals for {coverage} of rows.{warning}"))
+            .detail("mode", self.mode())
+            .detail("leaves", self.leaf_count())
+            .detail("coverage", self.coverage())
+            .detail("holds_training_rows", holds_rows)
+    }
+
+    fn structure(&self) -> Summary {
+        (self.summary().and(of_map(self.map())))
+            .detail("trees", [self.tree()])
+            .detail("effects", self.effects())
+            .detail("variogram", self.variogram())
+    }
+
+    fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()> {
+        maps::numbers(page, self, table)?;
+        pictures::variogram(page, self);
+        if self.leaf_count() > 1 {
+            pictures::tree(page, "The tree", &self.tree());
+        }
+        pictures::effects(page, self.target().map_or("", Field::name), self.effects());
+        Ok(())
+    }
+
+    fn graph(&self) -> Option<String> {
+        Some(self.tree().to_dot())
+    }
+}
+
+fn of_map(map: Map<'_>) -> Summary {
+    let place = map.coordinates();
+    Summary::default()
+        .detail("coordinates", place.names())
+        .detail("degrees", place.are_degrees())
+        .detail("layers", map.layers().iter().map(|layer| &layer.0).collect::<Vec<_>>())
 }
 
 impl Described for Id3Model {

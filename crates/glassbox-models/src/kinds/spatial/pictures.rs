@@ -1,98 +1,16 @@
-//! The map and the tree of a report.
+//! The tree, the curves and the variogram of a report.
 
-use core_data::{Field, Model, Table};
-use glassbox_report::{Chart, Diagram, Page};
-use spatial_dt::{Shapes, SpatialModel, TreeView};
+use std::fmt::Display;
 
-use crate::error::Result;
+use glassbox_report::{BarChart, Chart, Diagram, Page};
+use spatial_dt::{Effect, NumberSpatialModel, TreeView};
 
-/// More edges than this hide the map.
-const DRAWN_TESTS: usize = 8;
-/// Positions drawn of each layer.
-const DRAWN_POSITIONS: usize = 4000;
 const DRAWN_NODES: usize = 127;
-
-pub(super) fn map(page: &mut Page, model: &SpatialModel, table: Option<&Table>) -> Result<()> {
-    let boundaries = model.boundaries();
-    let drawn: Vec<_> =
-        boundaries.iter().filter(|test| !test.lines.is_empty()).take(DRAWN_TESTS).collect();
-    let rows = table.map(|table| positions(model, table)).transpose()?.unwrap_or_default();
-    let all = || rows.iter().chain(drawn.iter().flat_map(|test| test.lines.iter().flatten()));
-    let Some(&[anchor, latitude]) = all().find(|position| !position[0].is_nan()) else {
-        return Ok(());
-    };
-    let place = model.coordinates();
-    // Longitudes run on past the antimeridian, so that the map stays in one piece.
-    let turns = |x: f64| if place.are_degrees() { ((x - anchor) / 360.0).round() } else { 0.0 };
-    let spot = |&[x, y]: &[f64; 2]| (x - 360.0 * turns(x), y);
-    let [x, y] = place
-        .names()
-        .map(|name| if place.are_degrees() { format!("{name} (degrees)") } else { name.into() });
-    let aspect = if place.are_degrees() { libm::cos(latitude.to_radians()) } else { 1.0 };
-    let mut chart = Chart::new("Predicted classes and place tests", x, y).aspect(aspect);
-    let answers = table.map(|table| model.predict(table)).transpose()?.unwrap_or_default();
-    for (class, label) in
-        (0..).zip(model.target().map(Field::labels).into_iter().flat_map(|labels| labels.iter()))
-    {
-        let own = answers.iter().zip(&rows).filter(|(answer, _)| answer.class() == class);
-        let spots: Vec<_> = own.map(|(_, position)| spot(position)).collect();
-        if !spots.is_empty() {
-            chart = chart.points(label.as_str(), spots);
-        }
-    }
-    let layers = model.layers().iter().map(|(name, shapes)| (name.as_str(), shapes));
-    for (name, shapes) in layers.chain(model.barriers().map(|shapes| ("barriers", shapes))) {
-        for line in thinned(shapes, |position| model.covers(position)) {
-            let draw = if line.len() == 1 { Chart::points } else { Chart::line };
-            chart = draw(chart, name, line.iter().map(spot).collect::<Vec<_>>());
-        }
-    }
-    for (number, test) in (1..).zip(&drawn) {
-        chart =
-            test.lines.iter().fold(chart, |chart, line| chart.outline("", line.iter().map(spot)));
-        if let Some(line) = test.lines.iter().max_by_key(|line| line.len()) {
-            chart = chart.label(number.to_string(), spot(&line[line.len() / 2]));
-        }
-    }
-    page.heading("The map").figure(&chart);
-    if !drawn.is_empty() {
-        page.paragraph(format!(
-            "The edges of {} of the tree's {} place tests. Each applies only to the rows that reach it.",
-            drawn.len(),
-            boundaries.len()
-        ));
-        let lines = (1..).zip(drawn).map(|(number, test)| {
-            [number.to_string(), test.condition.clone(), test.rows.to_string()]
-        });
-        page.table(["Edge", "Test", "Training rows"], lines);
-    }
-    Ok(())
-}
-
-/// Each row's coordinates.
-fn positions(model: &SpatialModel, table: &Table) -> Result<Vec<[f64; 2]>> {
-    let fields = model.schema().fields();
-    let (xs, ys) = (table.column_as(&fields[0])?, table.column_as(&fields[1])?);
-    Ok((0..table.row_count()).map(|row| [xs.encoded(row), ys.encoded(row)]).collect())
-}
-
-/// The longest outlines that touch the map, with few enough positions for a page.
-fn thinned(shapes: &Shapes, is_shown: impl Fn([f64; 2]) -> bool) -> Vec<Vec<[f64; 2]>> {
-    let mut lines: Vec<_> = shapes
-        .outlines()
-        .filter(|line| line.len() == 2 || line.iter().any(|&at| is_shown(at)))
-        .collect();
-    lines.sort_by_key(|line| std::cmp::Reverse(line.len()));
-    lines.truncate(DRAWN_POSITIONS / 10);
-    let step = lines.iter().map(|line| line.len()).sum::<usize>().div_ceil(DRAWN_POSITIONS);
-    let thin = |line: &[[f64; 2]]| {
-        line[..line.len() - 1].iter().step_by(step).chain(line.last()).copied().collect()
-    };
-    lines.into_iter().map(thin).collect()
-}
+const DRAWN_EFFECTS: usize = 6;
+const CURVE_POINTS: u32 = 100;
 
 /// Draws the nodes that hold most rows, which are the top of the tree.
-pub(super) fn tree(page: &mut Page, title: &str, TreeView { nodes, .. }: &TreeView) {
+pub(super) fn tree(page: &mut Page, title: &str, TreeView { nodes, .. }: &TreeView<impl Display>) {
     let mut drawn: Vec<usize> = (0..nodes.len()).collect();
     drawn.sort_by_key(|&at| {
         std::cmp::Reverse(nodes[at].parent.map_or(usize::MAX, |parent| nodes[parent].rows))
@@ -111,4 +29,52 @@ pub(super) fn tree(page: &mut Page, title: &str, TreeView { nodes, .. }: &TreeVi
     if drawn.len() < nodes.len() {
         page.paragraph(format!("These are the top {} of its {} nodes.", drawn.len(), nodes.len()));
     }
+}
+
+/// Draws what the strongest inputs add under every rule.
+pub(super) fn effects(page: &mut Page, target: &str, mut effects: Vec<Effect>) {
+    let span = |effect: &Effect| {
+        let adds: Vec<f64> = match effect {
+            Effect::Line { knots, .. } => knots.iter().map(|knot| knot[1]).collect(),
+            Effect::Categories { amounts, .. } => amounts.iter().map(|amount| amount.1).collect(),
+        };
+        adds.iter().copied().fold(0.0, f64::max) - adds.iter().copied().fold(0.0, f64::min)
+    };
+    effects.sort_by(|a, b| span(b).total_cmp(&span(a)));
+    if !effects.is_empty() {
+        page.heading("Under every rule");
+        page.paragraph("The strongest inputs. The tree's rules may add more for the same input.");
+    }
+    for effect in effects.into_iter().take(DRAWN_EFFECTS) {
+        let (name, axis) = (effect.name(), format!("Added to {target}"));
+        let title = format!("What {name} adds");
+        match effect {
+            Effect::Line { knots, .. } => {
+                let line = knots.into_iter().map(|[value, adds]| (value, adds));
+                page.figure(&Chart::new(title, name, axis).horizontal("", 0.0).line("", line))
+            }
+            Effect::Categories { mut amounts, .. } => {
+                amounts.sort_by(|a, b| b.1.total_cmp(&a.1));
+                let (categories, adds): (Vec<_>, Vec<_>) = amounts.into_iter().unzip();
+                page.figure(&BarChart::new(title, axis, categories).series("", adds))
+            }
+        };
+    }
+}
+
+pub(super) fn variogram(page: &mut Page, model: &NumberSpatialModel) {
+    let (Some(variogram), lags) = (model.variogram(), model.lags()) else { return };
+    let Some(farthest) = lags.last().map(|lag| lag.distance) else { return };
+    let distances =
+        (0..=CURVE_POINTS).map(|step| farthest * f64::from(step) / f64::from(CURVE_POINTS));
+    let axis = if model.map().coordinates().are_degrees() { "Distance (m)" } else { "Distance" };
+    let chart = Chart::new("Variogram of what the rules leave over", axis, "Semivariance")
+        .line("Fitted", distances.map(|distance| (distance, variogram.at(distance))))
+        .points("Measured", lags.iter().map(|lag| (lag.distance, lag.semivariance)))
+        .horizontal("", 0.0);
+    page.heading("The variogram").figure(&chart).paragraph(
+        "Half the mean squared difference between two rows' residuals, by their distance. It is \
+         fitted by likelihood, which heeds near pairs most. Where it reaches further one way than \
+         another, distances are evened out.",
+    );
 }

@@ -4,10 +4,10 @@ use core_data::internal::numeric::{n_ln_n, sorted_known, vectorised};
 use core_data::{MISSING, Values};
 use rayon::prelude::*;
 
-use super::numbers::rounded;
 use super::sampling::spaced;
-use crate::located::Located;
-use crate::map::{Frame, Point};
+use crate::located::{Located, class_counts};
+use crate::map::{Frame, Point, rounded};
+use crate::place_tree::selection::{centre, dot};
 use crate::place_tree::test::{Site, tamed};
 
 /// The most edges between a number's bins. The bin above them and the one for gaps make 256.
@@ -17,12 +17,15 @@ pub(in crate::place_tree) struct Data<'a> {
     pub(in crate::place_tree) frame: Frame,
     pub(in crate::place_tree) points: &'a [Point],
     pub(in crate::place_tree) class_count: usize,
-    pub(super) classes: &'a [u32],
+    pub(in crate::place_tree) classes: &'a [u32],
+    /// What a tree is to learn of each row, if that is a number. There are then no classes.
+    pub(in crate::place_tree) numbers: Vec<f32>,
     columns: Vec<Values<'a>>,
     pub(super) attributes: Vec<Attribute<'a>>,
-    /// The numbers that scores may sum; none under axis tests.
-    pub(super) summands: Vec<Summand>,
+    /// The numbers that scores and slopes may read.
+    pub(in crate::place_tree) summands: Vec<Summand>,
     pub(super) has_places: bool,
+    pub(super) has_scores: bool,
     /// `n ln n` for every count of rows.
     pub(super) n_ln_n: Vec<f64>,
 }
@@ -42,11 +45,11 @@ pub(super) enum Codes<'a> {
 }
 
 /// A number as scores read it.
-pub(super) struct Summand {
-    pub(super) column: usize,
-    pub(super) range: [f64; 3],
+pub(in crate::place_tree) struct Summand {
+    pub(in crate::place_tree) column: usize,
+    pub(in crate::place_tree) range: [f64; 3],
     /// From the median, in units of the range.
-    pub(super) values: Vec<f32>,
+    pub(in crate::place_tree) values: Vec<f32>,
 }
 
 pub(in crate::place_tree) struct TrainingRow<'a>(&'a Data<'a>, usize);
@@ -77,6 +80,7 @@ impl<'a> Data<'a> {
         let distances = distances.iter().map(|distances| Values::Numbers(distances));
         let columns: Vec<Values<'a>> =
             inputs.iter().map(|column| column.values()).chain(distances).collect();
+        let has_classes = located.training.target.as_codes().is_some();
         let prepare = |column: usize| match columns[column] {
             Values::Codes(codes) => {
                 let levels = inputs[column].labels().len();
@@ -89,8 +93,8 @@ impl<'a> Data<'a> {
             Values::Numbers(numbers) => {
                 let sample = sorted_sample(numbers);
                 let edges = edges(&sample);
-                let summand =
-                    if axis_tests { None } else { Summand::new(column, numbers, &sample) };
+                let is_summed = column > 1 && !(axis_tests && has_classes);
+                let summand = is_summed.then(|| Summand::new(column, numbers, &sample)).flatten();
                 (Attribute::Number { column, bins: bins(numbers, &edges), edges }, summand)
             }
         };
@@ -110,6 +114,8 @@ impl<'a> Data<'a> {
             attributes,
             summands: summands.into_iter().flatten().collect(),
             has_places: !axis_tests,
+            has_scores: !axis_tests && has_classes,
+            numbers: Vec::new(),
             n_ln_n: counts,
         }
     }
@@ -119,15 +125,35 @@ impl<'a> Data<'a> {
         TrainingRow(self, row as usize)
     }
 
-    /// A set's size times its entropy, in nats.
-    pub(super) fn impurity(&self, counts: &[u32]) -> f64 {
+    /// The rows of each class, among rows in order of class.
+    pub(super) fn counts(&self, rows: &[u32]) -> Vec<u32> {
+        if self.classes.is_empty() {
+            return vec![rows.len() as u32];
+        }
+        class_counts(rows, self.classes, self.class_count)
+    }
+
+    /// The rows' numbers about their mean; none under a target of classes.
+    pub(in crate::place_tree) fn centred(&self, rows: &[u32]) -> Vec<f32> {
+        let rows = if self.numbers.is_empty() { &[] } else { rows };
+        let mut numbers: Vec<f32> = rows.iter().map(|&row| self.numbers[row as usize]).collect();
+        centre(&mut numbers);
+        numbers
+    }
+
+    /// A set's size times its entropy, in nats, or the sum of squares of its numbers.
+    pub(super) fn impurity(&self, rows: &[u32], counts: &[u32]) -> f64 {
+        if self.classes.is_empty() {
+            let numbers = self.centred(rows);
+            return dot(&numbers, &numbers).into();
+        }
         let parts: f64 = counts.iter().map(|&count| self.n_ln_n[count as usize]).sum();
         self.n_ln_n[crate::view::total(counts)] - parts
     }
 }
 
 /// Enough known values to place the quantiles, in rising order.
-fn sorted_sample(numbers: &[f64]) -> Vec<f64> {
+pub(in crate::place_tree) fn sorted_sample(numbers: &[f64]) -> Vec<f64> {
     let size = (numbers.len() / 16).clamp(2048, 32_768);
     let sample =
         sorted_known(&spaced(numbers.len(), size).map(|row| numbers[row]).collect::<Vec<_>>());
@@ -172,6 +198,13 @@ fn bins(numbers: &[f64], edges: &[f64]) -> Vec<u8> {
 }
 
 impl Summand {
+    /// The values of some rows about their mean, and that mean.
+    pub(in crate::place_tree) fn centred(&self, rows: &[u32]) -> (Vec<f32>, f32) {
+        let mut values: Vec<f32> = rows.iter().map(|&row| self.values[row as usize]).collect();
+        let mean = centre(&mut values);
+        (values, mean)
+    }
+
     fn new(column: usize, numbers: &[f64], sample: &[f64]) -> Option<Self> {
         let last = sample.len().checked_sub(1)?;
         let range = [last / 100, last / 2, last - last / 100].map(|at| sample[at]);

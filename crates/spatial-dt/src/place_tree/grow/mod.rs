@@ -9,12 +9,14 @@
 //! `search` takes the best of the tests that `attributes`, `places` and `scores` propose, whose cuts
 //! `sweep` finds. `partition` parts the rows, and `finish` prunes. A node's rows stay in order of
 //! class, so that counting never looks a class up.
+//!
+//! Under a target of numbers, the impurity is the sum of squares about the mean, a gain is counted
+//! in nats of a normal likelihood, and the rows stay in order of their number.
 
 mod attributes;
 mod data;
 mod finish;
 mod node;
-mod numbers;
 mod partition;
 mod places;
 mod plan;
@@ -29,7 +31,7 @@ use std::ops::Range;
 
 use core_data::{Error, Progress};
 
-pub(super) use self::data::Data;
+pub(super) use self::data::{Data, sorted_sample};
 use self::node::{GrowingNode, Split};
 use self::partition::{Partition, Partitioner};
 pub(super) use self::plan::Plan;
@@ -37,9 +39,8 @@ pub(super) use self::sampling::{bootstrap, spaced};
 use self::search::{Search, Subsets};
 use self::sweep::{Best, Group};
 use super::tree::Tree;
-use crate::located::class_counts;
 
-/// Grows a tree on rows that are in order of class.
+/// Grows a tree on rows that are in order of class, or of their number.
 pub(super) fn tree(
     data: &Data<'_>,
     rows: Vec<u32>,
@@ -101,10 +102,10 @@ impl<'a> Grower<'a> {
 
     /// Adds a leaf of the rows in `range`, and gives its impurity.
     fn add_leaf(&mut self, range: Range<usize>) -> f64 {
-        let counts =
-            class_counts(&self.rows[range.clone()], self.data.classes, self.data.class_count);
-        let impurity = self.data.impurity(&counts);
-        if impurity > self.plan.min_impurity {
+        let rows = &self.rows[range.clone()];
+        let counts = self.data.counts(rows);
+        let impurity = self.data.impurity(rows, &counts);
+        if impurity > self.plan.min_impurity && rows.len() >= 2 * self.plan.min_rows {
             let node = Reverse(self.nodes.len());
             self.open.push(OpenLeaf { impurity_bits: impurity.to_bits(), node });
         }
@@ -117,16 +118,24 @@ impl<'a> Grower<'a> {
         let GrowingNode { range: Range { start, end }, ref counts, impurity, .. } =
             self.nodes[node];
         let rows = &mut self.rows[start..end];
-        let Best { cost, choice, .. } = self
-            .search
-            .best(&Group::new(self.data, rows, counts, self.plan.min_rows), self.subsets.as_mut());
+        let group = Group::new(self.data, rows, counts, impurity, self.plan.min_rows);
+        let Best { cost, choice, .. } = self.search.best(&group, self.subsets.as_mut());
+        let nats = group.nats;
+        drop(group);
         let mut test = choice?;
         let Partition { passed, margin } =
             self.partitioner.partition(self.data, rows, &mut test)?;
         let children = self.nodes.len();
         let passed_impurity = self.add_leaf(start..start + passed);
         let failed_impurity = self.add_leaf(start + passed..end);
-        let gain = impurity - passed_impurity - failed_impurity;
-        Some(Split { test, gain, cost, margin, children })
+        let fall = impurity - passed_impurity - failed_impurity;
+        Some(Split {
+            test,
+            gain: nats * fall,
+            doubt: 1.0 - fall / impurity,
+            cost,
+            margin,
+            children,
+        })
     }
 }

@@ -16,8 +16,10 @@ pub(super) struct GrowingNode {
 
 pub(super) struct Split {
     pub(super) test: Test,
-    /// The fall in impurity.
+    /// The fall in impurity, in nats.
     pub(super) gain: f64,
+    /// The share of the impurity that is left.
+    pub(super) doubt: f64,
     /// The nats that it takes to name this test among those tried.
     pub(super) cost: f64,
     pub(super) margin: Margin,

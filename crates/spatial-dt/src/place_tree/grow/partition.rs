@@ -4,8 +4,12 @@ use core_data::internal::numeric::vectorised;
 
 use super::data::Data;
 use super::node::Margin;
+use super::sampling::spaced;
 use super::sweep::facing_values;
 use crate::place_tree::test::{ANY_VALUE, Test};
+
+/// A threshold is refined among the nearest of this many rows.
+const REFINED_ONE_IN: usize = 40;
 
 pub(super) struct Partition {
     /// How many rows pass the test.
@@ -32,7 +36,7 @@ impl Partitioner {
     ) -> Option<Partition> {
         self.values.clear();
         let sites = rows.iter().map(|&row| data.site(row));
-        let (threshold, gaps_pass) = match &*test {
+        let (threshold, gaps_pass) = match &mut *test {
             Test::Among { .. } => {
                 // As a measure, a listed category is 0 and any other is 1.
                 self.values.extend(sites.map(|site| 1.0 - test.apply(&site, &data.frame).1));
@@ -40,6 +44,9 @@ impl Partitioner {
             }
             Test::AtMost { measure, threshold, gaps_pass, .. } => {
                 self.values.extend(sites.map(|site| measure.of(&site, &data.frame)));
+                if !data.numbers.is_empty() && *threshold != ANY_VALUE {
+                    *threshold = refined(&self.values, &data.centred(rows), *threshold);
+                }
                 (*threshold, *gaps_pass)
             }
         };
@@ -69,4 +76,40 @@ impl Partitioner {
         rows[passed..].copy_from_slice(&self.failed[..failed]);
         passed
     }
+}
+
+/// The best threshold among the rows near one that was found on bins. At a step in a number, each
+/// row on the wrong side costs the whole step.
+fn refined(values: &[f64], numbers: &[f32], threshold: f64) -> f64 {
+    let distances =
+        spaced(values.len(), 16 * REFINED_ONE_IN).map(|at| (values[at] - threshold).abs());
+    let mut distances: Vec<f64> = distances.collect();
+    let rank = distances.len() / REFINED_ONE_IN;
+    let reach = *distances.select_nth_unstable_by(rank, f64::total_cmp).1;
+    let (mut near, mut rows, mut sum) = (Vec::new(), 0.0, 0.0);
+    for (&value, &number) in values.iter().zip(numbers) {
+        if value.is_nan() {
+            return threshold;
+        } else if (value - threshold).abs() <= reach {
+            near.push((value, number));
+        } else {
+            let is_below = f64::from(value < threshold);
+            (rows, sum) = (rows + is_below, sum + is_below * f64::from(number));
+        }
+    }
+    near.sort_by(|a, b| a.0.total_cmp(&b.0));
+    // The cut below all the near rows may be the one that was found.
+    let explained = |rows: f64, sum: f64| {
+        Some(sum * sum / (rows * (values.len() as f64 - rows))).filter(|part| part.is_finite())
+    };
+    let below_all = near.first().map_or(threshold, |row| row.0.next_down());
+    let mut best = (explained(rows, sum), below_all);
+    for equals in near.chunk_by(|a, b| a.0 == b.0) {
+        rows += equals.len() as f64;
+        sum += equals.iter().map(|row| f64::from(row.1)).sum::<f64>();
+        if explained(rows, sum) > best.0 {
+            best = (explained(rows, sum), equals[0].0);
+        }
+    }
+    best.1
 }

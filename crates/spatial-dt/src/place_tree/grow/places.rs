@@ -1,4 +1,4 @@
-//! The best test of the place: a half-plane, or a disc or an ellipse about a class's centre.
+//! The best test of the place: a half-plane, or a disc or an ellipse about a cluster's centre.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -7,16 +7,19 @@ use core_data::internal::numeric::vectorised;
 use core_data::internal::numeric::{dot, ln};
 use smallvec::SmallVec;
 
-use super::numbers::{centre, rounded};
 use super::sampling::Candidates;
 use super::sweep::{Best, Group, Trials};
-use crate::map::{Bounds, Point, offset};
+use crate::map::{Bounds, Point, offset, rounded};
+use crate::place_tree::selection::centre;
 use crate::place_tree::test::{DIRECTIONS, Measure, Place, Shape, Test};
 
-/// A class needs this many rows to have a shape.
+/// A cluster needs this many rows to have a shape.
 const MIN_ROWS: usize = 3;
 /// A centre is rounded to about this share of the spread about it.
 const PRECISION: f64 = 0.01;
+/// An ellipse is harder to read than a disc, and has two more numbers to fit noise with.
+const ELLIPSE_COST: f64 = 4.0;
+const MAX_STRETCH: f64 = 6.0;
 
 static SIDES: LazyLock<[[Point; 2]; DIRECTIONS as usize]> =
     LazyLock::new(|| std::array::from_fn(|way| Shape::Side(way as u8).axes()));
@@ -49,16 +52,15 @@ impl PlaceSearch {
         let (origin, unit) = vectorised!(self.gather(group));
         let side = |way| Proposal { shape: Shape::Side(way), centre: [0.0; 2], spread: 1.0 };
         let mut proposals: SmallVec<[Proposal; 16]> = (0..DIRECTIONS).map(side).collect();
-        for run in
-            group.leading.iter().map(|&run| &group.runs[run]).filter(|run| run.len() >= MIN_ROWS)
-        {
-            proposals.extend(self.shapes_about(run.clone()));
+        for cluster in group.clusters().into_iter().filter(|cluster| cluster.len() >= MIN_ROWS) {
+            proposals.extend(self.shapes_about(cluster));
         }
         let cost = ln(proposals.len() as f64);
         self.trials.values.resize(group.rows.len(), 0.0);
         for proposal in proposals.into_iter().filter(|_| candidates.tries()) {
             vectorised!(self.measure(proposal));
-            self.trials.offer(group, cost, proposal, &mut best);
+            let toll = if let Shape::Ellipse { .. } = proposal.shape { ELLIPSE_COST } else { 0.0 };
+            self.trials.offer(group, cost + toll, proposal, &mut best);
         }
         best.and_then(|(Proposal { shape, centre, spread }, between)| {
             let centre =
@@ -94,7 +96,7 @@ impl PlaceSearch {
         (origin, unit)
     }
 
-    /// A disc about a class's centre, and the ellipse of its covariance.
+    /// A disc about a cluster's centre, and the ellipse of its covariance.
     fn shapes_about(&mut self, run: Range<usize>) -> impl Iterator<Item = Proposal> + use<> {
         let centre = [0, 1].map(|axis| {
             self.centred[axis].clear();
@@ -105,10 +107,9 @@ impl PlaceSearch {
         let [xx, xy, yy] = vectorised!([dot(xs, xs), dot(xs, ys), dot(ys, ys)])
             .map(|sum| f64::from(sum) / run.len() as f64);
         let (mean, excess) = (1.001 * xx.midpoint(yy), libm::hypot((xx - yy) / 2.0, xy));
-        let stretch = rounded(((mean + excess) / (mean - excess)).sqrt(), 0.1);
+        let stretch = rounded(((mean + excess) / (mean - excess)).sqrt(), 0.1).min(MAX_STRETCH);
         let bearing = (90.0 - libm::atan2(2.0 * xy, xx - yy).to_degrees() / 2.0).round();
-        let ellipse =
-            (stretch > 1.0 && stretch.is_finite()).then_some(Shape::Ellipse { bearing, stretch });
+        let ellipse = (stretch > 1.0).then_some(Shape::Ellipse { bearing, stretch });
         let spread = mean.sqrt().max(1e-4);
         [Shape::Disc].into_iter().chain(ellipse).map(move |shape| Proposal {
             shape,

@@ -28,6 +28,18 @@ impl Plan {
         }
     }
 
+    /// The same for a number. Where there is kriging, it does the work of small leaves.
+    pub(in crate::place_tree) fn linear(leaves: usize, rows: usize, is_kriged: bool) -> Self {
+        let (most, min_rows) =
+            if is_kriged { ((rows / 100).min(rows.isqrt() / 3), 12) } else { (rows / 30, 8) };
+        Self {
+            grown_leaves: leaves.max(16).min(most + 3),
+            min_rows,
+            min_impurity: 1e-6,
+            ..Self::single(leaves, is_kriged)
+        }
+    }
+
     /// One of a forest: large, random and unpruned.
     pub(in crate::place_tree) fn member(seed: u64) -> Self {
         Self {

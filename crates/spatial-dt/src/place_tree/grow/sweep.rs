@@ -12,6 +12,8 @@ use crate::place_tree::test::{Measure, Test};
 /// Equal bins between the least and the greatest value of a place measure or a score.
 const EQUAL_BINS: usize = 64;
 const LEADING_CLASSES: usize = 3;
+/// The share of the rows at each end of the numbers that shapes are drawn about.
+const END_SHARE: f64 = 0.15;
 /// Merits that differ by less are tied, and the first wins.
 const TIE: f64 = 1e-9;
 
@@ -23,7 +25,11 @@ pub(super) struct Group<'a> {
     pub(super) runs: SmallVec<[Range<usize>; 8]>,
     /// The longest runs.
     pub(super) leading: SmallVec<[usize; 8]>,
+    /// Under a target of numbers: the rows' own, about their mean.
+    numbers: Vec<f32>,
     impurity: f64,
+    /// What a fall of 1 in the impurity is worth.
+    pub(super) nats: f64,
     min_rows: usize,
 }
 
@@ -32,6 +38,7 @@ impl<'a> Group<'a> {
         data: &'a Data<'a>,
         rows: &'a [u32],
         counts: &[u32],
+        impurity: f64,
         min_rows: usize,
     ) -> Self {
         let mut end = 0;
@@ -43,7 +50,18 @@ impl<'a> Group<'a> {
         let mut leading: SmallVec<[usize; 8]> = (0..runs.len()).collect();
         leading.sort_by_key(|&run| std::cmp::Reverse(runs[run].len()));
         leading.truncate(LEADING_CLASSES);
-        Self { data, rows, runs, leading, impurity: data.impurity(counts), min_rows }
+        let numbers = data.centred(rows);
+        let nats = if numbers.is_empty() { 1.0 } else { rows.len() as f64 / (2.0 * impurity) };
+        Self { data, rows, runs, leading, numbers, impurity, nats, min_rows }
+    }
+
+    /// The sets of rows that may gather somewhere: the leading classes, or the two ends of the numbers.
+    pub(super) fn clusters(&self) -> SmallVec<[Range<usize>; LEADING_CLASSES]> {
+        if self.numbers.is_empty() {
+            return self.leading.iter().map(|&run| self.runs[run].clone()).collect();
+        }
+        let (rows, end) = (self.rows.len(), (END_SHARE * self.rows.len() as f64) as usize);
+        [0..end, rows - end..rows].into_iter().collect()
     }
 
     /// The leading classes that are worth setting against the rest: of two, either will do.
@@ -93,11 +111,12 @@ pub(super) struct Cut {
     pub(super) choices: f64,
 }
 
-/// The rows of each class in each bin.
+/// The rows of each class in each bin, or the sum of their numbers.
 #[derive(Default)]
 pub(super) struct Histogram {
     /// By run, then by bin.
     counts: Vec<u32>,
+    sums: Vec<f32>,
     pub(super) totals: Vec<u32>,
     /// The occupied bins, in the order to sweep them.
     pub(super) order: Vec<u32>,
@@ -115,9 +134,20 @@ impl Histogram {
         bin: impl Fn(T) -> usize,
     ) {
         self.counts.clear();
-        self.counts.resize(width * group.runs.len(), 0);
         self.totals.clear();
         self.totals.resize(width, 0);
+        if group.numbers.is_empty() {
+            self.counts.resize(width * group.runs.len(), 0);
+        } else {
+            self.sums.clear();
+            self.sums.resize(width, 0.0);
+            let (sums, totals) = (&mut self.sums[..], &mut self.totals[..width]);
+            for (&item, number) in items.iter().zip(&group.numbers) {
+                let bin = bin(item);
+                sums[bin] += number;
+                totals[bin] += 1;
+            }
+        }
         for (counts, run) in self.counts.chunks_exact_mut(width).zip(&group.runs) {
             let (fours, rest) = items[run.clone()].as_chunks::<4>();
             for four in fours {
@@ -135,8 +165,12 @@ impl Histogram {
         self.order.truncate(occupied);
     }
 
-    /// Orders the bins by their smoothed share of one class.
+    /// Orders the bins by their smoothed share of one class, or by their smoothed mean.
     pub(super) fn order_by_share(&mut self, group: &Group<'_>, run: usize) {
+        if !group.numbers.is_empty() {
+            let mean = |bin: u32| self.sums[bin as usize] / (self.totals[bin as usize] + 1) as f32;
+            return self.order.sort_by(|&a, &b| mean(a).total_cmp(&mean(b)));
+        }
         let (counts, totals) = (&self.counts[run * self.totals.len()..], &self.totals);
         let prior = group.runs[run].len() as f64 / group.rows.len() as f64;
         let share = |bin: usize| (f64::from(counts[bin]) + prior) / f64::from(totals[bin] + 1);
@@ -145,6 +179,18 @@ impl Histogram {
 
     /// The cut of greatest gain that leaves enough rows on each side.
     pub(super) fn sweep(&mut self, group: &Group<'_>) -> Option<Cut> {
+        if group.numbers.is_empty() { self.sweep_classes(group) } else { self.sweep_numbers(group) }
+    }
+
+    fn sweep_numbers(&self, group: &Group<'_>) -> Option<Cut> {
+        let (rows, mut sum) = (group.rows.len() as f64, 0.0);
+        self.least(group, |_, bin, left| {
+            sum += f64::from(self.sums[bin]);
+            group.impurity - sum * sum * rows / (left as f64 * (rows - left as f64))
+        })
+    }
+
+    fn sweep_classes(&mut self, group: &Group<'_>) -> Option<Cut> {
         let (n_ln_n, rows) = (&group.data.n_ln_n[..], group.rows.len());
         let cuts = &self.order[..self.order.len() - 1];
         self.impurities.clear();
@@ -156,11 +202,23 @@ impl Histogram {
                 *impurity -= n_ln_n[left] + n_ln_n[run.len() - left];
             }
         }
+        self.least(group, |position, _, left| {
+            self.impurities[position] + (n_ln_n[left] + n_ln_n[rows - left])
+        })
+    }
+
+    /// `impurity` hears each cut in turn: its position, the bin before it, and the rows up to it.
+    #[inline(always)]
+    fn least(
+        &self,
+        group: &Group<'_>,
+        mut impurity: impl FnMut(usize, usize, usize) -> f64,
+    ) -> Option<Cut> {
         let (mut left, mut choices, mut best) = (0, 0u32, (f64::INFINITY, 0));
-        for (position, (impurity, &bin)) in self.impurities.iter().zip(cuts).enumerate() {
+        for (position, &bin) in self.order[..self.order.len() - 1].iter().enumerate() {
             left += self.totals[bin as usize] as usize;
-            if left.min(rows - left) >= group.min_rows {
-                let impurity = impurity + (n_ln_n[left] + n_ln_n[rows - left]);
+            let impurity = impurity(position, bin as usize, left);
+            if left.min(group.rows.len() - left) >= group.min_rows {
                 best =
                     std::hint::select_unpredictable(impurity < best.0, (impurity, position), best);
                 choices += 1;
@@ -168,7 +226,7 @@ impl Histogram {
         }
         (choices > 0).then(|| Cut {
             position: best.1,
-            gain: group.impurity - best.0,
+            gain: group.nats * (group.impurity - best.0),
             choices: choices.into(),
         })
     }

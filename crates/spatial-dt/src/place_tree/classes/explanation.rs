@@ -7,10 +7,10 @@ use core_data::{Classification, Labels, Novelties};
 use serde::Serialize;
 
 use super::SpatialModel;
-use super::terrain::Query;
-use super::test::Site;
 use crate::Rule;
-use crate::view::total;
+use crate::place_tree::terrain::Query;
+use crate::place_tree::test::Site;
+use crate::view::{OFF_THE_MAP, total};
 
 /// The steps from a rule to an answer.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -65,7 +65,7 @@ impl SpatialModel {
         let tree = &state.trees[core_data::internal::numeric::argmin(&gaps.collect::<Vec<f64>>())];
         let mut conditions = Vec::new();
         let leaf = tree.descend(query, frame, |test, passes| {
-            conditions.push(self.condition(test, passes, Some(query)))
+            conditions.push(self.map().condition(test, passes, Some(query)))
         });
         let (rows, leaf) = (total(&tree.nodes[leaf].counts), tree.probabilities(leaf));
         let rule = Rule {
@@ -91,9 +91,12 @@ impl SpatialModel {
         let (tally, neighbours) = self.tally(query).zip(self.state.neighbours.as_ref())?;
         let (frame, classes) = (&self.state.terrain.frame, self.state.target.labels().clone());
         let (mut counts, mut radius) = (vec![0; classes.len()], 0f64);
-        for &row in &tally.rows {
-            counts[usize::from(neighbours.classes[row as usize])] += 1;
-            radius = radius.max(frame.distance(query.point(), neighbours.points[row as usize]));
+        for &place in &tally.places {
+            let seen = neighbours.list(place as usize).filter(|&(slot, _)| slot < classes.len());
+            seen.for_each(|(class, rows)| {
+                counts[class] = u32::saturating_add(counts[class], rows as u32)
+            });
+            radius = radius.max(frame.distance(query.point(), neighbours.points[place as usize]));
         }
         let factors = tally.factors().collect();
         Some(Nearby {
@@ -141,7 +144,7 @@ impl Display for Explanation {
             writeln!(f, "corrected by {nearby}")?;
         }
         if self.is_off_the_map {
-            writeln!(f, "the place is missing, or outside the area learned from")?;
+            writeln!(f, "{OFF_THE_MAP}")?;
         }
         write!(f, "answer: {}{}", self.answer, self.novelties)
     }

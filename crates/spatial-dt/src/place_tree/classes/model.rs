@@ -1,30 +1,31 @@
-//! The fitted default model.
+//! The fitted model of classes.
 
+use std::collections::BTreeSet;
+use std::fmt::{self, Display};
 use std::ops::Range;
 
 use core_data::internal::Faults;
 use core_data::internal::numeric::argmax;
+use core_data::text::count;
 use core_data::{
-    Answers, Classes, Classification, Domain, Field, Kind, Model, Note, Novelties, Place,
-    Probabilities, Row, Schema, Stored, Table,
+    Answers, Classes, Classification, Domain, Field, Model, Note, Novelties, Probabilities, Row,
+    Schema, Stored, Table,
 };
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::correction::{Correction, Neighbours, Tally};
-use super::terrain::{Indexes, Query, Terrain};
-use super::test::Site;
-use super::tree::Tree;
-use super::{Explanation, Mode};
+use super::Explanation;
+use super::correction::{Correction, Tally};
+use super::neighbours::{Neighbours, Rows};
 use crate::map::z_order;
-use crate::{Coordinates, Error, Shapes};
-
-/// The most rows that one task answers, and the most cells that it holds.
-const CHUNK_ROWS: usize = 1 << 16;
-const CHUNK_CELLS: usize = 1 << 20;
+use crate::place_tree::terrain::{Indexes, Query, Terrain};
+use crate::place_tree::test::Site;
+use crate::place_tree::tree::Tree;
+use crate::place_tree::{Mode, map};
+use crate::{Boundary, Coordinates, Error, Map, Shapes, TreeView};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct State {
+pub(super) struct State<N = Neighbours> {
     /// The two coordinates come first.
     pub(super) schema: Schema,
     pub(super) target: Field,
@@ -34,7 +35,7 @@ pub(super) struct State {
     pub(super) mode: Mode,
     pub(super) terrain: Terrain,
     pub(super) trees: Vec<Tree>,
-    pub(super) neighbours: Option<Neighbours>,
+    pub(super) neighbours: Option<N>,
     #[serde(default)]
     pub(super) domain: Option<Domain>,
 }
@@ -47,7 +48,8 @@ pub(super) struct State {
 pub struct SpatialModel {
     pub(super) state: State,
     /// The columns that tests read.
-    pub(super) fields: Vec<Field>,
+    fields: Vec<Field>,
+    needed: BTreeSet<usize>,
     indexes: Indexes,
     correction: Option<Correction>,
 }
@@ -56,6 +58,24 @@ core_data::internal::serde_through_state!(SpatialModel);
 
 impl Stored for SpatialModel {
     const KIND: &'static str = "spatial";
+
+    fn migrate<'de, D: Deserializer<'de>>(_: u32, body: D) -> Result<Self, D::Error> {
+        let State::<Rows> {
+            schema,
+            target,
+            notes,
+            gappy,
+            mode,
+            terrain,
+            trees,
+            neighbours,
+            domain,
+        } = State::deserialize(body)?;
+        let neighbours = neighbours.map(Neighbours::from);
+        let state =
+            State { schema, target, notes, gappy, mode, terrain, trees, neighbours, domain };
+        Self::from_state(state).map_err(serde::de::Error::custom)
+    }
 }
 
 impl SpatialModel {
@@ -66,15 +86,35 @@ impl SpatialModel {
 
     pub(super) fn new(mut state: State, indexes: Indexes) -> Result<Self, core_data::Error> {
         let (fields, classes) = (state.terrain.fields(&state.schema), state.target.labels().len());
-        let numbers = state.schema.fields().iter().take_while(|field| field.kind() == Kind::Number);
-        core_data::Error::check_invariant(numbers.count() >= 2, "two coordinates")?;
+        map::check_coordinates(&state.schema)?;
         core_data::Error::check_invariant(!state.trees.is_empty(), "a tree")?;
         for tree in &mut state.trees {
             tree.restore(&fields, classes, &state.terrain.frame, state.mode.prior())?;
         }
-        let correction =
-            state.neighbours.as_ref().map(|rows| Correction::new(rows, classes)).transpose()?;
-        Ok(Self { state, fields, indexes, correction })
+        state.neighbours.iter().try_for_each(|places| places.check(classes, &state.trees[0]))?;
+        let correction = state.neighbours.as_ref().map(Correction::new);
+        let needed = map::needed(&state.schema, state.trees.iter().flat_map(Tree::columns));
+        Ok(Self { state, fields, needed, indexes, correction })
+    }
+
+    /// What it knows of the map.
+    #[inline]
+    pub fn map(&self) -> Map<'_> {
+        let (Self { fields, needed, indexes, .. }, State { schema, gappy, terrain, trees, .. }) =
+            (self, &self.state);
+        Map { schema, fields, gappy, needed, terrain, indexes, tree: &trees[0] }
+    }
+
+    /// The tree in words, or each tree of a forest.
+    pub fn trees(&self) -> impl ExactSizeIterator<Item = TreeView> {
+        let view =
+            |tree: &Tree| self.map().view(tree, |at| self.classify(tree.probabilities(at).into()));
+        self.state.trees.iter().map(view)
+    }
+
+    /// The place tests of the tree, or of a forest's first, those that divide most rows first.
+    pub fn boundaries(&self) -> Vec<Boundary> {
+        self.map().boundaries()
     }
 
     /// What answers a row.
@@ -84,12 +124,7 @@ impl SpatialModel {
 
     /// The columns that locate a row.
     pub fn coordinates(&self) -> Coordinates {
-        let declare = if self.state.terrain.frame.is_globe() {
-            Coordinates::degrees
-        } else {
-            Coordinates::planar
-        };
-        declare(self.fields[0].name(), self.fields[1].name())
+        self.map().coordinates()
     }
 
     /// How many leaves its trees have together.
@@ -99,18 +134,17 @@ impl SpatialModel {
 
     /// Its layers, each with its name.
     pub fn layers(&self) -> &[(String, Shapes)] {
-        &self.state.terrain.layers
+        self.map().layers()
     }
 
     /// Its barriers.
     pub fn barriers(&self) -> Option<&Shapes> {
-        self.state.terrain.barriers.as_ref()
+        self.map().barriers()
     }
 
-    /// Whether a place lies in the training rows' bounding box, widened by a twentieth. Answers
-    /// elsewhere are extrapolated.
+    /// Whether a place lies in the training area, as [`Map::covers`] has it.
     pub fn covers(&self, position: [f64; 2]) -> bool {
-        self.state.terrain.covers(self.state.terrain.frame.project(position))
+        self.map().covers(position)
     }
 
     /// Fills the trees' probabilities, before the correction, from zero and row after row. A tree
@@ -135,7 +169,12 @@ impl SpatialModel {
     pub(super) fn tally(&self, query: &Query<'_>) -> Option<Tally> {
         let (correction, neighbours) =
             self.correction.as_ref().zip(self.state.neighbours.as_ref())?;
-        correction.tally(neighbours, query.point(), self.indexes.barriers.as_ref())
+        correction.tally(
+            neighbours,
+            &self.state.trees[0],
+            query.point(),
+            self.indexes.barriers.as_ref(),
+        )
     }
 
     pub(super) fn classify(&self, probabilities: Probabilities) -> Classification {
@@ -160,52 +199,30 @@ impl SpatialModel {
         rows: Range<usize>,
         all: &mut [f64],
     ) -> (Vec<u32>, Faults) {
-        let (width, classes) = (table.columns().len(), self.state.target.labels().len());
-        let (mut cells, mut queries) =
-            (vec![0.0; width * rows.len()], Vec::with_capacity(rows.len()));
-        let mut faults = Faults::default();
-        for (row, cells) in rows.zip(cells.chunks_exact_mut(width)) {
-            table.copy_row(row, cells);
-            let (query, fault) = self.state.terrain.query(&self.indexes, cells);
-            if let Some((axis, problem)) = fault {
-                faults.add(row, || table.error_at(row, self.fields[axis].name(), problem));
+        let classes = self.state.target.labels().len();
+        self.map().with_queries(table, rows, |queries| {
+            self.blend(queries, all);
+            if self.correction.is_some() {
+                // Searches for near places in turn find their part of the index in the cache.
+                for at in z_order(&queries.iter().map(Site::point).collect::<Vec<_>>()) {
+                    let probabilities = &mut all[at * classes..][..classes];
+                    self.tally(&queries[at]).iter().for_each(|tally| tally.correct(probabilities));
+                }
             }
-            queries.push(query);
-        }
-        self.blend(&queries, all);
-        if self.correction.is_some() {
-            // Searches for near places in turn find their part of the index in the cache.
-            for at in z_order(&queries.iter().map(Site::point).collect::<Vec<_>>()) {
-                let probabilities = &mut all[at * classes..][..classes];
-                self.tally(&queries[at]).iter().for_each(|tally| tally.correct(probabilities));
-            }
-        }
-        (
-            all.chunks_exact(classes).map(|probabilities| argmax(probabilities) as u32).collect(),
-            faults,
-        )
+            all.chunks_exact(classes).map(|probabilities| argmax(probabilities) as u32).collect()
+        })
     }
 
     /// Answers every row of an aligned table.
     fn classes(&self, table: &Table) -> (Classes, Faults) {
         let (labels, rows) = (self.state.target.labels(), table.row_count());
-        let most = CHUNK_ROWS.min(CHUNK_CELLS / table.columns().len());
-        let size = rows.div_ceil(rayon::current_num_threads()).min(most).max(64);
+        let size = map::chunk_rows(table);
         let mut all = vec![0.0; rows * labels.len()];
         let chunks = all.par_chunks_mut(size * labels.len()).enumerate();
         let (codes, faults): (Vec<_>, Vec<_>) = chunks
             .map(|(at, all)| self.answer_rows(table, at * size..rows.min((at + 1) * size), all))
             .collect();
         (Classes::of_cells(labels, codes.concat(), all), faults.into_iter().collect())
-    }
-
-    fn with_query<T>(&self, row: &Row, work: impl FnOnce(&Query<'_>) -> T) -> Result<T, Error> {
-        match self.state.terrain.query(&self.indexes, &self.schema().cells(row)?) {
-            (query, None) => Ok(work(&query)),
-            (_, Some((axis, problem))) => {
-                Err(Place::default().column(self.fields[axis].name()).error(problem).into())
-            }
-        }
     }
 }
 
@@ -239,21 +256,44 @@ impl Model for SpatialModel {
     fn answers(&self, table: &Table) -> Result<Answers, Error> {
         let table = self.schema().align(table)?;
         let (classes, faults) = self.classes(&table);
-        let mut answers = Answers::from(classes).marked(self.domain(), &table);
-        let is_outside =
-            |&row: &usize| !self.covers([0, 1].map(|axis| table.columns()[axis].encoded(row)));
-        answers.mark(
-            &self.coordinates().names().join(", "),
-            (0..table.row_count()).filter(is_outside),
-        );
-        Ok(faults.leave_unanswered(answers, core_data::Error::message))
+        Ok(self.map().finish(Answers::from(classes).marked(self.domain(), &table), &table, faults))
     }
 
     fn predict_one(&self, row: &Row) -> Result<Classification, Error> {
-        self.with_query(row, |query| self.correct(query, self.blend_one(query)))
+        self.map().with_query(row, |query| self.correct(query, self.blend_one(query)))
     }
 
     fn explain_one(&self, row: &Row) -> Result<Explanation, Error> {
-        self.with_query(row, |query| self.explanation(query, Novelties::of(self, row)))
+        self.map().with_query(row, |query| self.explanation(query, Novelties::of(self, row)))
+    }
+}
+
+/// A forest prints its first tree, or with `{:#}` all of them.
+impl Display for SpatialModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, rules) = (self.state.target.name(), count(self.leaf_count(), "rule"));
+        match self.mode() {
+            Mode::Corrected => writeln!(
+                f,
+                "A tree of {rules} for {name}, with soft edges, corrected by the nearest training rows"
+            )?,
+            Mode::Rules => writeln!(f, "A tree of {rules} for {name}")?,
+            Mode::Forest => writeln!(
+                f,
+                "A forest of {} and {rules} for {name}",
+                count(self.trees().len(), "tree")
+            )?,
+        }
+        for (number, tree) in
+            (1..).zip(self.trees().take(if f.alternate() { usize::MAX } else { 1 }))
+        {
+            if self.mode() == Mode::Forest {
+                writeln!(f, "\nTree {number}")?;
+            }
+            write!(f, "\n{tree}")?;
+        }
+        let splits =
+            self.state.trees.iter().flat_map(|tree| &tree.nodes).flat_map(|node| &node.split);
+        self.map().write_ranges(f, "sums", splits.flat_map(|(test, _)| test.terms()))
     }
 }
