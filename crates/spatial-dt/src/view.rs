@@ -7,6 +7,8 @@ use core_data::text::{count, dot_string};
 use core_data::{Classification, Field, Novelties, Probabilities};
 use serde::Serialize;
 
+use crate::map::METRES;
+
 /// A tree for people to read. It prints as indented text.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -207,6 +209,15 @@ impl<A: Display> Display for TreeView<A> {
 pub(crate) const ALWAYS: &str = "always";
 
 pub(crate) const OFF_THE_MAP: &str = "the place is missing, or outside the area learned from";
+
+/// A distance in a frame's `unit`, with its digits as `show` has them. Long ones are in kilometres.
+pub(crate) fn length(distance: f64, unit: &str, show: impl Fn(f64) -> String) -> String {
+    if unit == METRES && distance.abs() >= 1e4 {
+        show(distance / 1e3) + " km"
+    } else {
+        show(distance) + unit
+    }
+}
 
 /// The path of one row through a tree.
 #[derive(Clone, Debug, PartialEq, Serialize)]

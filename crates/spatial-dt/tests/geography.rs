@@ -23,7 +23,7 @@ fn pole([x, y]: [f64; 2]) -> [f64; 2] {
 }
 
 #[test]
-fn a_disc_across_the_antimeridian_or_a_pole_has_its_radius_in_metres() {
+fn a_disc_across_the_antimeridian_or_a_pole_has_its_true_radius() {
     for place in [fiji, pole] {
         let model = Spatial::new("class", degrees())
             .mode(Mode::Rules)
@@ -31,15 +31,15 @@ fn a_disc_across_the_antimeridian_or_a_pole_has_its_radius_in_metres() {
             .fit(&scattered(4000, 0, place, is_central))
             .unwrap();
         let condition = &model.boundaries()[0].condition;
-        let metres: f64 = condition
+        let kilometres: f64 = condition
             .strip_prefix("within ")
             .unwrap()
-            .split(" m of")
+            .split(" km of")
             .next()
             .unwrap()
             .parse()
             .unwrap();
-        assert!((metres - 0.3 * 111_195.0).abs() < 700.0, "{condition}");
+        assert!((kilometres - 0.3 * 111.195).abs() < 0.7, "{condition}");
         assert!(accuracy(&model, &scattered(500, 1, place, is_central)) > 0.97);
     }
 }

@@ -80,6 +80,10 @@ fn a_step_and_a_local_slope_become_rules_and_explanations_add_up() {
             let nearby = why.nearby.as_ref().map(|nearby| nearby.adds);
             let sum = why.value + terms + why.blending + nearby.unwrap_or(0.0) + why.bounding;
             assert!(why.answer == answer && (sum - answer.prediction).abs() < 1e-9, "{why}");
+            assert!(
+                why.conditions.iter().filter(|one| one.starts_with("a <=")).count() <= 1,
+                "{why}"
+            );
             assert_eq!(nearby.is_none(), model.mode() == Mode::Rules);
         }
     }

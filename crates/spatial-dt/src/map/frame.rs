@@ -11,6 +11,9 @@ const DIAMETER: f64 = 2.0 * 6_371_008.8;
 /// The squares of larger planar coordinates would overflow.
 const LARGEST: f64 = 1e152;
 
+/// What follows a length on the globe.
+pub(crate) const METRES: &str = " m";
+
 type Vector = [f64; 3];
 
 /// Planar coordinates stay as they are. Degrees are projected stereographically, which keeps
@@ -164,7 +167,7 @@ impl Frame {
 
     /// What follows a length in print.
     pub(crate) fn unit(&self) -> &'static str {
-        if self.is_globe() { " m" } else { "" }
+        if self.is_globe() { METRES } else { "" }
     }
 }
 

@@ -9,7 +9,7 @@ mod segments;
 mod shapes;
 
 pub(crate) use boxes::Bounds;
-pub(crate) use frame::Frame;
+pub(crate) use frame::{Frame, METRES};
 pub use geojson::read_points;
 pub use grid::Grid;
 pub(crate) use nearest::{PointIndex, z_order};

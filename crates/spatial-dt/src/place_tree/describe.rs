@@ -10,7 +10,7 @@ use super::Map;
 use super::terrain::Query;
 use super::test::{ANY_VALUE, DIRECTIONS, Measure, Place, Shape, Term, Test, bearing_of};
 use super::tree::Tree;
-use crate::view::{ALWAYS, total};
+use crate::view::{self, ALWAYS, total};
 use crate::{MeasureView, NodeView, TermView, TestView, TreeView};
 
 #[rustfmt::skip]
@@ -57,6 +57,21 @@ impl Map<'_> {
         TreeView { nodes }
     }
 
+    /// The leaf that a row reaches by hard tests, and what holds of the row on the way. A limit on a
+    /// column that a later one tightens is left out.
+    pub(super) fn path(self, tree: &Tree, row: &Query<'_>) -> (usize, Vec<String>) {
+        let mut steps: Vec<(Option<(usize, bool)>, String)> = Vec::new();
+        let leaf = tree.descend(row, &self.terrain.frame, |test, passes| {
+            let limit = match *test {
+                Test::AtMost { measure: Measure::Number(column), .. } => Some((column, passes)),
+                _ => None,
+            };
+            steps.retain(|(earlier, _)| limit.is_none() || *earlier != limit);
+            steps.push((limit, self.condition(test, passes, Some(row))));
+        });
+        (leaf, steps.into_iter().map(|(_, condition)| condition).collect())
+    }
+
     /// A test's outcome as a statement: about any row, or about one.
     pub(super) fn condition(self, test: &Test, passes: bool, row: Option<&Query<'_>>) -> String {
         match test {
@@ -95,7 +110,7 @@ impl Map<'_> {
     fn comparison(self, measure: &Measure, threshold: f64, passes: bool) -> String {
         let pick = |yes, no| if passes { yes } else { no };
         let unit = self.terrain.frame.unit();
-        let length = format!("{}{unit}", exact(threshold.abs()));
+        let length = view::length(threshold.abs(), unit, exact);
         let near = |what: &str| {
             format!("{} {length} {} {what}", pick("within", "over"), pick("of", "from"))
         };
@@ -133,11 +148,14 @@ impl Map<'_> {
                         )
                     }
                     Shape::Ellipse { bearing, stretch } => format!(
-                        "{} an oval about {centre}, {}{unit} long from {} and {}{unit} wide",
+                        "{} an oval about {centre}, {} long from {} and {} wide",
                         pick("inside", "outside"),
-                        exact(2.0 * threshold),
+                        view::length(2.0 * threshold, unit, exact),
                         course(bearing),
-                        rough(2.0 * threshold / stretch, threshold / stretch / 10.0)
+                        view::length(2.0 * threshold / stretch, unit, |width| rough(
+                            width,
+                            width / 10.0
+                        ))
                     ),
                 }
             }

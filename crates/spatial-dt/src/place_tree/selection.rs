@@ -1,7 +1,7 @@
 //! Ridge regression on a few of many columns, chosen one at a time.
 
 use core_data::internal::numeric::fearless_simd::{Simd, SimdBase, f32x16};
-use core_data::internal::numeric::vectorised;
+use core_data::internal::numeric::{Cholesky, argmin, vectorised};
 
 /// Centred columns, and those of their products that were needed so far.
 #[derive(Default)]
@@ -54,11 +54,7 @@ impl Selection {
             if chosen.len() == most {
                 break;
             }
-            for other in self.gram[next].len()..self.columns.len() {
-                let product = || dot(&self.columns[other], &self.columns[next]).into();
-                let entry = self.gram[other].get(next).copied().unwrap_or_else(product);
-                self.gram[next].push(entry);
-            }
+            self.fill_gram(next);
             let (pivot, taken, mut row) =
                 (squares[next].sqrt(), left[next], self.gram[next].clone());
             for earlier in &factor {
@@ -78,6 +74,52 @@ impl Selection {
             chosen[at].weight -= later / row[chosen[at].column];
         }
         chosen
+    }
+
+    /// Backward elimination: drops the chosen columns that later ones have made needless.
+    pub(super) fn drop_needless(
+        &mut self,
+        target: &[f32],
+        chosen: &mut Vec<Chosen>,
+        hurdle: impl Fn(usize) -> f64,
+    ) {
+        chosen.iter().for_each(|one| self.fill_gram(one.column));
+        let entry = |a: usize, b: usize| if a == b { self.diagonal[a] } else { self.gram[a][b] };
+        let gram = chosen.iter().flat_map(|a| chosen.iter().map(|b| entry(a.column, b.column)));
+        let Some(factor) = Cholesky::new(&Vec::from_iter(gram), chosen.len()) else { return };
+        let unit =
+            |at: usize| Vec::from_iter((0..chosen.len()).map(|other| f64::from(other == at)));
+        let mut inverse: Vec<Vec<f64>> = (0..chosen.len()).map(unit).collect();
+        inverse.iter_mut().for_each(|row| factor.solve(row));
+        let explained =
+            chosen.iter().map(|one| one.weight * f64::from(dot(&self.columns[one.column], target)));
+        let row_worth =
+            (f64::from(dot(target, target)) - explained.sum::<f64>()) / target.len() as f64;
+        loop {
+            let worth = |(at, one): (usize, &Chosen)| {
+                one.weight * one.weight / inverse[at][at] / hurdle(one.column)
+            };
+            let worths: Vec<f64> = chosen.iter().enumerate().map(worth).collect();
+            let least = argmin(&worths);
+            if !worths.get(least).is_some_and(|&worth| worth < row_worth) {
+                return;
+            }
+            let (dropped, mut pivots) = (chosen.remove(least), inverse.remove(least));
+            let pivot = pivots.remove(least);
+            for (one, row) in chosen.iter_mut().zip(&mut inverse) {
+                let share = row.remove(least) / pivot;
+                one.weight -= share * dropped.weight;
+                row.iter_mut().zip(&pivots).for_each(|(entry, own)| *entry -= share * own);
+            }
+        }
+    }
+
+    fn fill_gram(&mut self, column: usize) {
+        for other in self.gram[column].len()..self.columns.len() {
+            let product = || dot(&self.columns[other], &self.columns[column]).into();
+            let entry = self.gram[other].get(column).copied().unwrap_or_else(product);
+            self.gram[column].push(entry);
+        }
     }
 }
 

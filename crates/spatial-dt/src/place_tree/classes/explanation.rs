@@ -10,7 +10,7 @@ use super::SpatialModel;
 use crate::Rule;
 use crate::place_tree::terrain::Query;
 use crate::place_tree::test::Site;
-use crate::view::{OFF_THE_MAP, total};
+use crate::view::{OFF_THE_MAP, length, total};
 
 /// The steps from a rule to an answer.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -63,10 +63,7 @@ impl SpatialModel {
             leaf.iter().zip(blended.probabilities()).map(|(own, mean)| (own - mean).abs()).sum()
         });
         let tree = &state.trees[core_data::internal::numeric::argmin(&gaps.collect::<Vec<f64>>())];
-        let mut conditions = Vec::new();
-        let leaf = tree.descend(query, frame, |test, passes| {
-            conditions.push(self.map().condition(test, passes, Some(query)))
-        });
+        let (leaf, conditions) = self.map().path(tree, query);
         let (rows, leaf) = (total(&tree.nodes[leaf].counts), tree.probabilities(leaf));
         let rule = Rule {
             conditions,
@@ -112,13 +109,8 @@ impl SpatialModel {
 
 impl Display for Nearby {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} within {}{}",
-            count(total(&self.counts), "neighbour"),
-            number(self.radius),
-            self.unit
-        )?;
+        let radius = length(self.radius, self.unit, number);
+        write!(f, "{} within {radius}", count(total(&self.counts), "neighbour"))?;
         if self.behind_barriers > 0 {
             write!(f, ", and {} more behind a barrier", self.behind_barriers)?;
         }

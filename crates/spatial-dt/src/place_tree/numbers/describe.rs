@@ -11,6 +11,7 @@ use super::curves::Curve;
 use super::leaves::Leaf;
 use crate::place_tree::describe::course;
 use crate::place_tree::test::Term;
+use crate::view::length;
 use crate::{MeasureView, Mode, TermView, TreeView, Variogram};
 
 /// Below this stretch, a variogram is said to be the same every way.
@@ -109,7 +110,7 @@ impl NumberSpatialModel {
                 let unit = map.terrain.frame.unit();
                 let show = |value: f64| match (&measure, field) {
                     (MeasureView::Column { .. }, Some(field)) => field.show(value),
-                    _ => exact(value) + unit,
+                    _ => length(value, unit, exact),
                 };
                 let parts = match knots[..] {
                     [[_, first], [_, last]] if first == last => {
@@ -154,11 +155,10 @@ impl NumberSpatialModel {
         }
         for (part, range) in sills.into_iter().zip(ranges) {
             // There, a correlation of about 5% is left.
-            let reach = (3.0 + 1.75 * smoothness) * range;
-            let reach = rough(reach, reach);
+            let reach = length((3.0 + 1.75 * smoothness) * range, unit, |far| rough(far, far));
             writeln!(
                 f,
-                "  {} is shared by near places, and fades out by {reach}{unit}",
+                "  {} is shared by near places, and fades out by {reach}",
                 percent(part / sill)
             )?;
         }

@@ -10,7 +10,7 @@ use super::NumberSpatialModel;
 use super::leaves::rise;
 use crate::place_tree::terrain::Query;
 use crate::place_tree::test::Site;
-use crate::view::{OFF_THE_MAP, total, write_rule};
+use crate::view::{OFF_THE_MAP, length, total, write_rule};
 
 /// The parts of a prediction. `value`, the terms, `blending`, the neighbours and `bounding` add up
 /// to it.
@@ -73,10 +73,7 @@ impl NumberSpatialModel {
     pub(super) fn explanation(&self, query: &Query<'_>, novelties: Novelties) -> NumberExplanation {
         let (map, predictor) = (self.map(), &self.state.predictor);
         let (frame, scale) = (&map.terrain.frame, predictor.scale);
-        let mut conditions = Vec::new();
-        let leaf = predictor.tree.descend(query, frame, |test, passes| {
-            conditions.push(map.condition(test, passes, Some(query)))
-        });
+        let (leaf, conditions) = map.path(&predictor.tree, query);
         let mut blending = 0.0;
         let own = &predictor.leaves[leaf];
         predictor.tree.reach(query, frame, |other, share| {
@@ -114,7 +111,9 @@ impl NumberSpatialModel {
             column: parts[0].0.map(|column| map.fields[column].name().into()),
             cell: parts[0].0.map(|column| match query.cell(column) {
                 cell if cell.is_nan() => "missing".into(),
-                cell if map.layer(column).is_some() => number(cell) + map.terrain.frame.unit(),
+                cell if map.layer(column).is_some() => {
+                    length(cell, map.terrain.frame.unit(), number)
+                }
                 cell => map.fields[column].show(cell),
             }),
             adds: predictor.scale.spread * parts.iter().map(|part| part.1).sum::<f64>(),
@@ -149,7 +148,8 @@ impl Display for Kriged {
         let Self { rows, nearest, radius, behind_barriers, unit, .. } = *self;
         f.write_str(&count(rows, "neighbour"))?;
         if rows > 0 {
-            write!(f, ", {}{unit} to {}{unit} away", number(nearest), number(radius))?;
+            let [nearest, radius] = [nearest, radius].map(|far| length(far, unit, number));
+            write!(f, ", {nearest} to {radius} away")?;
         }
         if behind_barriers > 0 {
             write!(f, ", and {behind_barriers} more behind a barrier")?;

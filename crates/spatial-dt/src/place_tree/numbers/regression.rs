@@ -65,10 +65,12 @@ pub(super) fn solve(
     let target = columns.pop().unwrap_or_default();
     let mut selection =
         Selection::new(columns, |at, squares| RIDGE * squares + regressors[at].penalty);
+    let hurdle = |at: usize| regressors[at].hurdle;
+    let mut chosen = selection.fit(&target, MAX_CHOSEN, hurdle);
+    selection.drop_needless(&target, &mut chosen, hurdle);
 
     let (mut weights, mut residuals) = (vec![0.0; regressors.len()], targets.to_vec());
-    for Chosen { column, weight } in selection.fit(&target, MAX_CHOSEN, |at| regressors[at].hurdle)
-    {
+    for Chosen { column, weight } in chosen {
         weights[column] = weight;
         let pairs = residuals.iter_mut().zip(&regressors[column].values);
         pairs.for_each(|(residual, value)| *residual -= weight as f32 * value);
