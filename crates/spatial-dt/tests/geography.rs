@@ -125,6 +125,7 @@ fn a_grid_is_found_from_rounded_centres_with_holes() {
     let grid = Grid::of_centres(&centres).unwrap();
     assert!((grid.columns, grid.rows) == (300, 20) && (120.0 * grid.cell - 1.0).abs() < 1e-4);
     assert_eq!(grid.position(centre(301)), Some(18 * 300 + 1));
+    assert!(Grid::of_centres(&[[0.0, 0.0], [0.01, 0.07], [0.93, 0.55]]).is_err());
     centres[5][1] += 0.003;
     assert!(Grid::of_centres(&centres).unwrap_err().to_string().contains("do not lie on a grid"));
 }

@@ -7,6 +7,8 @@ use super::{Bounds, Point};
 
 /// The most cells of a grid.
 const MAX_CELLS: usize = 25_000_000;
+/// Scattered points with rounded coordinates lie on a very fine grid, which nobody wants.
+const MOST_CELLS_EACH: usize = 100;
 /// A point may be this share of a cell away from the cell's centre, since files round coordinates.
 const TOLERANCE: f64 = 0.1;
 
@@ -43,7 +45,7 @@ impl Grid {
         Self::new(first.map(|steps| tidy(steps * cell, cell)), cell, size)
     }
 
-    /// The grid whose cells have these points as centres. Cells may be left out.
+    /// The grid whose cells have these points as centres. Cells may be left out, but not nearly all.
     pub fn of_centres(points: &[[f64; 2]]) -> Result<Self, Error> {
         let refusal = |problem: String| {
             Place::default().error(format_args!("the rows do not lie on a grid: {problem}"))
@@ -53,21 +55,15 @@ impl Grid {
         let longer = usize::from(area.sides()[1] > area.sides()[0]);
         let cell = steps[longer].ok_or_else(|| refusal("they are all at one place".into()))?;
         let size = area.sides().map(|side| (side / cell).round() + 1.0);
-        let grid = Self::new(area.low.map(|low| tidy(low - cell / 2.0, cell)), cell, size);
-        let stray = |grid: &Self| points.iter().find(|&&point| grid.position(point).is_none());
-        match grid.as_ref().map(stray) {
-            Ok(None) => grid,
-            Ok(Some(&[x, y])) => Err(refusal(format!(
-                "({}, {}) is not the centre of a square cell of side {}",
-                exact(x),
-                exact(y),
-                number(cell)
-            ))),
-            Err(_) => Err(refusal(format!(
-                "they are as little as {} apart, which would make over {MAX_CELLS} cells",
-                number(cell)
-            ))),
+        if size[0] * size[1] > (MOST_CELLS_EACH * points.len()) as f64 {
+            let cell = number(cell);
+            return Err(refusal(format!("cells of side {cell} would be nearly all empty")));
         }
+        let grid = Self::new(area.low.map(|low| tidy(low - cell / 2.0, cell)), cell, size)?;
+        points.iter().find(|&&point| grid.position(point).is_none()).map_or(Ok(grid), |stray| {
+            let ([x, y], cell) = (stray.map(exact), number(cell));
+            Err(refusal(format!("({x}, {y}) is not the centre of a square cell of side {cell}")))
+        })
     }
 
     /// How many cells it has.
