@@ -12,9 +12,12 @@ use crate::map::{SegmentIndex, Sight};
 
 const EARLIER: usize = 7;
 pub(super) const LANES: usize = 16;
-/// The share of what neighbours foretell that whitening takes out. The rest keeps some of what
-/// regions share, which is all there is to go by far from the data.
-const TRUST: f32 = 0.9;
+/// Whitening keeps this share of what neighbours foretell, since what regions share is all there is
+/// to go by far from the data.
+const KEPT: f32 = 0.1;
+/// On a smooth surface that would outweigh the errors, and pass for structure. So it is at most this
+/// many times their usual deviation.
+const KEPT_PER_ERROR: f32 = 0.3;
 
 /// Some readings, each with its nearest earlier ones.
 pub(super) struct Links {
@@ -71,25 +74,25 @@ impl Whitener {
         barriers: Option<&SegmentIndex>,
     ) -> Self {
         let (count, sill) = (survey.readings.len(), covariance.sill() as f32);
-        let links = |first: usize| {
+        let solved = |first: usize| {
             let own = first..count.min(first + LANES);
             let links = Links::new(survey, own.clone(), covariance.range, barriers);
             let Solution { weights, variances, .. } = links.solve(covariance);
-            (0..own.len()).map(move |lane| Link {
-                earlier: links.earlier.map(|earlier| earlier[lane]),
-                weights: std::array::from_fn(|slot| TRUST * weights[slot][lane]),
-                precision: (sill / (sill + TRUST * (2.0 - TRUST) * (variances[lane] - sill)))
-                    .sqrt(),
+            (0..own.len()).map(move |lane| {
+                let earlier = links.earlier.map(|earlier| earlier[lane]);
+                let weights = std::array::from_fn(|slot| weights[slot][lane]);
+                (Link { earlier, weights, precision: 1.0 }, variances[lane] / sill)
             })
         };
-        Self(
-            (0..count)
-                .into_par_iter()
-                .step_by(LANES)
-                .with_min_len(32)
-                .flat_map_iter(links)
-                .collect(),
-        )
+        let firsts = (0..count).into_par_iter().step_by(LANES).with_min_len(32);
+        let (mut links, variances): (Vec<Link>, Vec<f32>) = firsts.flat_map_iter(solved).unzip();
+        let usual = variances.iter().map(|variance| variance.sqrt()).sum::<f32>() / count as f32;
+        let kept = KEPT.min(KEPT_PER_ERROR * usual);
+        for (link, variance) in links.iter_mut().zip(variances) {
+            link.weights = link.weights.map(|weight| weight * (1.0 - kept));
+            link.precision = 1.0 / (variance + kept * kept * (1.0 - variance)).sqrt();
+        }
+        Self(links)
     }
 
     /// Up to [`Self::ABREAST`] columns' values, by reading. Each vector lane is one column.
