@@ -2,7 +2,9 @@
 
     bn.py gmm --data X.csv --components K --iterations N --threads T
     bn.py network --train A.csv --test B.csv [--edges E.csv] [--peers NAME ...]
-    bn.py impute --train A.csv --test GAPS.csv --output FILLED.csv
+    bn.py impute --train A.csv --test GAPS.csv --output FILLED.csv --peer NAME
+    bn.py categories --train A.csv --test B.csv
+    bn.py query --network N.bif --queries Q.json
 
 The pybnesian-kde and pybnesian-spbn peers also need an OpenCL driver (PoCL will do) and take
 minutes; bamt needs `pip install bamt`. These three run only when named in --peers.
@@ -11,15 +13,18 @@ Without --edges each peer learns its own structure; sklearn-gmm never uses one.
 """
 
 import argparse
+import json
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import KBinsDiscretizer, StandardScaler
 
@@ -27,6 +32,7 @@ from common import (
     Record,
     add_peers_option,
     argument_parser,
+    best_of,
     positive,
     read_table,
     run_peers,
@@ -39,6 +45,7 @@ Fitter = Callable[[pd.DataFrame, Edges | None], Scorer]
 
 MAX_COMPONENTS = 40
 BIC_PATIENCE = 4
+FOREST_TREES = 30
 
 
 def sklearn_gmm() -> Fitter:
@@ -201,17 +208,64 @@ def compare_networks(args: argparse.Namespace) -> None:
 
 def compare_imputers(args: argparse.Namespace) -> None:
     import_module("sklearn.experimental.enable_iterative_imputer")
-    imputer = import_module("sklearn.impute").IterativeImputer(random_state=0)
+    forest = RandomForestRegressor(FOREST_TREES, random_state=0)
+    estimator = forest if args.peer == "missforest" else None
+    imputer = import_module("sklearn.impute").IterativeImputer(estimator, random_state=0)
     train = read_numbers(args.train)
     gaps = read_numbers(args.test)[train.columns]
 
     def impute(_peer: str) -> Record:
         imputer.fit(train)
-        filled, seconds = timed(lambda: imputer.transform(gaps))
+        filled, seconds = best_of(3, lambda: imputer.transform(gaps))
         pd.DataFrame(filled, columns=train.columns).to_csv(args.output, index=False)
         return {"seconds": seconds}
 
-    run_peers(["sklearn-iterative"], impute, args.threads)
+    run_peers([args.peer], impute, args.threads)
+
+
+def compare_searches(args: argparse.Namespace) -> None:
+    gum = import_module("pyagrum")
+    test = pd.read_csv(args.test, dtype=str, keep_default_na=False)
+
+    def learn() -> Any:
+        learner = gum.BNLearner(args.train)
+        learner.setNumberOfThreads(args.threads)
+        learner.useLocalSearchWithTabuList()
+        learner.useScoreBDeu()
+        learner.useSmoothingPrior(0.5)
+        return timed(learner.learnBN)
+
+    def search(_peer: str) -> Record:
+        network, fit_s = min((learn() for _ in range(3)), key=lambda run: run[1])
+        codes = {name: test[name].map(network.variable(name).index) for name in test}
+        tables = [network.cpt(name) for name in test]
+        # A table's last axis is its first variable.
+        chances = [t.toarray()[tuple(codes[name] for name in t.names[::-1])] for t in tables]
+        return {"mean_loglik": float(np.log(chances).sum(axis=0).mean()), "fit_s": fit_s}
+
+    run_peers(["pyagrum-tabu"], search, args.threads)
+
+
+QUERY_PEERS = {"pyagrum-elimination": "VariableElimination", "pyagrum-lazy": "LazyPropagation"}
+
+
+def compare_queries(args: argparse.Namespace) -> None:
+    gum = import_module("pyagrum")
+    network = gum.loadBN(args.network)
+    queries = json.loads(Path(args.queries).read_text(encoding="utf-8"))
+
+    def ask(peer: str) -> Record:
+        def first_chance(target: str, given: dict[str, str]) -> float:
+            engine = getattr(gum, QUERY_PEERS[peer])(network)
+            engine.setNumberOfThreads(args.threads)
+            engine.setEvidence(given)
+            engine.addTarget(target)
+            return float(engine.posterior(target).toarray()[0])
+
+        chances, seconds = best_of(3, lambda: [first_chance(*query) for query in queries])
+        return {"mean_chance": float(np.mean(chances)), "seconds": seconds / len(queries)}
+
+    run_peers(QUERY_PEERS, ask, args.threads)
 
 
 def main() -> None:
@@ -235,9 +289,20 @@ def main() -> None:
     impute = commands.add_parser("impute", help="fill the gaps of a table")
     for name in ("--train", "--test", "--output"):
         impute.add_argument(name, required=True)
+    impute.add_argument("--peer", choices=["sklearn-iterative", "missforest"], required=True)
     impute.set_defaults(compare=compare_imputers)
 
-    for command in (gmm, network, impute):
+    categories = commands.add_parser("categories", help="learn a network of categories")
+    for name in ("--train", "--test"):
+        categories.add_argument(name, required=True)
+    categories.set_defaults(compare=compare_searches)
+
+    query = commands.add_parser("query", help="exact answers to a list of [target, evidence]")
+    for name in ("--network", "--queries"):
+        query.add_argument(name, required=True)
+    query.set_defaults(compare=compare_queries)
+
+    for command in (gmm, network, impute, categories, query):
         command.add_argument("--threads", type=positive, default=1)
     args = parser.parse_args()
     args.compare(args)

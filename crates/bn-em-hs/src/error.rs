@@ -23,11 +23,19 @@ pub enum Error {
         /// What is wrong with it.
         problem: &'static str,
     },
+    /// The network gives the evidence a probability of zero.
+    #[error("{place}the values of {} cannot occur together in this network", listed(columns))]
+    ImpossibleEvidence {
+        /// The row, if it came from a table.
+        place: Box<Place>,
+        /// The observed columns that conflict.
+        columns: Vec<String>,
+    },
     /// Sampling could not give a trustworthy answer, so none is given.
     #[error(
         "{place}the values of {} are too unlikely under the model for a sound answer; \
          check them, or leave one out",
-        columns.iter().map(|name| quoted(name)).collect::<Vec<_>>().join(", ")
+        listed(columns)
     )]
     UnlikelyEvidence {
         /// The row, if it came from a table.
@@ -39,4 +47,8 @@ pub enum Error {
 
 fn path(cycle: &[String]) -> String {
     cycle.iter().chain(cycle.first()).map(|name| quoted(name)).collect::<Vec<_>>().join(" -> ")
+}
+
+fn listed(columns: &[String]) -> String {
+    columns.iter().map(|name| quoted(name)).collect::<Vec<_>>().join(", ")
 }

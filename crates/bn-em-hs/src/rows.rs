@@ -12,12 +12,12 @@ use foldhash::quality::FixedState;
 use rayon::prelude::*;
 
 /// The most columns that a model takes.
-const MAX_COLUMNS: usize = 256;
+pub(crate) const MAX_COLUMNS: usize = 256;
 
 /// Standardised values are held within this, so that no distance overflows when squared.
-const FARTHEST: f64 = 1e100;
+pub(crate) const FARTHEST: f64 = 1e100;
 /// The least variance of any component, in standardised units.
-const MIN_VARIANCE: f64 = 1e-8;
+pub(crate) const MIN_VARIANCE: f64 = 1e-8;
 
 /// Rows in time are held out in so many periods.
 const PERIODS: usize = 50;
@@ -31,10 +31,15 @@ pub(crate) struct Rows {
     pub floors: Vec<f64>,
     /// Where the rows have groups or times.
     pub dependence: Option<Dependence>,
+    /// A number for each row's group, where a column names them.
+    pub groups: Option<Vec<f64>>,
+    /// Each row's position in its table.
+    pub origins: Vec<usize>,
 }
 
 pub(crate) struct Prepared {
-    pub schema: Schema,
+    /// The columns that are learned from.
+    pub table: Table,
     pub scales: Vec<Scale>,
     /// The columns of dates that have no time of day.
     pub whole_days: Vec<usize>,
@@ -47,12 +52,19 @@ pub(crate) fn standardise(scale: Scale, cell: f64) -> f64 {
     scale.apply(cell).clamp(-FARTHEST, FARTHEST)
 }
 
+pub(crate) fn check_width(schema: &Schema) -> Result<(), DataError> {
+    DataError::check_invariant(
+        (1..=MAX_COLUMNS).contains(&schema.fields().len()),
+        "1 to 256 columns",
+    )
+}
+
 pub(crate) fn check_scales(schema: &Schema, scales: &[Scale]) -> Result<(), DataError> {
     let fields = schema.fields();
     let fits = |(field, scale): (&core_data::Field, &Scale)| {
         scale.is_valid() && (field.kind() == Kind::Number || *scale == Scale::IDENTITY)
     };
-    DataError::check_invariant((1..=MAX_COLUMNS).contains(&fields.len()), "1 to 256 columns")?;
+    check_width(schema)?;
     let valid = fields.len() == scales.len() && fields.iter().zip(scales).all(fits);
     DataError::check_invariant(valid, "a scale for each column")
 }
@@ -92,14 +104,7 @@ pub(crate) fn prepare(table: &Table, only: Option<Kind>) -> Result<Prepared, Dat
         column.field().is_date() && days.all(|day| day.is_nan() || day.fract() == 0.0)
     };
     let whole_days = (0..scales.len()).filter(has_whole_days).collect();
-    Ok(Prepared {
-        schema: table.schema(),
-        scales,
-        whole_days,
-        rows,
-        notes,
-        domain: Some(Domain::of(&table)),
-    })
+    Ok(Prepared { scales, whole_days, rows, notes, domain: Some(Domain::of(&table)), table })
 }
 
 impl Rows {
@@ -111,7 +116,28 @@ impl Rows {
         let columns = table.columns().par_iter().zip(scales).map(encode).collect();
         let dependence =
             table.group().or(table.time()).map(|_| Dependence::of(table, None).in_periods(PERIODS));
-        Self { columns, weights: vec![1.0; table.row_count()], floors, dependence }
+        let groups = table
+            .group()
+            .map(|column| (0..column.row_count()).map(|row| column.encoded(row)).collect());
+        Self { dependence, groups, ..Self::of_columns(columns, floors) }
+    }
+
+    /// Independent rows of equal weight. There is at least one column.
+    pub(crate) fn of_columns(columns: Vec<Vec<f64>>, floors: Vec<f64>) -> Self {
+        let rows = columns[0].len();
+        Self {
+            columns,
+            weights: vec![1.0; rows],
+            floors,
+            dependence: None,
+            groups: None,
+            origins: (0..rows).collect(),
+        }
+    }
+
+    /// A column of their table, in these rows.
+    pub(crate) fn cells_of(&self, column: &Column) -> Vec<f64> {
+        self.origins.iter().map(|&row| column.encoded(row)).collect()
     }
 
     /// Like [`new`](Self::new), with copies counted as in training.
@@ -140,7 +166,15 @@ impl Rows {
         let take = |values: &Vec<f64>| rows.iter().map(|&row| values[row]).collect();
         let columns = self.columns.iter().map(take).collect();
         let dependence = self.dependence.as_ref().map(|all| all.take(rows));
-        Self { columns, weights: take(&self.weights), floors: self.floors.clone(), dependence }
+        let origins = rows.iter().map(|&row| self.origins[row]).collect();
+        Self {
+            columns,
+            weights: take(&self.weights),
+            floors: self.floors.clone(),
+            dependence,
+            groups: self.groups.as_ref().map(take),
+            origins,
+        }
     }
 
     /// Copies are no new evidence, and would pass for sharp peaks. Where the numbers are too varied
@@ -190,7 +224,7 @@ impl Rows {
     }
 }
 
-fn greatest_common_divisor(mut one: usize, mut other: usize) -> usize {
+pub(crate) fn greatest_common_divisor(mut one: usize, mut other: usize) -> usize {
     while other > 0 {
         (one, other) = (other, one % other);
     }
@@ -231,7 +265,7 @@ impl Profile {
 }
 
 /// The mean and deviation once gross outliers are pulled in, so that they squash no other value.
-fn robust_scale(sorted: &[f64]) -> Scale {
+pub(crate) fn robust_scale(sorted: &[f64]) -> Scale {
     let rank = (sorted.len() as f64 * 0.02).ceil() / (sorted.len().max(5) - 1) as f64;
     let (low, high) = (quantile(sorted, rank), quantile(sorted, 1.0 - rank));
     let margin = if high > low { 2.0 * (high - low) } else { f64::INFINITY };
@@ -241,7 +275,7 @@ fn robust_scale(sorted: &[f64]) -> Scale {
 }
 
 /// The median gap between neighbouring values, each gap weighted by the rarer of its two values.
-fn rounding_step(runs: &[(f64, usize)]) -> f64 {
+pub(crate) fn rounding_step(runs: &[(f64, usize)]) -> f64 {
     let mut gaps: Vec<(f64, usize)> =
         runs.windows(2).map(|pair| (pair[1].0 - pair[0].0, pair[0].1.min(pair[1].1))).collect();
     gaps.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));

@@ -1,6 +1,6 @@
 use bn_em_hs::{BayesNet, Column, Learner, Model, Network, Row, Structure, Table, scenario};
 
-use crate::{assert_near, edited, numbers};
+use crate::{assert_near, edited, mean, numbers, plant};
 
 fn evidence(network: &Network, cells: &[(&str, f64)]) -> Row {
     let mut row = network.schema().row();
@@ -122,4 +122,44 @@ fn gaps_downstream_of_a_wild_value_are_filled() {
     let wild = edited(&table.take_rows(&[0, 1]).unwrap(), "C", |row, _| [1e6, -1e12][row]);
     let gappy = ["D", "E"].iter().fold(wild, |table, name| edited(&table, name, |_, _| f64::NAN));
     assert_eq!(model.impute(&gappy).unwrap().filled, 4);
+}
+
+#[test]
+fn a_range_is_evidence_however_far_in_the_tail() {
+    let model = BayesNet::new().linear(true).fit(&plant(4000, 0)).unwrap();
+    let nothing = model.schema().row();
+    let temp = model.query("temp", &nothing).unwrap();
+    let temp = temp.as_number().unwrap();
+    // The mean of a normal distribution beyond so many deviations.
+    for (deviations, beyond) in [(0.0, 0.7979), (4.0, 4.2256)] {
+        let least = temp.mean() + deviations * temp.sd();
+        let situation = model.given(&nothing).unwrap().within("temp", least..).unwrap();
+        let at_mean = evidence(&model, &[("temp", temp.mean() + beyond * temp.sd())]);
+        let drawn = situation.sample(1500, 0).unwrap();
+        assert!(numbers(&drawn, "temp").iter().all(|&temp| temp >= least));
+        for name in ["load", "flow"] {
+            let expected = model.query(name, &at_mean).unwrap().as_number().unwrap().mean();
+            assert_near(situation.query(name).unwrap().as_number().unwrap().mean(), expected, 0.08);
+            assert_near(
+                mean(numbers(&drawn, name)),
+                expected,
+                if deviations > 0.0 { 0.25 } else { 0.1 },
+            );
+        }
+    }
+    assert!(model.given(&nothing).unwrap().within("temp", 2.0..1.0).is_err());
+}
+
+#[test]
+fn a_wild_cell_beside_gaps_is_answered_and_marked() {
+    let table = scenario::after().sample(400, 0).unwrap();
+    let model =
+        BayesNet::new().structure(Structure::given(scenario::after().edges())).fit(&table).unwrap();
+    let wild =
+        edited(&table.take_rows(&[0, 1]).unwrap(), "D", |row, d| if row == 0 { 1e6 } else { d });
+    let gappy = ["A", "C"].iter().fold(wild, |table, name| edited(&table, name, |_, _| f64::NAN));
+    assert_eq!(model.impute(&gappy).unwrap().filled, 4);
+    let answers = model.answers(&gappy).unwrap();
+    assert!(answers.log_densities.unwrap()[0] < -1e6 && answers.oddness.unwrap()[0] > 0.999);
+    assert!(answers.cautions.columns.contains(&("D".into(), 1)));
 }

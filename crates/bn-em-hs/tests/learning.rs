@@ -1,6 +1,6 @@
 use bn_em_hs::{BayesNet, Column, Learner, Structure, Table, scenario};
 
-use crate::{assert_near, edited, mean_log_density};
+use crate::{assert_near, edited, generated, mean_log_density, plant};
 
 fn rows(count: usize, seed: u64) -> Table {
     scenario::after().sample(count, seed).unwrap()
@@ -69,4 +69,32 @@ fn a_bad_graph_is_named() {
             BayesNet::new().structure(Structure::given(edges.to_vec())).fit(&table).unwrap_err();
         assert!(error.to_string().contains(message), "{error}");
     }
+}
+
+#[test]
+fn a_linear_graph_is_found_with_its_strengths_and_slopes() {
+    let table = generated(["d", "c", "b", "a"], 1500, 0, |_, noise| {
+        let (a, b) = (noise(), noise());
+        let c = 2.0 * a - 0.3 * b + 0.5 * noise();
+        [c + noise(), c, b, a]
+    });
+    for learner in [BayesNet::new(), BayesNet::new().linear(true)] {
+        let model = learner.fit(&table).unwrap();
+        assert_eq!(model.edges(), [("c", "d"), ("b", "c"), ("a", "c")]);
+        assert!(model.strengths()[2] > 2.0 * model.strengths()[1]);
+        let node = model.summary().into_iter().find(|node| node.name == "c").unwrap();
+        assert_near(node.regressions[0].slopes[1], 2.0, 0.05);
+        assert_near(node.influences[0].slope.unwrap(), -0.3, 0.05);
+    }
+}
+
+#[test]
+fn edges_are_found_when_most_cells_are_missing() {
+    let noise = plant(2500, 1);
+    let table =
+        ["load", "temp", "flow"].iter().enumerate().fold(plant(2500, 0), |table, (at, name)| {
+            let chance = |row: usize| crate::numbers(&noise, "load")[(row + 7 * at) % 2500];
+            edited(&table, name, |row, cell| if chance(row) < 0.4 { f64::NAN } else { cell })
+        });
+    assert_eq!(BayesNet::new().fit(&table).unwrap().edges().len(), 2);
 }

@@ -1,6 +1,6 @@
 use bn_em_hs::{Column, Gmm, Table, scenario};
 
-use crate::{assert_near, edited};
+use crate::{assert_near, edited, generated};
 
 fn rows(count: usize, seed: u64) -> Table {
     scenario::after().sample(count, seed).unwrap()
@@ -58,5 +58,16 @@ fn units_change_nothing_but_the_scale() {
         for (moved, plain) in moved.into_iter().zip(scores(&table)) {
             assert_near(moved + f64::ln(scale), plain, 1e-3);
         }
+    }
+}
+
+#[test]
+fn blobs_that_lie_apart_in_one_column_are_found() {
+    for seed in 0..20 {
+        let table = generated(["x", "y", "z", "w"], 900, seed, |row, noise| {
+            [6.0 * (row % 3) as f64 + noise(), noise(), noise(), noise()]
+        });
+        let clusters = Gmm::new().components(3).seed(seed).fit(&table).unwrap().clusters();
+        assert!(clusters.iter().all(|cluster| cluster.covariance[[0, 0]] < 1.5), "seed {seed}");
     }
 }

@@ -21,6 +21,8 @@ pub struct Answers {
     pub memberships: Option<Array2<f64>>,
     /// Each row's log-density.
     pub log_densities: Option<Vec<f64>>,
+    /// How odd each row is, from 0 to 1.
+    pub oddness: Option<Vec<f64>>,
     /// Whether each row lies outside what the model learned from.
     pub extrapolated: Option<Vec<bool>>,
     /// How many rows are extrapolated or unanswered, and why.
@@ -175,7 +177,7 @@ impl Answers {
     }
 
     /// Those of these columns that apply: `prediction`, `p_CLASS` for each class, `lower`, `upper`,
-    /// `cluster` and `membership_N` (both counted from 1), `log_density` and `extrapolated`.
+    /// `cluster` and `membership_N` (both counted from 1), `log_density`, `extrapolated` and `oddness`.
     pub fn into_table(self) -> Result<Table, Error> {
         let (mut columns, rows) = (Vec::new(), self.row_count());
         if let Some(Classes { labels, codes, probabilities }) = self.classes {
@@ -196,6 +198,7 @@ impl Answers {
         }
         columns.extend(self.log_densities.map(|logs| Column::numbers("log_density", logs)));
         columns.extend(self.extrapolated.map(|flags| Column::booleans("extrapolated", flags)));
+        columns.extend(self.oddness.map(|oddness| Column::numbers("oddness", oddness)));
         // A row that a model holds impossible has a log-density of minus infinity.
         Table::of_equal_lengths(columns, rows)
     }

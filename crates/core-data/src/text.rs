@@ -119,7 +119,7 @@ pub(crate) fn clock(days: f64) -> String {
 }
 
 /// The first few of some names, and how many more there are.
-pub(crate) fn listed(names: &[impl AsRef<str>]) -> String {
+pub fn listed(names: &[impl AsRef<str>]) -> String {
     const SHOWN: usize = 5;
     let shown: Vec<String> = names.iter().take(SHOWN).map(|name| quoted(name.as_ref())).collect();
     let more = (names.len() > SHOWN).then(|| format!(" and {} more", names.len() - SHOWN));

@@ -39,7 +39,7 @@ pub use kinds::UpdateOptions;
 pub use model::{AnyModel, Form};
 pub use online::{Event, Follower, TestThenTrain};
 pub use profile::profile;
-pub use query::query;
+pub use query::{combinations, query};
 pub use raster::GridWriter;
 pub use spec::Spec;
 pub use summary::Summary;

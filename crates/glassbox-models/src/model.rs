@@ -97,8 +97,13 @@ impl Form {
 }
 
 impl AnyModel {
-    /// Opens a model file.
+    /// Opens a model file, or a network in a file named `.bif` or `.bif.gz`.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let name = path.as_ref().display().to_string();
+        if name.to_lowercase().trim_end_matches(".gz").ends_with(".bif") {
+            let text = core_data::internal::read_text(path.as_ref())?;
+            return Ok(Self::BayesNet(BayesNetModel::from_bif(&name, &text)?));
+        }
         Self::from_file(ModelFile::open(path)?)
     }
 
@@ -292,6 +297,23 @@ impl AnyModel {
     /// A tree or a network in Graphviz's DOT language.
     pub fn to_dot(&self) -> Result<String> {
         with_model!(self, |model| model.graph()).ok_or_else(|| self.lacks(Remedy::option("dot")))
+    }
+
+    /// A network of categories in the Bayesian Interchange Format.
+    pub fn to_bif(&self) -> Result<String> {
+        Ok(self.network().ok_or_else(|| self.lacks(Remedy::option("bif")))?.to_bif()?)
+    }
+
+    /// A network's answers for one of its columns, from the rest of each row. A number's intervals have
+    /// this `coverage`, or else 0.9.
+    pub fn answers_for(
+        &self,
+        table: &Table,
+        target: &str,
+        coverage: Option<f64>,
+    ) -> Result<Answers> {
+        let network = self.network().ok_or_else(|| self.lacks(Remedy::option("target")))?;
+        Ok(network.predict_column(table, target, coverage.unwrap_or(crate::query::COVERAGE))?)
     }
 
     /// The columns that locate a row, if it reads any.

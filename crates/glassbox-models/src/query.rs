@@ -1,30 +1,27 @@
 //! A network's answer to a query, as a summary.
 
-use bn_em_hs::{Network, Posterior};
-use core_data::{Row, text};
+use bn_em_hs::{Joint, Posterior, Situation};
+use core_data::text;
 use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
 use crate::error::Result;
 use crate::summary::Summary;
 
-const COVERAGE: f64 = 0.9;
+pub(crate) const COVERAGE: f64 = 0.9;
 
-/// Infers each of the `targets` from the known cells of a row. With `points`, each number's density
+/// Infers each of the `targets` on its own. With `points`, each number's density
 /// is also given at so many points across its range.
 pub fn query(
-    network: &Network,
-    evidence: &Row,
+    situation: &Situation<'_>,
     targets: &[&str],
     points: Option<usize>,
 ) -> Result<Summary> {
-    let posteriors: Vec<_> = targets.par_iter().map(|name| network.query(name, evidence)).collect();
+    let posteriors: Vec<_> = targets.par_iter().map(|name| situation.query(name)).collect();
     let (mut summary, mut answers) = (Summary::default(), Map::new());
     for (&name, posterior) in targets.iter().zip(posteriors) {
         let posterior = posterior?;
-        let method = posterior
-            .effective_size()
-            .map_or("exact".into(), |size| format!("sampled, effective size {size:.0}"));
+        let method = method(posterior.effective_size());
         summary = summary.text(format_args!("{name}: {posterior} ({method})"));
         let mut answer = structured(&posterior);
         if let Some((density, points)) =
@@ -50,11 +47,39 @@ pub fn query(
     Ok(summary.details(answers))
 }
 
+/// A table of combinations, or the likeliest alone.
+pub fn combinations(joint: &Joint) -> Summary {
+    const SHOWN: usize = 50;
+    let (all, method) = (&joint.combinations, method(joint.effective_size));
+    let summary = if let [only] = &all[..] {
+        let pairs = joint.columns.iter().zip(&only.categories);
+        Summary::default()
+            .text(format_args!(
+                "With a probability of {} ({method}):",
+                text::number(only.probability)
+            ))
+            .table(pairs.map(|(column, category)| vec![column.clone(), category.clone()]))
+    } else {
+        let header = joint.columns.iter().cloned().chain([format!("probability ({method})")]);
+        let lines = all.iter().take(SHOWN).map(|one| {
+            one.categories.iter().cloned().chain([text::number(one.probability)]).collect()
+        });
+        Summary::default().table([header.collect()].into_iter().chain(lines))
+    };
+    let hidden = (all.len() > SHOWN)
+        .then(|| format!("… and {}", text::count(all.len() - SHOWN, "less likely combination")));
+    hidden.into_iter().fold(summary, Summary::text).details(joint)
+}
+
+fn method(effective_size: Option<f64>) -> String {
+    effective_size.map_or("exact".into(), |size| format!("sampled, effective size {size:.0}"))
+}
+
 fn structured(posterior: &Posterior) -> Value {
     let mut answer = match posterior {
         Posterior::Number(density) => {
             let (lower, upper) = density.interval(COVERAGE);
-            json!({ "mean": density.mean(), "sd": density.sd(), "lower": lower, "upper": upper, "coverage": COVERAGE })
+            json!({ "mean": density.mean(), "median": density.quantile(0.5), "sd": density.sd(), "lower": lower, "upper": upper, "coverage": COVERAGE })
         }
         Posterior::Category(chances) => {
             let all: Map<String, Value> =

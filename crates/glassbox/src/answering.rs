@@ -10,7 +10,7 @@ use glassbox_models::AnyModel;
 pub(crate) struct AnswerOptions {
     /// The share of rows that intervals should cover [default: as fitted]
     #[arg(long, value_name = "SHARE", help_heading = "Options")]
-    coverage: Option<f64>,
+    pub(crate) coverage: Option<f64>,
 }
 
 impl AnswerOptions {
@@ -32,7 +32,10 @@ pub(crate) struct Deciding {
 
 impl Deciding {
     pub(crate) fn answers(&self, model: &AnyModel, table: &Table) -> Result<Answers> {
-        let mut answers = model.answers(table)?;
+        self.decide(model.answers(table)?)
+    }
+
+    pub(crate) fn decide(&self, mut answers: Answers) -> Result<Answers> {
         self.threshold.iter().try_for_each(|threshold| threshold.apply(&mut answers))?;
         Ok(answers)
     }

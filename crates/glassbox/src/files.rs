@@ -80,6 +80,10 @@ impl Overwriting {
         {
             // Loading says best what is wrong with it.
             load(path)?;
+            bail!(
+                "{} is a BIF file, and only a model that was fitted can be changed",
+                path.display()
+            );
         }
         let output =
             (!is_dry_run).then(|| self.output(path, FileKind::Model, sources)).transpose()?;

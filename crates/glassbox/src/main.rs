@@ -18,6 +18,7 @@
 //   settings   the options of every verb
 
 mod answering;
+mod evidence;
 mod files;
 mod follow;
 mod input;

@@ -45,6 +45,11 @@ impl Comparison {
         Self { title: title.into(), quality_name: quality_name.into(), contests: Vec::new() }
     }
 
+    /// Whether it has no table.
+    pub fn is_empty(&self) -> bool {
+        self.contests.is_empty()
+    }
+
     /// Adds a table's measurements.
     pub fn add(&mut self, table: impl Into<String>, ours: Measurement, peers: Vec<Measurement>) {
         self.contests.push(Contest { table: table.into(), ours, peers });

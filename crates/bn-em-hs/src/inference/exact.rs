@@ -1,10 +1,10 @@
-//! Exact inference. With a category or component chosen at each node, the network is
+//! Exact inference of numbers. With a category or component chosen at each node, the network is
 //! linear-Gaussian, and evidence enters by a Kalman update.
 
 use core_data::internal::numeric::ln;
 
-use super::{Belief, Group, normalise};
-use crate::network::{Case, Network, Node, Normal};
+use super::{Belief, Problem, normalise};
+use crate::network::{Case, Node, Normal};
 
 const MAX_CHOICES: usize = 4096;
 const MAX_COVARIANCE_CELLS: usize = 1 << 21;
@@ -20,12 +20,15 @@ struct Branch {
 }
 
 /// `None` if a weight depends on a missing number, or if there are too many choices.
-pub(super) fn solve(network: &Network, group: &Group, row: &[f64]) -> Option<Belief> {
+pub(super) fn solve(problem: Problem<'_>) -> Option<Belief> {
+    let Problem { network, group, row, .. } = problem;
     let missing: Vec<usize> = group.missing().collect();
     let nodes = || group.nodes.iter().map(|&node| &network.nodes()[node]);
     let has_missing_number = |node: &Node| node.family.numeric.iter().any(|&p| row[p].is_nan());
     let branches_out = |node: &Node| row[node.family.child].is_nan() || has_missing_number(node);
-    if nodes().any(|node| has_missing_number(node) && !node.has_constant_weights()) {
+    if nodes().any(|node| has_missing_number(node) && !node.has_constant_weights())
+        || problem.tilts().any(|tilt| !network.nodes()[tilt.node].is_discrete())
+    {
         return None;
     }
     let choices = nodes().filter(|node| branches_out(node)).map(Node::choices);
@@ -46,7 +49,8 @@ pub(super) fn solve(network: &Network, group: &Group, row: &[f64]) -> Option<Bel
         }
     }
 
-    let mut weights: Vec<f64> = branches.iter().map(|branch| branch.log_weight).collect();
+    let mut weights: Vec<f64> =
+        branches.iter().map(|branch| branch.log_weight + ln(problem.tilt(&branch.row))).collect();
     let log_evidence = normalise(&mut weights);
     let mut deviations = vec![0.0; branches.len() * row.len()];
     for (branch, deviations) in branches.iter().zip(deviations.chunks_mut(row.len())) {

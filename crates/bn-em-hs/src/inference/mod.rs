@@ -4,64 +4,137 @@
 //! solved exactly where that is cheap, and otherwise by a sampler that checks its own soundness.
 
 mod chain;
+mod elimination;
 mod exact;
+mod factor;
+mod group;
 mod impute;
+mod oddness;
 mod posterior;
+mod ranges;
 mod scoring;
+mod situation;
 mod tails;
 mod tempering;
 mod weighting;
 
 use core_data::Place;
 use core_data::internal::numeric::random::{Random, seeded, sub_seed};
+use rand::RngExt;
 
+use elimination::{Elimination, Ending};
+use group::Group;
 pub use impute::Imputation;
+pub(crate) use oddness::Oddness;
 pub use posterior::{Chances, Density, Posterior};
 pub use scoring::{Surprise, Surprises};
+pub use situation::{Combination, Joint, Situation};
 use tails::Tails;
 
 use crate::Error;
+use crate::bins::bin_of;
 use crate::mixture::normalise;
-use crate::network::{Network, Normal, graph};
+use crate::network::{Network, Normal};
 
-/// No answer rests on a smaller effective sample.
+/// No answer to a query rests on a smaller effective sample.
 const SOUND_SIZE: f64 = 30.0;
+/// In a row that is too unlikely for the sampler, a number counts as at most so many deviations out.
+const TAME_REACH: f64 = 5.0;
 
-/// How hard importance sampling tries.
+/// How hard to try. Work is counted in blocks of components that are scored, not by a clock, so that
+/// answers are the same everywhere. One block takes about ten nanoseconds.
 #[derive(Clone, Copy)]
 struct Effort {
-    /// How many particles it starts with.
+    /// The most cells in all the tables of an elimination.
+    max_cells: usize,
+    /// Whether numbers may be solved for exactly, which gives their marginals alone.
+    is_marginal: bool,
+    /// How many particles importance sampling starts with.
     particles: usize,
     max_particles: usize,
-    /// The least effective sample size that it accepts.
+    /// The effective sample size that it aims at.
     sound_size: f64,
+    /// And the least that it accepts, once it may do no more.
+    least_size: f64,
+    max_work: usize,
+    /// What tempering may do after that.
+    tempering_work: usize,
 }
 
 impl Effort {
-    const QUERY: Self = Self { particles: 10_000, max_particles: 40_000, sound_size: 1000.0 };
-    const ROW: Self = Self { particles: 128, max_particles: 16_000, sound_size: SOUND_SIZE };
+    const QUERY: Self = Self {
+        max_cells: 1 << 24,
+        is_marginal: true,
+        particles: 10_000,
+        max_particles: 40_000,
+        sound_size: 1000.0,
+        least_size: 1000.0,
+        max_work: usize::MAX,
+        tempering_work: 200_000_000,
+    };
+    const DRAWS: Self = Self { is_marginal: false, ..Self::QUERY };
+    /// For one row of many.
+    const ROW: Self = Self {
+        max_cells: 1 << 19,
+        is_marginal: true,
+        particles: 128,
+        max_particles: 16_000,
+        sound_size: SOUND_SIZE,
+        least_size: 4.0,
+        max_work: 400_000,
+        tempering_work: 0,
+    };
+    /// The ends of an interval need more particles than a mean.
+    const TARGET: Self = Self { particles: 256, sound_size: 100.0, ..Self::ROW };
+    /// A mean needs fewer: these add about a hundredth to its error.
+    const FILL: Self = Self { particles: 48, sound_size: 12.0, ..Self::ROW };
+
+    /// For each of so many groups of a row.
+    fn shared(self, groups: usize) -> Self {
+        Self { max_work: self.max_work / groups, ..self }
+    }
 }
 
-/// Missing cells that depend on each other, with the evidence that bears on them. Each list has
-/// parents first.
-#[derive(Debug, Default)]
-pub(crate) struct Group {
-    /// Missing ancestors of the evidence.
-    pub causes: Vec<usize>,
-    /// Observed nodes with a missing parent.
-    pub evidence: Vec<usize>,
-    /// Missing nodes that no evidence descends from.
-    pub effects: Vec<usize>,
-    /// All three.
-    nodes: Vec<usize>,
+/// Evidence that favours some values of a missing cell: a weight for each bin of them.
+#[derive(Clone, Debug)]
+struct Tilt {
+    node: usize,
+    edges: Vec<f64>,
+    weights: Vec<f64>,
+}
+
+impl Tilt {
+    fn of_categories(node: usize, weights: Vec<f64>) -> Self {
+        Self { node, edges: (1..weights.len()).map(|code| code as f64 - 0.5).collect(), weights }
+    }
+
+    fn at(&self, value: f64) -> f64 {
+        self.weights[bin_of(&self.edges, value)]
+    }
+}
+
+/// One group of an encoded row.
+#[derive(Clone, Copy)]
+struct Problem<'a> {
+    network: &'a Network,
+    group: &'a Group,
+    row: &'a [f64],
+    /// Those of other groups may be among them.
+    tilts: &'a [Tilt],
+}
+
+/// A group's distribution.
+enum Solution {
+    Eliminated(Elimination),
+    Weighted(Belief),
 }
 
 /// A group's distribution, as weighted completions of the row.
-pub(crate) struct Belief {
+struct Belief {
     /// The log-density of the group's evidence.
-    pub log_evidence: f64,
+    log_evidence: f64,
     /// `None` if the answer is exact.
-    pub effective_size: Option<f64>,
+    effective_size: Option<f64>,
     weights: Vec<f64>,
     /// A completed row per weight.
     rows: Vec<f64>,
@@ -69,19 +142,27 @@ pub(crate) struct Belief {
     deviations: Vec<f64>,
 }
 
-/// The sampler could not reach a sound effective sample size for this evidence.
+/// Why the evidence at these nodes has no answer.
 #[derive(Debug)]
-pub(crate) struct Unsound(Vec<usize>);
+enum Unsound {
+    Impossible(Vec<usize>),
+    /// The sampler could not reach a sound effective sample size.
+    Unlikely(Vec<usize>),
+}
 
 impl Unsound {
-    pub(crate) fn at(self, network: &Network, place: Place) -> Error {
-        let columns = self.0.into_iter().map(|node| network.name(node)).collect();
-        Error::UnlikelyEvidence { place: Box::new(place), columns }
+    fn at(self, network: &Network, place: Place) -> Error {
+        let names = |nodes: Vec<usize>| nodes.into_iter().map(|node| network.name(node)).collect();
+        let place = Box::new(place);
+        match self {
+            Self::Impossible(nodes) => Error::ImpossibleEvidence { place, columns: names(nodes) },
+            Self::Unlikely(nodes) => Error::UnlikelyEvidence { place, columns: names(nodes) },
+        }
     }
 }
 
 impl Belief {
-    pub(crate) fn marginal(&self, node: usize) -> impl Iterator<Item = Normal> + Clone {
+    fn marginal(&self, node: usize) -> impl Iterator<Item = Normal> + Clone {
         let width = self.rows.len() / self.weights.len();
         self.weights.iter().enumerate().map(move |(index, &weight)| {
             let cell = index * width + node;
@@ -90,82 +171,133 @@ impl Belief {
         })
     }
 
-    pub(crate) fn mean(&self, node: usize) -> f64 {
+    fn mean(&self, node: usize) -> f64 {
         self.marginal(node).map(|outcome| outcome.weight * outcome.mean).sum()
-    }
-
-    pub(crate) fn chances(&self, node: usize, categories: usize) -> Vec<f64> {
-        let mut chances = vec![0.0; categories];
-        self.marginal(node).for_each(|outcome| chances[outcome.mean as usize] += outcome.weight);
-        chances
     }
 }
 
-impl Group {
-    /// The groups that hold the missing ancestors of the evidence and of `wanted`.
-    pub(crate) fn all(
-        network: &Network,
-        row: &[f64],
-        wanted: impl Iterator<Item = usize>,
-    ) -> Vec<Self> {
-        let parents = network.parent_lists();
-        let missing = |node: usize| row[node].is_nan();
-        let observed = || (0..row.len()).filter(|&node| !missing(node));
-        let upstream = graph::reachable(parents, observed());
-        let needed = graph::reachable(parents, observed().chain(wanted));
-        let links =
-            graph::edges(parents).filter(|&(parent, child)| missing(parent) && needed[child]);
-        let neighbours = graph::undirected(row.len(), links);
+impl Solution {
+    fn log_evidence(&self) -> f64 {
+        match self {
+            Self::Eliminated(elimination) => elimination.log_evidence,
+            Self::Weighted(belief) => belief.log_evidence,
+        }
+    }
 
-        let mut grouped = vec![false; row.len()];
-        let mut groups = Vec::new();
-        for first in (0..row.len()).filter(|&node| missing(node) && needed[node]) {
-            if grouped[first] {
-                continue;
+    /// `None` if it is exact.
+    fn effective_size(&self) -> Option<f64> {
+        if let Self::Weighted(belief) = self { belief.effective_size } else { None }
+    }
+
+    fn chances(&self, node: usize, categories: usize) -> Vec<f64> {
+        match self {
+            Self::Eliminated(elimination) => elimination.chances(node),
+            Self::Weighted(belief) => {
+                let mut chances = vec![0.0; categories];
+                belief.marginal(node).for_each(|one| chances[one.mean as usize] += one.weight);
+                chances
             }
-            let linked = graph::reachable(&neighbours, [first]);
-            let mut group = Self::default();
-            for &node in network.order().iter().filter(|&&node| linked[node]) {
-                grouped[node] = true;
-                group.nodes.push(node);
-                match (missing(node), upstream[node]) {
-                    (false, _) => group.evidence.push(node),
-                    (true, true) => group.causes.push(node),
-                    (true, false) => group.effects.push(node),
+        }
+    }
+
+    /// Fills the group's cells of each row. The solution has no deviations.
+    fn draw(&self, rows: &mut [f64], width: usize, random: &mut Random) {
+        match self {
+            Self::Eliminated(found) => {
+                rows.chunks_mut(width).for_each(|row| found.draw(row, random))
+            }
+            Self::Weighted(belief) => {
+                let mut picks = resample(&belief.weights, rows.len() / width, random);
+                rand::seq::SliceRandom::shuffle(&mut picks[..], random);
+                for (row, pick) in rows.chunks_mut(width).zip(picks) {
+                    row.copy_from_slice(&belief.rows[pick * width..][..width]);
                 }
             }
-            groups.push(group);
         }
-        groups
+    }
+}
+
+impl<'a> Problem<'a> {
+    fn tilts(self) -> impl Iterator<Item = &'a Tilt> {
+        self.tilts.iter().filter(move |tilt| self.group.nodes.contains(&tilt.node))
     }
 
-    pub(crate) fn missing(&self) -> impl Iterator<Item = usize> + Clone {
-        self.causes.iter().chain(&self.effects).copied()
+    /// The product of the tilts, in a completed row.
+    fn tilt(self, row: &[f64]) -> f64 {
+        self.tilts().map(|tilt| tilt.at(row[tilt.node])).product()
     }
 
+    /// An elimination leaves the joint distribution of `last` at hand.
     fn solve(
-        &self,
-        network: &Network,
-        row: &[f64],
+        self,
+        last: &[usize],
         effort: Effort,
         random: &mut Random,
-    ) -> Result<Belief, Unsound> {
-        exact::solve(network, self, row)
-            .or_else(|| weighting::solve(network, self, row, effort, random))
-            .or_else(|| tempering::solve(network, self, row, effort.particles, random))
+    ) -> Result<Solution, Unsound> {
+        let evidence = || self.group.evidence.clone();
+        match Elimination::new(self, last, Ending::Sum, effort.max_cells) {
+            Some(found) if found.log_evidence.is_finite() => {
+                return Ok(Solution::Eliminated(found));
+            }
+            Some(_) if self.network.has_zeros() => return Err(Unsound::Impossible(evidence())),
+            _ => {}
+        }
+        (effort.is_marginal.then(|| exact::solve(self)).flatten())
+            .or_else(|| weighting::solve(self, effort, random))
+            .or_else(|| tempering::solve(self, effort, random))
             .filter(|belief| belief.log_evidence.is_finite())
-            .ok_or_else(|| Unsound(self.evidence.clone()))
+            .map(Solution::Weighted)
+            .ok_or_else(|| Unsound::Unlikely(evidence()))
     }
 
     /// Solves one row of many. The row's own cells seed the sampler, so its answer does not depend
     /// on its place, and the errors of different rows are independent.
-    pub(crate) fn solve_quickly(&self, network: &Network, row: &[f64]) -> Result<Belief, Unsound> {
-        let known = self.nodes.iter().flat_map(|&node| network.nodes()[node].family.members());
-        let numbers =
-            known.filter(|&node| !row[node].is_nan() && !network.nodes()[node].is_discrete());
-        let seed = numbers.fold(0, |seed, node| sub_seed(seed, (row[node] * 1024.0) as i64 as u64));
-        self.solve(network, row, Effort::ROW, &mut seeded(seed))
+    fn solve_row(self, effort: Effort) -> Result<Solution, Unsound> {
+        let (nodes, row) = (self.network.nodes(), self.row);
+        let known = self.group.nodes.iter().flat_map(|&node| nodes[node].family.members());
+        let numbers = known.filter(|&node| !row[node].is_nan() && !nodes[node].is_discrete());
+        let seed = numbers
+            .clone()
+            .fold(0, |seed, node| sub_seed(seed, (row[node] * 1024.0) as i64 as u64));
+        self.solve(&[], effort, &mut seeded(seed)).or_else(|unsound| {
+            // Wild numbers are pulled in, and the rest of their way is charged as a normal tail.
+            let (mut tamed, mut charge) = (row.to_vec(), 0.0);
+            for node in numbers {
+                let tame = tamed[node].clamp(-TAME_REACH, TAME_REACH);
+                charge += 0.5 * (tamed[node] * tamed[node] - tame * tame);
+                tamed[node] = tame;
+            }
+            if charge == 0.0 {
+                return Err(unsound);
+            }
+            let mut solution =
+                Problem { row: &tamed, ..self }.solve(&[], effort, &mut seeded(seed))?;
+            let (Solution::Eliminated(Elimination { log_evidence, .. })
+            | Solution::Weighted(Belief { log_evidence, .. })) = &mut solution;
+            *log_evidence -= charge;
+            Ok(solution)
+        })
     }
+}
+
+/// Draws a position by its weight. The weights sum to one.
+fn pick(weights: &[f64], random: &mut Random) -> usize {
+    resample(weights, 1, random)[0]
+}
+
+/// Draws so many positions, in rising order, by systematic resampling.
+fn resample(weights: &[f64], count: usize, random: &mut Random) -> Vec<usize> {
+    let offset: f64 = random.random();
+    let last = weights.iter().rposition(|&weight| weight > 0.0).unwrap_or(0);
+    let (mut source, mut passed) = (0, weights[0]);
+    let picks = (0..count).map(|pick| {
+        while passed * (count as f64) <= pick as f64 + offset && source < last {
+            source += 1;
+            passed += weights[source];
+        }
+        source
+    });
+    picks.collect()
 }
 
 /// Kish's effective sample size, of weights that sum to one.
@@ -184,12 +316,13 @@ mod tests {
         for (d, e, mean_of_c) in [(4.0, 1.0, 2.231619777), (30.0, -5.0, 19.979467324)] {
             let row = [f64::NAN, f64::NAN, f64::NAN, d, e];
             let group = &Group::all(&truth, &row, [2].into_iter())[0];
-            let exact = exact::solve(&truth, group, &row).unwrap();
+            let problem = Problem { network: &truth, group, row: &row, tilts: &[] };
+            let exact = exact::solve(problem).unwrap();
             assert!((exact.mean(2) - mean_of_c).abs() < 1e-6);
             for random in &mut [0, 1].map(seeded) {
-                let weighted = weighting::solve(&truth, group, &row, Effort::QUERY, random);
+                let weighted = weighting::solve(problem, Effort::QUERY, random);
                 assert!(weighted.is_some() || d > 4.0);
-                let tempered = tempering::solve(&truth, group, &row, 10_000, random).unwrap();
+                let tempered = tempering::solve(problem, Effort::QUERY, random).unwrap();
                 for sampled in weighted.into_iter().chain([tempered]) {
                     assert!((sampled.mean(2) - mean_of_c).abs() < 0.07, "{}", sampled.mean(2));
                     assert!((sampled.mean(0) - exact.mean(0)).abs() < 0.2, "{}", sampled.mean(0));
@@ -203,7 +336,8 @@ mod tests {
     fn evidence_beyond_reach_gives_no_number() {
         let (truth, row) = (scenario::after(), [f64::NAN, f64::NAN, f64::NAN, 1e12, 0.0]);
         let group = &Group::all(&truth, &row, [2].into_iter())[0];
-        assert!(weighting::solve(&truth, group, &row, Effort::ROW, &mut seeded(0)).is_none());
-        assert!(tempering::solve(&truth, group, &row, 500, &mut seeded(0)).is_none());
+        let problem = Problem { network: &truth, group, row: &row, tilts: &[] };
+        assert!(weighting::solve(problem, Effort::ROW, &mut seeded(0)).is_none());
+        assert!(tempering::solve(problem, Effort::QUERY, &mut seeded(0)).is_none());
     }
 }

@@ -2,14 +2,12 @@
 
 use std::fmt::{self, Display};
 
-use core_data::internal::numeric::random::seeded;
+use core_data::Field;
 use core_data::internal::numeric::{argmax, exp, ln};
-use core_data::scaling::Scale;
-use core_data::text::{number, number_beside, percent, quoted};
-use core_data::{Field, Place, Row};
+use core_data::text::{number, number_beside, percent};
 
-use super::{Effort, Group};
-use crate::Error;
+use super::Solution;
+use crate::coding::Coding;
 use crate::network::{Network, Normal};
 
 /// What is likely for one column, given the evidence.
@@ -17,16 +15,16 @@ use crate::network::{Network, Normal};
 pub enum Posterior {
     /// Of a number.
     Number(Density),
-    /// Of a category.
+    /// Of a category, a flag or a small code.
     Category(Chances),
 }
 
 /// The distribution of a number; of a date, in days since 1970-01-01.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Density {
-    /// Standardised; a particle has no deviation.
+    /// In the node's values; a particle has no deviation.
     parts: Vec<Normal>,
-    scale: Scale,
+    coding: Box<Coding>,
     field: Field,
     has_whole_days: bool,
     effective_size: Option<f64>,
@@ -40,55 +38,25 @@ pub struct Chances {
     effective_size: Option<f64>,
 }
 
-impl Network {
-    /// The distribution of the column `target`, given the cells that are set in `evidence`, a row
-    /// made by `self.schema().row()`.
-    ///
-    /// The answer is exact where that is cheap. Otherwise it is sampled, the same way every time,
-    /// and evidence that leaves an effective sample under 30 is an [`Error::UnlikelyEvidence`].
-    pub fn query(&self, target: &str, evidence: &Row) -> Result<Posterior, Error> {
-        let target = self.schema().column(target)?;
-        let row: Vec<f64> = self.standardised(&self.schema().cells(evidence)?).collect();
-        let fault = |node: usize, problem: String| {
-            Place::default().column(self.field(node).name()).error(problem)
-        };
-        if let Some((node, label)) =
-            evidence.unseen().find(|(node, _)| row[*node] as u32 == core_data::UNSEEN)
-        {
-            let known: Vec<String> =
-                self.field(node).labels().iter().take(10).map(|label| quoted(label)).collect();
-            let problem = format!(
-                "the model has never seen {}; it knows {}",
-                quoted(label),
-                known.join(", ")
-            );
-            return Err(fault(node, problem).into());
-        }
-        let mut groups = Group::all(self, &row, [target].into_iter()).into_iter();
-        let Some(group) = groups.find(|group| group.missing().any(|node| node == target)) else {
-            return Err(fault(target, "it is given, so there is nothing to infer".into()).into());
-        };
-        let belief = group.solve(self, &row, Effort::QUERY, &mut seeded(0));
-        let belief = belief.map_err(|unsound| unsound.at(self, Place::default()))?;
-        let effective_size = belief.effective_size;
-        Ok(if self.nodes()[target].is_discrete() {
-            let labels: Vec<String> =
-                self.field(target).labels().iter().map(|label| label.to_string()).collect();
-            Posterior::Category(Chances {
-                chances: belief.chances(target, labels.len()),
-                labels,
-                effective_size,
-            })
-        } else {
-            let parts = belief.marginal(target).filter(|part| part.weight > 0.0).collect();
-            let (scale, field) = (self.state().scales[target], self.field(target).clone());
-            let has_whole_days = self.state().whole_days.contains(&target);
-            Posterior::Number(Density { parts, scale, field, has_whole_days, effective_size })
-        })
-    }
-}
-
 impl Posterior {
+    pub(super) fn new(network: &Network, node: usize, solution: &Solution) -> Self {
+        let (field, effective_size) = (network.field(node), solution.effective_size());
+        match solution {
+            Solution::Weighted(belief) if field.labels().is_empty() => Self::Number(Density {
+                parts: belief.marginal(node).filter(|part| part.weight > 1e-15).collect(),
+                coding: network.coding(node).clone().into(),
+                field: field.clone(),
+                has_whole_days: network.state().whole_days.contains(&node),
+                effective_size,
+            }),
+            _ => Self::Category(Chances {
+                labels: field.labels().iter().map(|label| label.to_string()).collect(),
+                chances: solution.chances(node, field.labels().len()),
+                effective_size,
+            }),
+        }
+    }
+
     /// The distribution, if the column holds numbers.
     pub fn as_number(&self) -> Option<&Density> {
         if let Self::Number(density) = self { Some(density) } else { None }
@@ -113,30 +81,34 @@ impl Density {
         self.parts.iter().map(|part| part.weight * term(part)).sum()
     }
 
-    /// The mean.
+    /// The mean, which need not be a value that the column can hold.
     pub fn mean(&self) -> f64 {
-        self.scale.invert(self.average(|part| part.mean))
+        self.coding.mean(self.parts.iter().copied())
     }
 
     /// The standard deviation.
     pub fn sd(&self) -> f64 {
-        let mean = self.average(|part| part.mean);
-        let variance =
-            self.average(|part| (part.mean - mean) * (part.mean - mean) + part.sd * part.sd);
-        variance.sqrt() * self.scale.spread
+        let (mean, unit) = (self.mean(), self.coding.scale().spread);
+        let square = |number: f64| (number - mean) / unit * ((number - mean) / unit);
+        self.coding.average(self.parts.iter().copied(), square).sqrt() * unit
     }
 
     /// The chance of `value` or less.
     pub fn cdf(&self, value: f64) -> f64 {
-        self.average(|part| part.share_below(self.scale.apply(value))).min(1.0)
+        let threshold = self.coding.threshold(|cell| cell > value);
+        self.average(|part| part.share_below(threshold)).min(1.0)
     }
 
-    /// The value with this share of the distribution below it; `share` is held between 0 and 1.
+    /// The possible value with this share of the distribution below it; `share` is held between 0 and 1.
     pub fn quantile(&self, share: f64) -> f64 {
+        self.coding.cell(self.node_quantile(share))
+    }
+
+    fn node_quantile(&self, share: f64) -> f64 {
         let ends = |side: f64| self.parts.iter().map(move |part| part.mean + side * 10.0 * part.sd);
         let (mut low, mut high) =
             (ends(-1.0).fold(f64::MAX, f64::min), ends(1.0).fold(f64::MIN, f64::max));
-        for _ in 0..64 {
+        for _ in 0..48 {
             let middle = (low + high) / 2.0;
             *if self.average(|part| part.share_below(middle)) < share {
                 &mut low
@@ -144,7 +116,7 @@ impl Density {
                 &mut high
             } = middle;
         }
-        self.scale.invert(high)
+        high
     }
 
     /// The central interval that holds this share of the distribution.
@@ -155,14 +127,14 @@ impl Density {
     /// The density at each of `values`. Particles are smoothed with a narrow Gaussian kernel.
     pub fn densities(&self, values: &[f64]) -> Vec<f64> {
         let bandwidth = self.effective_size.map_or(0.0, |size| {
-            let (low, high) = self.interval(0.5);
-            0.3 * (high - low) / self.scale.spread * exp(-0.2 * ln(size))
+            0.3 * (self.node_quantile(0.75) - self.node_quantile(0.25)) * exp(-0.2 * ln(size))
         });
         let density = |&value: &f64| {
             let smoothed =
                 |part: &Normal| Normal { sd: part.sd.max(bandwidth).max(1e-12), ..*part };
-            let value = crate::rows::standardise(self.scale, value);
-            self.average(|part| exp(smoothed(part).log_density(value))) / self.scale.spread
+            let value = self.coding.encode(value);
+            self.average(|part| exp(smoothed(part).log_density(value)))
+                * exp(-self.coding.log_unit(value))
         };
         values.iter().map(density).collect()
     }

@@ -8,8 +8,10 @@ use core_data::internal::numeric::random::Random;
 use core_data::internal::numeric::{exp, ln};
 use rand::RngExt;
 
-use super::{Belief, Group, SOUND_SIZE, Tails, effective_size, normalise};
-use crate::network::{Network, Node, Normal, draw};
+use super::{
+    Belief, Effort, Group, Problem, SOUND_SIZE, Tails, effective_size, normalise, resample,
+};
+use crate::network::{LANES, Node, Normal, draw};
 
 const ISLANDS: usize = 8;
 const SMALLEST_ISLAND: usize = 48;
@@ -18,20 +20,38 @@ const MAX_STAGES: usize = 200;
 /// Tempering is tried with this much more work in turn.
 const EFFORTS: [usize; 3] = [1, 2, 4];
 
-pub(super) fn solve(
-    network: &Network,
-    group: &Group,
-    row: &[f64],
-    particles: usize,
-    random: &mut Random,
-) -> Option<Belief> {
+/// Evidence further out than this, in deviations, is not tried.
+const MAX_REACH: f64 = 100.0;
+
+pub(super) fn solve(problem: Problem<'_>, effort: Effort, random: &mut Random) -> Option<Belief> {
+    let Problem { network, group, row, .. } = problem;
+    let is_far =
+        |&node: &usize| !network.nodes()[node].is_discrete() && row[node].abs() > MAX_REACH;
+    if effort.tempering_work == 0 || group.evidence.iter().any(is_far) {
+        return None;
+    }
     let nodes = |indices: &[usize]| indices.iter().map(|&node| &network.nodes()[node]).collect();
     let (causes, evidence) = (nodes(&group.causes), nodes(&group.evidence));
-    let mut sampler = Sampler { group, causes, evidence, row, random, outcomes: Vec::new() };
-    let mut belief = sampler.temper_until_sound(particles)?;
+    let mut sampler = Sampler {
+        group,
+        causes,
+        evidence,
+        row,
+        random,
+        outcomes: Vec::new(),
+        work_left: effort.tempering_work,
+    };
+    let mut belief = sampler.temper_until_sound(effort.particles)?;
     for &effect in &group.effects {
         sampler.draw_into(&network.nodes()[effect], &mut belief.rows);
     }
+    let tilted = belief.weights.iter_mut().zip(belief.rows.chunks(row.len()));
+    tilted.for_each(|(weight, row)| *weight = ln(*weight * problem.tilt(row)));
+    let before = belief.effective_size?;
+    belief.log_evidence += normalise(&mut belief.weights);
+    belief.effective_size =
+        Some(effective_size(&belief.weights)).filter(|&size| size >= SOUND_SIZE);
+    belief.effective_size = Some(belief.effective_size?.min(before));
     Some(belief)
 }
 
@@ -42,6 +62,7 @@ struct Sampler<'a> {
     row: &'a [f64],
     random: &'a mut Random,
     outcomes: Vec<Normal>,
+    work_left: usize,
 }
 
 /// A completed row, with the log-density of each cause and then of each piece of evidence.
@@ -132,12 +153,17 @@ impl Sampler<'_> {
         };
         let mut particles: Vec<Particle> = rows.chunks(self.row.len()).map(particle).collect();
         let (mut power_left, mut log_evidence) = (1.0, 0.0);
+        let blocks =
+            self.causes.iter().chain(&self.evidence).map(|node| 2 + node.choices() / LANES);
+        let work = size * sweeps * 16 * blocks.sum::<usize>();
         for _ in 0..MAX_STAGES {
+            self.work_left = self.work_left.checked_sub(work)?;
             let log_weights: Vec<f64> = particles.iter().map(|one| self.log_weight(one)).collect();
             let (step, log_total, weights) = next_step(&log_weights, power_left);
             log_evidence += log_total - ln(size as f64);
             power_left -= step;
-            let donors = resample(&particles, &weights, self.random);
+            let picks = resample(&weights, size, self.random).into_iter();
+            let donors: Vec<Particle> = picks.map(|pick| particles[pick].clone()).collect();
             particles.clone_from(&donors);
             let mut trial = donors[0].clone();
             for particle in &mut particles {
@@ -235,19 +261,4 @@ fn next_step(log_weights: &[f64], limit: f64) -> (f64, f64, Vec<f64>) {
         }
         step *= 0.7;
     }
-}
-
-/// Systematic resampling.
-fn resample(particles: &[Particle], weights: &[f64], random: &mut Random) -> Vec<Particle> {
-    let offset: f64 = random.random();
-    let (mut source, mut passed) = (0, weights[0]);
-    let picks = (0..particles.len()).map(|pick| {
-        while passed * (particles.len() as f64) < pick as f64 + offset && source + 1 < weights.len()
-        {
-            source += 1;
-            passed += weights[source];
-        }
-        particles[source].clone()
-    });
-    picks.collect()
 }

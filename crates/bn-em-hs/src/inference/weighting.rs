@@ -21,8 +21,8 @@ use rand::RngExt;
 use smallvec::SmallVec;
 
 use super::chain::Chain;
-use super::{Belief, Effort, Group, Tails, effective_size, normalise};
-use crate::network::{CaseId, Conditional, Coordinate, Network, Node, Normal, draw};
+use super::{Belief, Effort, Problem, Tails, effective_size, normalise};
+use crate::network::{CaseId, Conditional, Coordinate, LANES, Node, Normal, draw};
 
 /// The most by which single precision may move the heaviest particle's log-density.
 const MAX_ROUNDING: f64 = 0.02;
@@ -31,20 +31,18 @@ const MIN_SHARPNESS: f64 = 0.15;
 /// For its first rounds, sampling aims at this many times the sound size. Precision beyond
 /// soundness is not worth more rounds than those.
 const AMPLE: f64 = 2.5;
+const MIN_PARTICLES: usize = 32;
+/// The work of one step for a node, beside that of its components.
+const OVERHEAD: usize = 6;
 
 /// `None` if the effective sample stays too small, or the evidence is too far for single precision.
-pub(super) fn solve(
-    network: &Network,
-    group: &Group,
-    row: &[f64],
-    effort: Effort,
-    random: &mut Random,
-) -> Option<Belief> {
-    let mut proposal = Proposal::new(network, group, row);
+pub(super) fn solve(problem: Problem<'_>, effort: Effort, random: &mut Random) -> Option<Belief> {
+    let (mut proposal, row) = (Proposal::new(problem), problem.row);
+    let most = effort.max_particles.min(effort.max_work / proposal.work());
     let (mut rows, mut log_weights) = (Vec::new(), Vec::new());
     let mut heaviest = Particle { log_weight: f64::NEG_INFINITY, log_factors: 0.0 };
     let mut heaviest_start = 0;
-    let mut count = effort.particles;
+    let mut count = effort.particles.min(most.max(MIN_PARTICLES));
     loop {
         while log_weights.len() < count {
             let start = rows.len();
@@ -58,7 +56,11 @@ pub(super) fn solve(
         let mut weights = log_weights.clone();
         let log_evidence = normalise(&mut weights) - ln(count as f64);
         let size = effective_size(&weights);
-        let wanted = if count < 4 * effort.particles { AMPLE } else { 1.0 } * effort.sound_size;
+        let wanted = match count {
+            _ if count >= most => effort.least_size,
+            _ if count < 4 * effort.particles => AMPLE * effort.sound_size,
+            _ => effort.sound_size,
+        };
         if size >= wanted {
             let rounding =
                 heaviest.log_factors - proposal.precise_log_factors(&rows[heaviest_start..]);
@@ -66,11 +68,26 @@ pub(super) fn solve(
             let belief = Belief { log_evidence, effective_size, weights, rows, deviations: vec![] };
             return (rounding.abs() < MAX_ROUNDING).then_some(belief);
         }
-        if count >= effort.max_particles || size.is_nan() {
+        if count >= most || size.is_nan() {
             return None;
         }
-        count += count / 2;
+        count = most.min(count + count / 2);
     }
+}
+
+/// Adds so many completed rows to `rows`, and returns the logs of their weights.
+pub(super) fn particles(
+    problem: Problem<'_>,
+    count: usize,
+    rows: &mut Vec<f64>,
+    random: &mut Random,
+) -> Vec<f64> {
+    let (mut proposal, start) = (Proposal::new(problem), rows.len());
+    rows.extend(problem.row.repeat(count));
+    rows[start..]
+        .chunks_mut(problem.row.len())
+        .map(|row| proposal.draw(row, random).log_weight)
+        .collect()
 }
 
 /// How one completion of the row scores.
@@ -90,7 +107,7 @@ struct Drawn {
 
 /// Draws a group's missing cells.
 struct Proposal<'a> {
-    row: &'a [f64],
+    problem: Problem<'a>,
     /// The group's discrete nodes, with parents first.
     categories: Vec<&'a Node>,
     /// Its other nodes.
@@ -145,7 +162,8 @@ impl FamilyMixture {
 }
 
 impl<'a> Proposal<'a> {
-    fn new(network: &'a Network, group: &Group, row: &'a [f64]) -> Self {
+    fn new(problem: Problem<'a>) -> Self {
+        let Problem { network, group, .. } = problem;
         let nodes = group.nodes.iter().map(|&node| &network.nodes()[node]);
         let (categories, numbers): (Vec<&Node>, Vec<&Node>) =
             nodes.partition(|node| node.is_discrete());
@@ -168,7 +186,15 @@ impl<'a> Proposal<'a> {
             let tails = Tails::of(group, &network.nodes()[column]);
             Step { column, tails, guides, followers }
         });
-        Self { row, categories, steps: steps.collect(), factors, outcomes: Vec::new() }
+        Self { problem, categories, steps: steps.collect(), factors, outcomes: Vec::new() }
+    }
+
+    /// Of one particle.
+    fn work(&self) -> usize {
+        let of_factor = |factor: &Factor<'_>| {
+            (2 * factor.unknowns.len()).max(1) * (OVERHEAD + factor.node.choices().div_ceil(LANES))
+        };
+        1 + OVERHEAD * self.categories.len() + self.factors.iter().map(of_factor).sum::<usize>()
     }
 
     /// Completes `row`.
@@ -182,11 +208,14 @@ impl<'a> Proposal<'a> {
                 log_weight += node.log_density(row);
             }
         }
-        self.factors.iter_mut().for_each(|factor| factor.restart(self.row, row));
+        self.factors.iter_mut().for_each(|factor| factor.restart(self.problem.row, row));
         for step in &self.steps {
             let Drawn { value, log_proposal } = step.draw(&mut self.factors, random);
             row[step.column] = value;
             log_weight -= log_proposal;
+        }
+        if !self.problem.tilts.is_empty() {
+            log_weight += ln(self.problem.tilt(row));
         }
         let log_factors: f64 = self.factors.iter().map(Factor::log_density).sum();
         Particle { log_weight: log_weight + log_factors, log_factors }

@@ -1,115 +1,232 @@
-//! Do a batch's features have the same means as the reference's?
+//! Does some stretch of a batch have other mean features than the reference?
 //!
-//! This is a permutation test of Hotelling's statistic. Permuting assumes independent rows, but
-//! batches come in time order, where neighbours err alike and a mean wanders further. So the
-//! observed difference is first shrunk by each feature's autocorrelation time.
+//! This is a permutation test of the greatest Hotelling statistic over many stretches: the whole
+//! batch, its tails, and episodes within it. Permuting assumes independent rows, but neighbours in
+//! time and rows of one group err alike, so that a mean wanders further. So each observed difference
+//! is first shrunk by how many rows are worth one.
+
+use std::ops::Range;
 
 use core_data::internal::numeric::random::Random;
-use core_data::internal::numeric::{Cholesky, dot};
+use core_data::internal::numeric::{Cholesky, argmax, dot};
 use rand::seq::SliceRandom;
 
+use super::persistence::{centre, column_sums, persistences};
 use super::reference::Reference;
-
-/// How many consecutive rows are worth one independent row.
-pub(super) type Persistence = f64;
 
 /// Drawing stops at this many exceedances (Besag and Clifford, 1991).
 const ENOUGH_EXCEEDANCES: usize = 50;
+/// Stretches start and end at so many even steps, and ever closer to the batch's end.
+const STEPS: usize = 16;
+const MIN_STRETCH: usize = 8;
+/// Taken off the statistics of tails and episodes, so that the whole batch keeps most of its power.
+const TAIL_HANDICAP: f64 = 4.0;
+const EPISODE_HANDICAP: f64 = 8.0;
+/// Short stretches of correlated rows have heavier tails than permutations show, so their persistence
+/// counts so many times over.
+const STRETCH_CAUTION: f64 = 1.2;
+/// A batch that is more persistent than this, and than twice training, has changed.
+const MAX_NEW_PERSISTENCE: f64 = 20.0;
+/// Taking out trends halves the persistence that shows in a batch of so many rows.
+const DETRENDING_ROWS: f64 = 100.0;
 
-/// The p-value, from at most `draws` permutations.
-pub(super) fn p_value(
+pub(super) struct Outcome {
+    pub p_value: f64,
+    /// The rows of the batch that differ most.
+    pub stretch: Range<usize>,
+}
+
+/// The reference's features and then the batch's, centred together.
+struct Pooled {
+    rows: Vec<f64>,
+    width: usize,
+    old: usize,
+    /// Where stretches of the batch may start and end.
+    knots: Vec<usize>,
+    /// Between two of those.
+    stretches: Vec<[usize; 2]>,
+}
+
+/// `group_size` is the size of a usual row's group in the batch, if that is known. The p-value comes
+/// from at most `draws` permutations.
+pub(super) fn test(
     reference: &Reference,
     batch: &[f32],
+    group_size: Option<f64>,
     draws: usize,
     random: &mut Random,
-) -> f64 {
-    let width = reference.width();
-    let (old, new) = (reference.scores.len() / width, batch.len() / width);
-    let mut rows: Vec<f64> =
-        reference.scores.iter().chain(batch).map(|&score| score.into()).collect();
-    centre(&mut rows, width);
-    let Some(factor) = scatter_factor(&rows, width) else { return 1.0 };
+) -> Outcome {
+    let mut pooled = Pooled::new(reference, batch);
+    let (width, count) = (pooled.width, pooled.count());
+    let sums = pooled.running_sums(pooled.old..count);
+    let nothing = Outcome { p_value: 1.0, stretch: 0..count - pooled.old };
+    let Some(factor) = pooled.covariance_factor() else { return nothing };
+    let (suspect, plain) = pooled.greatest(&sums, |_, sums| factor.whiten(sums));
+    let persistence = pooled.persistences(reference, batch, &suspect);
 
-    let mut observed = column_sums(rows[old * width..].chunks(width), width);
-    let pairs = persistences(batch, width).into_iter().zip(&reference.persistences);
-    for (sum, (own, &trained)) in observed.iter_mut().zip(pairs) {
-        // A short batch understates its persistence, so training's counts too, but only as far as
-        // the batch bears it out: a table sorted by a column would otherwise blind the test.
-        let persistence = own.max(trained.min(own * own));
-        let independent = 1.0 / old as f64 + 1.0 / new as f64;
-        let extra = (persistence - 1.0) * (1.0 / reference.training_rows as f64 + 1.0 / new as f64);
-        *sum /= (1.0 + extra / independent).sqrt();
-    }
-    factor.whiten(&mut observed);
-    let observed = dot(&observed, &observed) * (1.0 - 1e-9);
+    // A gross change would widen the very scatter that it is measured by.
+    let excess = 1.0 - ((count as f64 / 4.0).max(30.0) / plain.max(1.0)).sqrt();
+    pooled.level(&suspect, excess.max(0.0));
+    let Some(factor) = pooled.covariance_factor() else { return nothing };
+    let (stretch, observed) = pooled.greatest(&sums, |rows, sums| {
+        for (feature, sum) in sums.iter_mut().enumerate() {
+            *sum /=
+                pooled.inflation(reference, feature, persistence[feature], group_size, rows).sqrt();
+        }
+        factor.whiten(sums);
+    });
 
-    rows.chunks_mut(width).for_each(|row| factor.whiten(row));
-    let mut order: Vec<usize> = (0..old + new).collect();
-    let mut exceedances = 0;
+    pooled.rows.chunks_mut(width).for_each(|row| factor.whiten(row));
+    let (mut order, mut exceedances) = (Vec::from_iter(0..count), 0);
     for drawn in 1..=draws {
-        // The two sets' sums are opposite, so the smaller will do.
-        let (chosen, _) = order.partial_shuffle(random, old.min(new));
-        let sums = column_sums(chosen.iter().map(|row| &rows[row * width..][..width]), width);
-        exceedances += usize::from(dot(&sums, &sums) >= observed);
+        let (chosen, _) = order.partial_shuffle(random, count - pooled.old);
+        let sums = pooled.running_sums(chosen.iter().copied());
+        exceedances += usize::from(pooled.greatest(&sums, |_, _| {}).1 >= observed - 1e-6);
         if exceedances == ENOUGH_EXCEEDANCES {
-            return exceedances as f64 / drawn as f64;
+            return Outcome { p_value: exceedances as f64 / drawn as f64, stretch };
         }
     }
-    (1 + exceedances) as f64 / (1 + draws) as f64
+    Outcome { p_value: (1 + exceedances) as f64 / (1 + draws) as f64, stretch }
 }
 
-fn column_sums<'a>(rows: impl Iterator<Item = &'a [f64]>, width: usize) -> Vec<f64> {
-    let mut sums = vec![0.0; width];
-    rows.for_each(|row| sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value));
-    sums
-}
+impl Pooled {
+    fn new(reference: &Reference, batch: &[f32]) -> Self {
+        let width = reference.width();
+        let (old, new) = (reference.scores.len() / width, batch.len() / width);
+        let mut rows: Vec<f64> =
+            reference.scores.iter().chain(batch).map(|&score| score.into()).collect();
+        centre(&mut rows, width);
+        let tails = std::iter::successors(Some(MIN_STRETCH), |rows| Some(2 * rows));
+        let tails = tails.take_while(|&rows| rows < new / STEPS).map(|rows| new - rows);
+        let mut knots: Vec<usize> =
+            (0..=STEPS).map(|step| step * new / STEPS).chain(tails).collect();
+        knots.sort_unstable();
+        knots.dedup();
+        let pairs = (0..knots.len()).flat_map(|end| (0..end).map(move |start| [start, end]));
+        let stretches =
+            pairs.filter(|&[start, end]| knots[end] - knots[start] >= MIN_STRETCH).collect();
+        Self { rows, width, old, knots, stretches }
+    }
 
-fn centre(rows: &mut [f64], width: usize) {
-    let (sums, count) = (column_sums(rows.chunks(width), width), (rows.len() / width) as f64);
-    rows.iter_mut().zip(sums.iter().cycle()).for_each(|(value, sum)| *value -= sum / count);
-}
+    fn count(&self) -> usize {
+        self.rows.len() / self.width
+    }
 
-fn scatter_factor(rows: &[f64], width: usize) -> Option<Cholesky> {
-    let mut scatter = vec![0.0; width * width];
-    for row in rows.chunks(width) {
-        for (line, first) in scatter.chunks_mut(width).zip(row) {
-            line.iter_mut().zip(row).for_each(|(cell, second)| *cell += first * second);
+    /// The sums of the features up to each knot, with these rows as the batch.
+    fn running_sums(&self, mut rows: impl Iterator<Item = usize>) -> Vec<f64> {
+        let (mut all, width) = (vec![0.0; self.width], self.width);
+        for knots in self.knots.windows(2) {
+            all.extend_from_within(all.len() - width..);
+            let start = all.len() - width;
+            for row in rows.by_ref().take(knots[1] - knots[0]) {
+                let cells = all[start..].iter_mut().zip(&self.rows[row * width..][..width]);
+                cells.for_each(|(sum, value)| *sum += value);
+            }
         }
+        all
     }
-    // The ridge silences features that are constant, or that repeat others.
-    let ridge = 1e-6 * (rows.len() / width) as f64;
-    scatter.iter_mut().step_by(width + 1).for_each(|cell| *cell = *cell * (1.0 + 1e-3) + ridge);
-    Cholesky::new(&scatter, width)
-}
 
-/// The autocorrelation time of each feature.
-pub(super) fn persistences(scores: &[f32], width: usize) -> Vec<Persistence> {
-    let feature = |feature: usize| {
-        let mut series: Vec<f64> =
-            scores.iter().skip(feature).step_by(width).map(|&score| score.into()).collect();
-        centre(&mut series, 1);
-        persistence(&series)
-    };
-    (0..width).map(feature).collect()
-}
-
-/// Geyer's (1992) initial monotone sequence estimate, of a centred series.
-fn persistence(series: &[f64]) -> Persistence {
-    const MAX_LAG: usize = 500;
-    const MARGIN: f64 = 4.0;
-    let (count, variance) = (series.len(), dot(series, series));
-    if variance < 1e-9 {
-        return 1.0;
+    /// The stretch of the greatest statistic, and that. `whiten` gets its length and its sums.
+    fn greatest(&self, sums: &[f64], whiten: impl Fn(usize, &mut [f64])) -> (Range<usize>, f64) {
+        let (mut own, last) = (vec![0.0; self.width], self.knots.len() - 1);
+        let statistic = |&[start, end]: &[usize; 2]| {
+            let rows = self.knots[end] - self.knots[start];
+            let ends = sums[end * self.width..].iter().zip(&sums[start * self.width..]);
+            own.iter_mut().zip(ends).for_each(|(own, (end, start))| *own = end - start);
+            whiten(rows, &mut own);
+            let handicap = match (start, end == last) {
+                (0, true) => 0.0,
+                (_, true) => TAIL_HANDICAP,
+                _ => EPISODE_HANDICAP,
+            };
+            dot(&own, &own) * self.count() as f64 / (rows * (self.count() - rows)) as f64 - handicap
+        };
+        let statistics: Vec<f64> = self.stretches.iter().map(statistic).collect();
+        let best = argmax(&statistics);
+        let [start, end] = self.stretches[best];
+        (self.knots[start]..self.knots[end], statistics[best])
     }
-    let correlation = |lag: usize| dot(&series[lag..], series) / variance;
-    let (mut time, mut ceiling, mut window) = (-1.0, f64::INFINITY, 0);
-    for lag in (0..(count / 2).min(MAX_LAG)).step_by(2) {
-        ceiling = ceiling.min(correlation(lag) + correlation(lag + 1));
-        if ceiling <= 0.0 {
-            break;
+
+    /// Takes this share of a stretch's mean out of it.
+    fn level(&mut self, stretch: &Range<usize>, share: f64) {
+        let (width, count) = (self.width, self.count());
+        let rows =
+            &mut self.rows[(self.old + stretch.start) * width..(self.old + stretch.end) * width];
+        let sums = column_sums(rows, width);
+        let scale = share * count as f64 / (stretch.len() * (count - stretch.len())) as f64;
+        rows.iter_mut().zip(sums.iter().cycle()).for_each(|(value, sum)| *value -= scale * sum);
+        centre(&mut self.rows, width);
+    }
+
+    fn covariance_factor(&self) -> Option<Cholesky> {
+        let (width, mut scatter) = (self.width, vec![0.0; self.width * self.width]);
+        for row in self.rows.chunks(width) {
+            for (line, first) in scatter.chunks_mut(width).zip(row) {
+                line.iter_mut().zip(row).for_each(|(cell, second)| *cell += first * second);
+            }
         }
-        (time, window) = (time + 2.0 * ceiling, lag + 1);
+        scatter.iter_mut().for_each(|cell| *cell /= self.count() as f64);
+        // The ridge silences features that are constant, or that repeat others.
+        scatter.iter_mut().step_by(width + 1).for_each(|cell| *cell = *cell * (1.0 + 1e-3) + 1e-6);
+        Cholesky::new(&scatter, width)
     }
-    // The estimate is low and noisy in proportion to the share of the series that it spans.
-    (time * (1.0 + MARGIN * window as f64 / count as f64)).max(1.0)
+
+    /// Each feature's autocorrelation time in the batch. A change looks like persistence, so this
+    /// counts only as far as it lasts with the `suspect` stretch's own trend taken out.
+    fn persistences(
+        &self,
+        reference: &Reference,
+        batch: &[f32],
+        suspect: &Range<usize>,
+    ) -> Vec<f64> {
+        let (width, mut level) = (self.width, batch.to_vec());
+        let (before, rest) = level.split_at_mut(suspect.start * width);
+        let (within, after) = rest.split_at_mut(suspect.len() * width);
+        [before, within, after].into_iter().for_each(|part| detrend(part, width));
+        let pairs = persistences(batch, width).into_iter().zip(persistences(&level, width));
+        let persistence = |((whole, level), &trained): ((f64, f64), &f64)| {
+            let level = level * (1.0 + DETRENDING_ROWS * width as f64 / batch.len() as f64);
+            let own = whole.min(level * level).min(MAX_NEW_PERSISTENCE.max(2.0 * trained));
+            // A short batch understates its persistence, so training's counts too, but only as far as
+            // the batch bears it out: a table sorted by a column would otherwise blind the test.
+            own.max(trained.min(own * own * own))
+        };
+        pairs.zip(&reference.persistences).map(persistence).collect()
+    }
+
+    /// The variance of a stretch's difference from all other rows, over that of independent rows.
+    fn inflation(
+        &self,
+        reference: &Reference,
+        feature: usize,
+        persistence: f64,
+        group_size: Option<f64>,
+        rows: usize,
+    ) -> f64 {
+        let [rows, old, all] = [rows, self.old, self.count()].map(|count| count as f64);
+        let (rest, trained) = (all - rows, reference.training_rows as f64);
+        let caution = if rest > old { STRETCH_CAUTION } else { 1.0 };
+        let in_batch = reference
+            .design_effect(feature, group_size, rows)
+            .max(1.0 + caution * (persistence - 1.0));
+        let in_reference =
+            reference.design_effect(feature, None, old) + (persistence - 1.0) * old / trained;
+        let variance =
+            in_batch / rows + (old * in_reference + (rest - old) * in_batch) / (rest * rest);
+        variance / (1.0 / rows + 1.0 / rest)
+    }
+}
+
+/// Takes each feature's least-squares line out of some rows.
+fn detrend(rows: &mut [f32], width: usize) {
+    let count = (rows.len() / width) as f64;
+    let time = |row: usize| row as f64 - (count - 1.0) / 2.0;
+    for feature in 0..width.min(rows.len()) {
+        let series = || rows[feature..].iter().step_by(width).map(|&value| f64::from(value));
+        let mean = series().sum::<f64>() / count;
+        let moment: f64 = series().enumerate().map(|(row, value)| time(row) * value).sum();
+        let slope = 12.0 * moment / (count * (count * count - 1.0)).max(1.0);
+        let values = rows[feature..].iter_mut().step_by(width).enumerate();
+        values.for_each(|(row, value)| *value -= (mean + slope * time(row)) as f32);
+    }
 }

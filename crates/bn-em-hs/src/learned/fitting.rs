@@ -5,7 +5,7 @@ use core_data::{Kind, Schema, splits};
 use rayon::prelude::*;
 
 use super::reference::{Features, Reference};
-use crate::mixture::{Pool, fit_pool};
+use crate::mixture::{Component, Pool, Sizing, broad_component, fit_pool};
 use crate::network::{CaseId, Cases, Family, Mechanism, Node, group_rows};
 use crate::rows::Rows;
 use crate::structure::fewest_rows;
@@ -13,8 +13,10 @@ use crate::structure::fewest_rows;
 /// How many new rows each old one is worth; zero forgets. The first of equals wins.
 const MEMORIES: [f64; 4] = [16.0, 4.0, 1.0, 0.0];
 const MEMBERS: usize = 8;
-/// Up to this many rows, fits differ most between seeds and cost little, so a pool is doubled.
-const FEW_ROWS: usize = 1000;
+/// In a pool that only scores held-out rows, or only serves rare combinations of parents.
+const FEW_MEMBERS: usize = 2;
+/// A value counts as at most this in a case's mean.
+const FAR: f64 = 10.0;
 const REFERENCE_FOLDS: usize = 5;
 const UPDATE_FOLDS: usize = 3;
 const MIN_REFERENCE_ROWS: usize = 500;
@@ -26,6 +28,8 @@ pub(super) struct Fitter<'a> {
     family: &'a Family,
     /// The mixtures in a pool.
     members: usize,
+    /// Whether each case is one regression.
+    is_linear: bool,
     seed: u64,
 }
 
@@ -38,10 +42,11 @@ impl<'a> Fitter<'a> {
         data: &'a Rows,
         family: &'a Family,
         pooling: bool,
+        is_linear: bool,
         seed: u64,
     ) -> Self {
         let members = if pooling { MEMBERS } else { 1 };
-        Self { schema, data, family, members, seed: sub_seed(seed, family.child as u64) }
+        Self { schema, data, family, members, is_linear, seed: sub_seed(seed, family.child as u64) }
     }
 
     /// Fits on `rows`, and scores some of them with fits that did not see them.
@@ -49,33 +54,50 @@ impl<'a> Fitter<'a> {
         let wanted = (rows.len() / 10).clamp(MIN_REFERENCE_ROWS, MAX_REFERENCE_ROWS);
         let fold_size = wanted.min(rows.len().div_ceil(REFERENCE_FOLDS));
         let folds = self.folds(rows, fold_size, wanted.div_ceil(fold_size));
-        let fits: Vec<Mechanism> = folds.par_iter().map(|(fitted, _)| self.fit(fitted)).collect();
-        let mechanism = match &fits[..] {
+        let (mechanism, fits) = match &folds[..] {
             // On a large table, that one fit only needs to take in the rows that it missed.
-            [Mechanism::Mixtures(cases)] => Mechanism::Mixtures(self.cases(
-                rows,
-                |rows| self.polish(&cases.general, rows),
-                |codes, rows| match cases.id(codes.iter().copied()) {
-                    CaseId::Special(at) => Some(self.polish(&cases.special[at].1, rows)),
-                    CaseId::General => self.own_pool(codes, rows),
-                },
-            )),
-            _ if rows.len() <= FEW_ROWS && self.members > 1 => {
-                Self { members: 2 * self.members, ..*self }.fit(rows)
+            [(fitted, _)] => match self.fit(fitted, None) {
+                (Mechanism::Mixtures(cases), _) => {
+                    let polished = self.cases(
+                        rows,
+                        |rows| self.polish(&cases.general, rows),
+                        |codes, rows| match cases.id(codes.iter().copied()) {
+                            CaseId::Special(at) => Some(self.polish(&cases.special[at].1, rows)),
+                            CaseId::General => Some(self.own_pool(codes, rows, None)?.0),
+                        },
+                    );
+                    (
+                        Mechanism::Mixtures(self.broadened(polished, rows)),
+                        vec![Mechanism::Mixtures(cases)],
+                    )
+                }
+                (fit, _) => (self.fit(rows, None).0, vec![fit]),
+            },
+            _ => {
+                let (mechanism, sizes) = self.fit(rows, None);
+                let quick = Self { members: self.members.min(FEW_MEMBERS), ..*self };
+                let fits = folds.par_iter().map(|(fitted, _)| quick.fit(fitted, Some(&sizes)).0);
+                (mechanism, fits.collect())
             }
-            _ => self.fit(rows),
         };
         let reference = self.reference(&mechanism, rows, &folds, &fits);
         (mechanism, reference)
     }
 
-    /// Refits on new rows, with the memory of `old` that predicts them best out of fold.
-    pub(super) fn refit(&self, old: &Mechanism, rows: &[usize]) -> (Mechanism, Reference, f64) {
+    /// Refits on new rows and `rehearsed` ones, with the memory of `old` that predicts the new rows best
+    /// out of fold.
+    pub(super) fn refit(
+        &self,
+        old: &Mechanism,
+        rows: &[usize],
+        rehearsed: &[usize],
+    ) -> (Mechanism, Reference, f64) {
+        let adapt = |rows: &[usize], memory| self.adapt(old, &[rows, rehearsed].concat(), memory);
         let fold_size = rows.len().div_ceil(UPDATE_FOLDS).min(MAX_REFERENCE_ROWS);
         let folds = self.folds(rows, fold_size, MAX_REFERENCE_ROWS.div_ceil(fold_size));
         let trial = |&memory: &f64| {
             let fits: Vec<Mechanism> =
-                folds.iter().map(|(fitted, _)| self.adapt(old, fitted, memory)).collect();
+                folds.iter().map(|(fitted, _)| adapt(fitted, memory)).collect();
             let score: f64 = fits
                 .iter()
                 .zip(&folds)
@@ -86,7 +108,7 @@ impl<'a> Fitter<'a> {
         let (scores, fits): (Vec<f64>, Vec<Vec<Mechanism>>) =
             MEMORIES.par_iter().map(trial).unzip();
         let best = core_data::internal::numeric::argmax(&scores);
-        let mechanism = self.adapt(old, rows, MEMORIES[best]);
+        let mechanism = adapt(rows, MEMORIES[best]);
         let reference = self.reference(&mechanism, rows, &folds, &fits[best]);
         (mechanism, reference, MEMORIES[best])
     }
@@ -145,35 +167,67 @@ impl<'a> Fitter<'a> {
         terms.sum()
     }
 
-    fn fit(&self, rows: &[usize]) -> Mechanism {
+    /// Also gives each case's best size of one mixture, which `sizes` may bring from another fit.
+    fn fit(&self, rows: &[usize], sizes: Option<&Cases<usize>>) -> (Mechanism, Cases<usize>) {
         if self.schema.fields()[self.family.child].kind() == Kind::Category {
-            Mechanism::Counts(self.cases(
-                rows,
-                |rows| self.counts(rows),
-                |_, rows| Some(self.counts(rows)),
-            ))
-        } else {
-            Mechanism::Mixtures(self.cases(
-                rows,
-                |rows| self.pool(rows, self.seed),
-                |codes, rows| self.own_pool(codes, rows),
-            ))
+            let counts =
+                self.cases(rows, |rows| self.counts(rows), |_, rows| Some(self.counts(rows)));
+            return (Mechanism::Counts(counts), Cases::only(1));
         }
+        let pools = self.cases(
+            rows,
+            |rows| self.general_pool(rows, sizes.map(|sizes| sizes.general)),
+            |codes, rows| {
+                self.own_pool(codes, rows, sizes.map(|sizes| *sizes.get(codes.iter().copied())))
+            },
+        );
+        (
+            Mechanism::Mixtures(self.broadened(pools.map(|(pool, _)| pool.clone()), rows)),
+            pools.map(|&(_, size)| size),
+        )
+    }
+
+    /// Gives every case a broad member of one shape, about its own mean, so that far from their rows the
+    /// odds between cases change slowly, and in one direction. One plain
+    /// regression stays as it is.
+    fn broadened(&self, mut cases: Cases<Pool>, rows: &[usize]) -> Cases<Pool> {
+        if self.is_linear || cases.special.is_empty() && cases.general.components().count() == 1 {
+            return cases;
+        }
+        let broad = broad_component(self.data, &self.family.coordinates(), rows);
+        cases.general = cases.general.with_broad(&broad, rows.len());
+        for (codes, rows) in group_rows(&self.data.columns, &self.family.discrete, rows) {
+            if let CaseId::Special(at) = cases.id(codes.iter().copied()) {
+                let centre = |&column: &usize| {
+                    rows.iter()
+                        .map(|&row| self.data.columns[column][row].clamp(-FAR, FAR))
+                        .sum::<f64>()
+                        / rows.len() as f64
+                };
+                let own = Component {
+                    mean: self.family.coordinates().iter().map(centre).collect(),
+                    ..broad.clone()
+                };
+                cases.special[at].1 = cases.special[at].1.clone().with_broad(&own, rows.len());
+            }
+        }
+        cases
     }
 
     /// Combinations that the new rows lack keep what they had.
-    fn adapt(&self, old: &Mechanism, rows: &[usize], memory: f64) -> Mechanism {
+    pub(super) fn adapt(&self, old: &Mechanism, rows: &[usize], memory: f64) -> Mechanism {
         match old {
             Mechanism::Mixtures(old) => {
-                Mechanism::Mixtures(self.adapt_cases(old, rows, |old, rows| {
+                let cases = self.adapt_cases(old, rows, |old, rows| {
                     let columns = self.family.coordinates();
                     if memory == 0.0 && rows.len() >= fewest_rows(columns.len()) {
-                        return self.pool(rows, self.seed);
+                        return self.pool(rows, self.members, None, self.seed).0;
                     }
                     old.revised(self.data, &columns, rows, |em, member| {
                         em.adapt(member, memory.max(1.0))
                     })
-                }))
+                });
+                Mechanism::Mixtures(if memory == 0.0 { self.broadened(cases, rows) } else { cases })
             }
             Mechanism::Counts(old) => {
                 let categories = self.schema.fields()[self.family.child].labels().len();
@@ -185,7 +239,7 @@ impl<'a> Fitter<'a> {
                     new.iter().zip(old).map(|(new, old)| new + kept.min(1.0) * old).collect()
                 }))
             }
-            Mechanism::Regressions(_) => self.fit(rows),
+            Mechanism::Regressions(_) | Mechanism::Probabilities(_) => self.fit(rows, None).0,
         }
     }
 
@@ -238,19 +292,43 @@ impl<'a> Fitter<'a> {
 
     fn counts(&self, rows: &[usize]) -> Vec<f64> {
         let mut counts = vec![0.0; self.schema.fields()[self.family.child].labels().len()];
-        rows.iter().for_each(|&row| {
-            counts[self.data.columns[self.family.child][row] as usize] += self.data.weights[row]
-        });
+        for &row in rows {
+            let count = counts.get_mut(self.data.columns[self.family.child][row] as usize);
+            count.into_iter().for_each(|count| *count += self.data.weights[row]);
+        }
         counts
     }
 
-    fn pool(&self, rows: &[usize], seed: u64) -> Pool {
-        fit_pool(self.data, &self.family.coordinates(), rows, self.members, seed)
+    fn pool(
+        &self,
+        rows: &[usize],
+        members: usize,
+        best: Option<usize>,
+        seed: u64,
+    ) -> (Pool, usize) {
+        let sizing = Sizing { members, best: if self.is_linear { Some(1) } else { best } };
+        fit_pool(self.data, &self.family.coordinates(), rows, sizing, seed)
     }
 
-    fn own_pool(&self, codes: &[u32], rows: &[usize]) -> Option<Pool> {
+    /// Beside special cases it serves few rows, so its pool is small.
+    fn general_pool(&self, rows: &[usize], best: Option<usize>) -> (Pool, usize) {
+        let members = if self.family.discrete.is_empty() {
+            self.members
+        } else {
+            self.members.min(FEW_MEMBERS)
+        };
+        self.pool(rows, members, best, self.seed)
+    }
+
+    fn own_pool(
+        &self,
+        codes: &[u32],
+        rows: &[usize],
+        best: Option<usize>,
+    ) -> Option<(Pool, usize)> {
         let seed = codes.iter().fold(self.seed, |seed, &code| sub_seed(seed, code.into()));
-        (rows.len() >= fewest_rows(self.family.numeric.len() + 1)).then(|| self.pool(rows, seed))
+        let has_enough = rows.len() >= fewest_rows(self.family.numeric.len() + 1);
+        has_enough.then(|| self.pool(rows, self.members, best, seed))
     }
 
     fn polish(&self, pool: &Pool, rows: &[usize]) -> Pool {

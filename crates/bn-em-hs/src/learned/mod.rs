@@ -2,27 +2,30 @@
 //! changed and refit only those.
 
 mod change_test;
+mod changes;
+mod encoding;
+mod finding;
 mod fitting;
+mod persistence;
 mod reference;
+mod rehearsal;
 mod update;
 
-use std::fmt::{self, Display};
-use std::ops::Deref;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use core_data::{
-    Answers, DataError, Domain, Field, Learner, Model, Note, Progress, Row, Schema, Stored, Table,
-};
+use core_data::{DataError, Learner, Progress, Stored, Table};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use changes::{Changes, Finding, NodeChange, Shift, Verdict};
 use fitting::Fitter;
 use reference::Reference;
-pub use update::{Changes, NodeChange, Verdict};
 
+use crate::coding;
+use crate::gap_signs::GapSign;
 use crate::network::{self, Network};
 use crate::rows::{self, Prepared};
-use crate::{Error, Structure, Surprises};
+use crate::{Error, Structure};
 
 /// Learns a Bayesian network over all columns of a table.
 ///
@@ -35,12 +38,13 @@ use crate::{Error, Structure, Surprises};
 pub struct BayesNet {
     structure: Structure,
     pooling: bool,
+    linear: bool,
     seed: u64,
 }
 
 impl Default for BayesNet {
     fn default() -> Self {
-        Self { structure: Structure::learned(), pooling: true, seed: 0 }
+        Self { structure: Structure::learned(), pooling: true, linear: false, seed: 0 }
     }
 }
 
@@ -61,6 +65,12 @@ impl BayesNet {
         Self { pooling, ..self }
     }
 
+    /// Makes each number a linear regression on its parents with normal errors, as in a classical
+    /// Gaussian network. That is quick, and fits most real tables worse.
+    pub fn linear(self, linear: bool) -> Self {
+        Self { linear, ..self }
+    }
+
     /// The seed of every random choice (0).
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
@@ -71,34 +81,49 @@ impl Learner for BayesNet {
     type Model = BayesNetModel;
 
     fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<BayesNetModel, Error> {
-        let Self { pooling, seed, .. } = *self;
-        let Prepared { schema, scales, whole_days, rows: data, notes, domain } =
+        let Self { pooling, linear, seed, .. } = *self;
+        let Prepared { table, whole_days, rows: mut data, mut notes, domain, .. } =
             rows::prepare(table, None)?;
-        let families =
-            self.structure.families(&schema, &data, seed, &|share| progress(share / 2.0))?;
+        let codings = encoding::learn(self, &table, &mut data, &mut notes);
+        let schema = coding::node_schema(&table.schema(), &codings)?;
+        let plan =
+            self.structure.plan(&schema, &data, linear, seed, &|share| progress(share / 2.0))?;
         let done = AtomicUsize::new(0);
-        let fitted = families.par_iter().with_max_len(1).map(|(family, rows)| {
-            let fitted =
-                Fitter::new(&schema, &data, family, pooling, seed).fit_with_reference(rows);
+        let fitted = plan.par_iter().with_max_len(1).map(|node| {
+            let fitter = Fitter::new(&schema, &data, &node.family, pooling, node.is_linear, seed);
+            let fitted = fitter.fit_with_reference(&node.rows);
             progress(
-                0.5 + (done.fetch_add(1, Ordering::Relaxed) + 1) as f64
-                    / (2 * families.len()) as f64,
+                0.5 + (done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / (2 * plan.len()) as f64,
             )?;
             Ok(fitted)
         });
         let (mechanisms, references) = fitted.collect::<Result<_, DataError>>()?;
-        let families = families.into_iter().map(|(family, _)| family).collect();
         let network = Network::from_state(network::State {
-            schema,
-            scales,
+            schema: table.schema(),
+            codings,
             whole_days,
-            families,
+            families: plan.into_iter().map(|node| node.family).collect(),
             mechanisms,
+            gap_signs: GapSign::all(&schema, &data),
             notes,
             domain,
         })?;
+        let longest_run = |column: &core_data::Column| {
+            finding::longest_run(column.as_numbers().unwrap_or_default()).1
+        };
+        let longest_runs = table.columns().iter().map(longest_run).collect();
+        let group_column = table.group().map(|column| column.name().into());
         Ok(BayesNetModel {
-            state: State { network, floors: data.floors, references, pooling, seed },
+            state: State {
+                network,
+                floors: data.floors,
+                references,
+                longest_runs,
+                group_column,
+                pooling,
+                linear,
+                seed,
+            },
         })
     }
 }
@@ -113,71 +138,48 @@ pub struct BayesNetModel {
 struct State {
     network: Network,
     floors: Vec<f64>,
+    /// None, in a network that was not learned.
     references: Vec<Reference>,
+    /// Of one value, in each column of numbers.
+    #[serde(default)]
+    longest_runs: Vec<usize>,
+    #[serde(default)]
+    group_column: Option<String>,
     pooling: bool,
+    #[serde(default)]
+    linear: bool,
     seed: u64,
 }
 
 core_data::internal::serde_through_state!(BayesNetModel);
 
-impl Deref for BayesNetModel {
-    type Target = Network;
-
-    fn deref(&self) -> &Network {
-        &self.state.network
-    }
-}
-
-impl Display for BayesNetModel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "A mixture network of {}", self.state.network)
-    }
-}
-
-/// The answer for a row is its log-density, with missing cells integrated out.
-impl Model for BayesNetModel {
-    type Answer = f64;
-    type Explanation = Surprises;
-    type Error = Error;
-
-    fn schema(&self) -> &Schema {
-        self.state.network.schema()
-    }
-
-    fn target(&self) -> Option<&Field> {
-        None
-    }
-
-    fn notes(&self) -> &[Note] {
-        &self.state.network.state().notes
-    }
-
-    fn domain(&self) -> Option<&Domain> {
-        self.state.network.state().domain.as_ref()
-    }
-
-    fn predict(&self, table: &Table) -> Result<Vec<f64>, Error> {
-        self.state.network.log_densities(table)
-    }
-
-    fn answers(&self, table: &Table) -> Result<Answers, Error> {
-        self.state.network.log_density_answers(table)
-    }
-
-    fn predict_one(&self, row: &Row) -> Result<f64, Error> {
-        self.state.network.log_density(row)
-    }
-
-    fn explain_one(&self, row: &Row) -> Result<Surprises, Error> {
-        self.state.network.row_surprises(row)
-    }
-}
+network::answer_through_network!(BayesNetModel, "A Bayesian network");
 
 impl Stored for BayesNetModel {
     const KIND: &'static str = "bn";
 }
 
 impl BayesNetModel {
+    /// Reads a network of categories in the Bayesian Interchange Format. `source` names the text in
+    /// errors. Such a network has no training rows, so it cannot find a change.
+    pub fn from_bif(source: &str, text: &str) -> Result<Self, Error> {
+        let network = crate::bif::read(source, text)?;
+        let floors = vec![rows::MIN_VARIANCE; network.nodes().len()];
+        let (references, longest_runs, group_column, pooling, linear, seed) = Default::default();
+        Ok(Self {
+            state: State {
+                network,
+                floors,
+                references,
+                longest_runs,
+                group_column,
+                pooling,
+                linear,
+                seed,
+            },
+        })
+    }
+
     fn from_state(state: State) -> Result<Self, DataError> {
         let network::State { families, mechanisms, .. } = state.network.state();
         let floors = &state.floors;
@@ -187,7 +189,7 @@ impl BayesNetModel {
         let own_kind =
             !mechanisms.iter().any(|one| matches!(one, network::Mechanism::Regressions(_)));
         DataError::check_invariant(own_kind, "nodes of joint mixtures or counts")?;
-        let suited = state.references.len() == families.len()
+        let suited = [0, families.len()].contains(&state.references.len())
             && state
                 .references
                 .iter()

@@ -43,7 +43,7 @@ impl<'a> Em<'a> {
             sample.points.block(row / LANES)[axis][row % LANES].clamp(-PRIOR_REACH, PRIOR_REACH)
         };
         let points = Points::from_fn(sample.rows(), sample.dimensions(), clipped);
-        let start = spheres(&points, &[0]);
+        let start = spheres_at(&points, &[0]);
         let clipped = Sample { points, weights: sample.weights.clone(), floors: vec![], ..*sample };
         let moments = pass(&start, &clipped, true).moments;
         em.spread = Moments::new(&start.components[0], &moments).scatter;
@@ -57,10 +57,12 @@ impl<'a> Em<'a> {
 
     /// Fits at most `components` components, from k-means++ seeds.
     pub(crate) fn fit(&self, components: usize, random: &mut Random) -> Fit {
-        let Sample { points, weights, .. } = self.sample;
-        let weight = |row: usize| weights.block(row / LANES)[0][row % LANES];
-        let seeds = spheres(points, &seed_centres(points, weight, components, 1, random));
-        let mixture = self.step(&seeds).0;
+        let (points, weight) = (&self.sample.points, |row| self.sample.weight(row));
+        self.fit_from(&spheres_at(points, &seed_centres(points, weight, components, 1, random)))
+    }
+
+    pub(super) fn fit_from(&self, seeds: &Mixture) -> Fit {
+        let mixture = self.step(seeds).0;
         if mixture.components.len() > 1 {
             return self.resume(mixture);
         }
@@ -74,7 +76,7 @@ impl<'a> Em<'a> {
         (0..PASSES).fold(mixture.clone(), |mixture, _| self.step(&mixture).0)
     }
 
-    fn resume(&self, mixture: Mixture) -> Fit {
+    pub(super) fn resume(&self, mixture: Mixture) -> Fit {
         let mut fit =
             Fit { mixture, log_likelihood: f64::NEG_INFINITY, passes: 0, converged: false };
         while fit.passes < self.max_passes && !fit.converged {
@@ -107,22 +109,25 @@ impl<'a> Em<'a> {
         const PASSES: usize = 10;
         let blend = |index: usize, new: Moments| {
             let old: &Component = &old.components[index];
-            let kept = (memory * self.sample.total_weight * old.weight).max(2.0 * EMPTY);
-            let weight = kept + new.weight;
-            let share = new.weight / weight;
-            let shift: Vec<f64> =
-                new.mean.iter().zip(&old.mean).map(|(new, old)| new - old).collect();
-            let cells = entries(shift.len()).zip(new.scatter.iter().zip(&old.covariance));
-            let mut covariance: Vec<f64> = cells
-                .map(|((row, column), (scatter, old))| {
-                    (scatter + kept * (old + share * shift[row] * shift[column])) / weight
-                })
-                .collect();
-            self.raise_diagonal(&mut covariance, share);
-            let mean = old.mean.iter().zip(shift).map(|(old, shift)| old + share * shift).collect();
-            Component { weight, mean, covariance }
+            self.blend(old, (memory * self.sample.total_weight * old.weight).max(2.0 * EMPTY), new)
         };
         (0..PASSES).fold(old.clone(), |mixture, _| self.maximise(&mixture, blend).0)
+    }
+
+    /// A component that counts as `kept` rows, together with new ones.
+    fn blend(&self, old: &Component, kept: f64, new: Moments) -> Component {
+        let weight = kept + new.weight;
+        let share = new.weight / weight;
+        let shift: Vec<f64> = new.mean.iter().zip(&old.mean).map(|(new, old)| new - old).collect();
+        let cells = entries(shift.len()).zip(new.scatter.iter().zip(&old.covariance));
+        let mut covariance: Vec<f64> = cells
+            .map(|((row, column), (scatter, old))| {
+                (scatter + kept * (old + share * shift[row] * shift[column])) / weight
+            })
+            .collect();
+        self.raise_diagonal(&mut covariance, share);
+        let mean = old.mean.iter().zip(shift).map(|(old, shift)| old + share * shift).collect();
+        Component { weight, mean, covariance }
     }
 
     /// One pass, in which `estimate` makes each component, with its weight in rows.
@@ -140,7 +145,7 @@ impl<'a> Em<'a> {
             .collect();
         let total: f64 = components.iter().map(|component| component.weight).sum();
         components.iter_mut().for_each(|component| component.weight /= total);
-        (Mixture { components }, totals.log_likelihood)
+        (Mixture::of(components), totals.log_likelihood)
     }
 
     fn raise_diagonal(&self, covariance: &mut [f64], share: f64) {
@@ -151,16 +156,22 @@ impl<'a> Em<'a> {
     }
 }
 
-/// Narrow components at these rows, so that a pass gives each row to the nearest.
-fn spheres(points: &Points<f32>, centres: &[usize]) -> Mixture {
-    let sphere = |&centre: &usize| Component {
-        weight: 1.0 / centres.len() as f64,
-        mean: points.row(centre).map(f64::from).collect(),
-        covariance: entries(points.dimensions())
-            .map(|(i, j)| if i == j { 1e-6 } else { 0.0 })
-            .collect(),
+fn spheres_at(points: &Points<f32>, rows: &[usize]) -> Mixture {
+    let centres = rows.iter().map(|&row| points.row(row).map(f64::from).collect());
+    spheres(centres.collect(), &vec![1.0; points.dimensions()])
+}
+
+/// Narrow components, so that a pass gives each row to the nearest, once the columns are stretched.
+pub(super) fn spheres(centres: Vec<Vec<f64>>, stretches: &[f64]) -> Mixture {
+    let weight = 1.0 / centres.len() as f64;
+    let variance =
+        |(i, j): (usize, usize)| if i == j { 1e-6 / (stretches[i] * stretches[i]) } else { 0.0 };
+    let sphere = |mean| Component {
+        weight,
+        mean,
+        covariance: entries(stretches.len()).map(variance).collect(),
     };
-    Mixture { components: centres.iter().map(sphere).collect() }
+    Mixture::of(centres.into_iter().map(sphere).collect())
 }
 
 /// A component's weight of rows, their mean, and their summed products about that mean.

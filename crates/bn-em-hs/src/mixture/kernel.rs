@@ -192,12 +192,7 @@ mod tests {
         let count = 7000;
         let column = |step: usize| (0..count).map(|row| (row * step % 101) as f64 / 25.0).collect();
         let weights = (0..count).map(|row| 1.0 + (row % 3) as f64).collect();
-        let data = Rows {
-            columns: vec![column(7), column(31)],
-            weights,
-            floors: vec![0.0; 2],
-            dependence: None,
-        };
+        let data = Rows { weights, ..Rows::of_columns(vec![column(7), column(31)], vec![0.0; 2]) };
         let components =
             [([1.0, 1.0], [1.0, 0.5, 2.0]), ([3.0, 2.0], [0.5, -0.2, 1.0])].map(|(mean, cells)| {
                 Component { weight: 0.5, mean: mean.into(), covariance: cells.into() }
@@ -221,7 +216,7 @@ mod tests {
         }
 
         let sample = Sample::new(&data, &[0, 1], &(0..count).collect::<Vec<_>>());
-        let totals = pass(&Mixture { components: components.into() }, &sample, true);
+        let totals = pass(&Mixture::of(components.into()), &sample, true);
         assert!((totals.log_likelihood / log_likelihood - 1.0).abs() < 1e-6);
         assert!(
             totals.moments.iter().zip(moments).all(|(found, plain)| (found - plain).abs() < 0.02)

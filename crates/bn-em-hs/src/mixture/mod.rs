@@ -5,6 +5,7 @@ mod kernel;
 mod sample;
 mod sizing;
 mod standalone;
+mod starts;
 mod wide;
 
 use std::f64::consts::TAU;
@@ -14,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use em::Em;
 pub(crate) use sample::Sample;
-pub(crate) use sizing::{Pool, fit_pool};
+pub(crate) use sizing::{Pool, Sizing, broad_component, fit_pool};
 pub use standalone::{Cluster, Gmm, GmmModel};
 
 /// The entries in the first `rows` rows of a lower triangle.
@@ -39,6 +40,9 @@ pub(crate) fn normalise(log_weights: &mut [f64]) -> f64 {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Mixture {
     pub components: Vec<Component>,
+    /// In a pool: whether it is the broad member, whose weight is its share of the whole.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_broad: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,6 +54,18 @@ pub(crate) struct Component {
 }
 
 impl Mixture {
+    pub(crate) fn of(components: Vec<Component>) -> Self {
+        Self { components, is_broad: false }
+    }
+
+    /// With this added to every variance.
+    pub(crate) fn blurred(mut self, variance: f64) -> Self {
+        for Component { mean, covariance, .. } in &mut self.components {
+            (1..=mean.len()).for_each(|row| covariance[triangle(row) - 1] += variance);
+        }
+        self
+    }
+
     /// The marginal over all coordinates but one.
     pub(crate) fn without(&self, dropped: usize) -> Self {
         let marginal = |component: &Component| {
@@ -60,7 +76,7 @@ impl Mixture {
             mean.remove(dropped);
             Component { weight: component.weight, mean, covariance }
         };
-        Self { components: self.components.iter().map(marginal).collect() }
+        Self::of(self.components.iter().map(marginal).collect())
     }
 
     pub(crate) fn is_valid(&self, dimensions: usize) -> bool {

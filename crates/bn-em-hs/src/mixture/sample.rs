@@ -41,6 +41,21 @@ impl Sample {
         Self { points, weights: self.weights.clone(), total_weight: self.total_weight, floors }
     }
 
+    pub(super) fn take(&self, rows: &[usize]) -> Self {
+        let value =
+            |row: usize, axis: usize| self.points.block(rows[row] / LANES)[axis][rows[row] % LANES];
+        Self {
+            points: Points::from_fn(rows.len(), self.dimensions(), value),
+            weights: Points::from_fn(rows.len(), 1, |row, _| self.weight(rows[row])),
+            total_weight: rows.iter().map(|&row| f64::from(self.weight(row))).sum(),
+            floors: self.floors.clone(),
+        }
+    }
+
+    pub(super) fn weight(&self, row: usize) -> f32 {
+        self.weights.block(row / LANES)[0][row % LANES]
+    }
+
     pub(crate) fn rows(&self) -> usize {
         self.points.rows()
     }

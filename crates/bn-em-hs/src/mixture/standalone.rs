@@ -21,7 +21,7 @@ use crate::rows::{self, Prepared};
 
 const MAX_COMPONENTS: usize = 1000;
 
-/// A full-covariance Gaussian mixture, fitted by regularised EM from k-means++ seeds.
+/// A full-covariance Gaussian mixture, fitted by regularised EM from the best of four runs of k-means.
 ///
 /// It learns from the number columns, in the rows where all of them are known.
 ///
@@ -99,7 +99,7 @@ impl Learner for Gmm {
         DataError::check_parameter(iterations > 0, "iterations", iterations, "at least 1")?;
         DataError::check_parameter(tolerance >= 0.0, "tolerance", tolerance, "at least 0")?;
 
-        let Prepared { schema, scales, rows: data, mut notes, domain, .. } =
+        let Prepared { table, scales, rows: data, mut notes, domain, .. } =
             rows::prepare(table, Some(Kind::Number))?;
         let columns: Vec<usize> = (0..scales.len()).collect();
         let complete = data.complete(columns.iter().copied());
@@ -112,8 +112,8 @@ impl Learner for Gmm {
         (em.max_passes, em.tolerance) = (iterations, tolerance);
         progress(0.1)?;
         let fit = match components {
-            Some(components) => em.fit(components, &mut seeded(seed)),
-            None => best_fit(&em, seed),
+            Some(components) => em.fit_carefully(components, &mut seeded(seed)),
+            None => best_fit(&em, seed, Em::fit_carefully),
         };
         progress(1.0)?;
         let found = fit.mixture.components.len();
@@ -125,8 +125,14 @@ impl Learner for Gmm {
         if !fit.converged && tolerance > 0.0 {
             notes.push(Note::remark(format!("EM had not converged after {iterations} passes")));
         }
-        let state =
-            State { schema, scales, mixture: fit.mixture, iterations: fit.passes, notes, domain };
+        let state = State {
+            schema: table.schema(),
+            scales,
+            mixture: fit.mixture,
+            iterations: fit.passes,
+            notes,
+            domain,
+        };
         Ok(GmmModel::from_state(state)?)
     }
 }

@@ -1,7 +1,6 @@
 //! A value for each combination of a node's discrete parents.
 
-use std::collections::BTreeMap;
-
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 /// The category codes of a node's discrete parents.
@@ -61,15 +60,30 @@ pub(crate) fn group_rows(
     discrete: &[usize],
     rows: &[usize],
 ) -> Vec<(Combination, Vec<usize>)> {
-    let mut groups = BTreeMap::<Combination, Vec<usize>>::new();
-    let mut codes = Vec::new();
-    for &row in rows {
-        codes.clear();
-        codes.extend(discrete.iter().map(|&column| columns[column][row] as u32));
-        match groups.get_mut(&codes) {
-            Some(group) => group.push(row),
-            None => drop(groups.insert(codes.clone(), vec![row])),
+    // Each row's combination as a number below `bound`, renumbered whenever that grows large.
+    let (mut numbers, mut bound) = (vec![0u64; rows.len()], 1);
+    for column in discrete.iter().map(|&column| &columns[column]) {
+        let base = 1 + rows.iter().fold(0, |most, &row| most.max(column[row] as u32)) as u64;
+        numbers
+            .iter_mut()
+            .zip(rows)
+            .for_each(|(number, &row)| *number = *number * base + u64::from(column[row] as u32));
+        bound *= base;
+        if bound > 4 * rows.len() as u64 {
+            let mut renumbered = HashMap::default();
+            for number in &mut numbers {
+                let next = renumbered.len() as u64;
+                *number = *renumbered.entry(*number).or_insert(next);
+            }
+            bound = renumbered.len() as u64;
         }
     }
-    groups.into_iter().collect()
+    let mut groups = vec![Vec::new(); bound as usize];
+    numbers.into_iter().zip(rows).for_each(|(number, &row)| groups[number as usize].push(row));
+    let named = groups.into_iter().filter(|rows| !rows.is_empty()).map(|rows: Vec<usize>| {
+        (discrete.iter().map(|&column| columns[column][rows[0]] as u32).collect(), rows)
+    });
+    let mut named: Vec<(Combination, Vec<usize>)> = named.collect();
+    named.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    named
 }

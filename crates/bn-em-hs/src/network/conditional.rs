@@ -101,7 +101,7 @@ impl Conditional {
     /// Conditions joint mixtures on all of their coordinates but the last.
     pub(crate) fn from_joint(pool: &Pool) -> Self {
         let mut conditional = Self { blocks: Vec::new(), components: 0 };
-        for component in pool.0.iter().flat_map(|member| &member.components) {
+        for (weight, component) in pool.components() {
             let parents = component.mean.len() - 1;
             let (forms, log_diagonal) = component.whitening_forms();
             let (gate, own) = forms.split_at(forms.len() - (parents + 2));
@@ -109,7 +109,7 @@ impl Conditional {
             // The last form is (y − mean(x)) / sd, so its coefficient of y is 1 / sd.
             let sd = 1.0 / own[parents + 1];
             let mean: Vec<f64> = own[..=parents].iter().map(|term| -term * sd).collect();
-            conditional.push(ln(component.weight) + log_gate_peak, gate, &mean, sd);
+            conditional.push(ln(weight) + log_gate_peak, gate, &mean, sd);
         }
         conditional
     }
@@ -359,12 +359,10 @@ mod tests {
 
     #[test]
     fn conditioning_matches_the_worked_example() {
-        let conditional = Conditional::from_joint(&Pool(vec![Mixture {
-            components: vec![
-                Component { weight: 0.5, mean: vec![0.0, 0.0], covariance: vec![1.0, 0.5, 1.0] },
-                Component { weight: 0.5, mean: vec![2.0, 4.0], covariance: vec![1.0, -1.0, 2.0] },
-            ],
-        }]));
+        let conditional = Conditional::from_joint(&Pool(vec![Mixture::of(vec![
+            Component { weight: 0.5, mean: vec![0.0, 0.0], covariance: vec![1.0, 0.5, 1.0] },
+            Component { weight: 0.5, mean: vec![2.0, 4.0], covariance: vec![1.0, -1.0, 2.0] },
+        ])]));
         let mut normals = Vec::new();
         conditional.normals(&[0.0], &mut normals);
         let total = |part: fn(&Normal) -> f64| normals.iter().map(|n| n.weight * part(n)).sum();

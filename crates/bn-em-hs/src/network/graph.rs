@@ -42,11 +42,20 @@ pub(crate) fn reachable(
     neighbours: &[Vec<usize>],
     starts: impl IntoIterator<Item = usize>,
 ) -> Vec<bool> {
+    reachable_through(neighbours, starts, |_| true)
+}
+
+/// The same, by way of the nodes that are open alone.
+pub(crate) fn reachable_through(
+    neighbours: &[Vec<usize>],
+    starts: impl IntoIterator<Item = usize>,
+    is_open: impl Fn(usize) -> bool,
+) -> Vec<bool> {
     let mut reached = vec![false; neighbours.len()];
     let mut pending: Vec<usize> = starts.into_iter().collect();
     while let Some(node) = pending.pop() {
         if !std::mem::replace(&mut reached[node], true) {
-            pending.extend(&neighbours[node]);
+            pending.extend(neighbours[node].iter().filter(|&&next| is_open(next)));
         }
     }
     reached
@@ -63,6 +72,13 @@ pub(crate) fn undirected(
         neighbours[other].push(one);
     }
     neighbours
+}
+
+/// Each node's children.
+pub(crate) fn reversed(parents: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    let mut children = vec![Vec::new(); parents.len()];
+    edges(parents).for_each(|(parent, child)| children[parent].push(child));
+    children
 }
 
 /// Every edge, as parent and child.

@@ -4,46 +4,86 @@ mod cases;
 mod conditional;
 mod describe;
 pub(crate) mod graph;
+mod influence;
+mod model;
 mod node;
 mod regression;
+mod sampling;
 
-use core_data::internal::numeric::random::{seeded, sub_seed};
-use core_data::scaling::Scale;
-use core_data::{Column, DataError, Domain, Field, Kind, Note, Schema, Table};
-use rayon::prelude::*;
+use std::sync::OnceLock;
+
+use core_data::{Cell, DataError, Domain, Field, Note, Row, Schema};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use cases::{CaseId, Cases, group_rows};
 pub(crate) use conditional::{Conditional, Coordinate, LANES, Lanes, Normal, Quadratics};
-pub use describe::NodeSummary;
+pub use describe::{NodeSummary, TableLine};
+pub use influence::Influence;
+pub(crate) use model::answer_through_network;
 pub(crate) use node::{Case, Family, Mechanism, Node, PRIOR_COUNT, draw};
 pub use regression::Regression;
+pub(crate) use sampling::column_of;
 
-use crate::{Error, rows};
+use crate::Error;
+use crate::coding::{self, Coding};
+use crate::gap_signs::GapSign;
+use crate::inference::Oddness;
 
 /// A joint distribution over a table's columns: a directed acyclic graph, and each column's
 /// distribution given its parents. Both kinds of model dereference to it.
 #[derive(Clone, Debug)]
 pub struct Network {
     state: State,
+    /// The columns as the nodes see them.
+    node_schema: Schema,
     nodes: Vec<Node>,
     parents: Vec<Vec<usize>>,
+    children: Vec<Vec<usize>>,
     order: Vec<usize>,
-    log_units: Vec<f64>,
+    has_zeros: bool,
+    drawn: Lazy<Vec<f64>>,
+    oddness: Lazy<Oddness>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct State {
     pub schema: Schema,
-    pub scales: Vec<Scale>,
+    #[serde(alias = "scales")]
+    pub codings: Vec<Coding>,
     /// The columns of dates that have no time of day.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub whole_days: Vec<usize>,
     pub families: Vec<Family>,
     pub mechanisms: Vec<Mechanism>,
+    #[serde(default)]
+    pub gap_signs: Vec<GapSign>,
     pub notes: Vec<Note>,
     #[serde(default)]
     pub domain: Option<Domain>,
+}
+
+impl State {
+    /// Of a network that was written out, not learned.
+    pub(crate) fn given(schema: Schema, families: Vec<Family>, mechanisms: Vec<Mechanism>) -> Self {
+        let codings = vec![core_data::scaling::Scale::IDENTITY.into(); families.len()];
+        let (whole_days, gap_signs, notes, domain) = Default::default();
+        Self { schema, codings, whole_days, families, mechanisms, gap_signs, notes, domain }
+    }
+}
+
+/// A value that is worked out, in parallel, when it is first needed.
+#[derive(Clone, Debug)]
+struct Lazy<T>(OnceLock<T>);
+
+impl<T> Lazy<T> {
+    /// Two threads may both make it. If one waited instead, it could be the maker itself, which
+    /// takes on other work while its own is out.
+    fn get_or_make(&self, make: impl FnOnce() -> T) -> &T {
+        self.0.get().unwrap_or_else(|| {
+            let made = make();
+            self.0.get_or_init(|| made)
+        })
+    }
 }
 
 core_data::internal::serde_through_state!(Network);
@@ -56,12 +96,13 @@ impl PartialEq for Network {
 
 impl Network {
     pub(crate) fn from_state(state: State) -> Result<Self, Error> {
-        let State { schema, scales, families, mechanisms, .. } = &state;
-        rows::check_scales(schema, scales)?;
-        let complete = families.len() == scales.len() && mechanisms.len() == scales.len();
+        let State { families, mechanisms, gap_signs, .. } = &state;
+        let schema = &coding::node_schema(&state.schema, &state.codings)?;
+        let width = schema.fields().len();
+        let complete = families.len() == width && mechanisms.len() == width;
         DataError::check_invariant(complete, "a node for each column")?;
         for (child, (family, mechanism)) in families.iter().zip(mechanisms).enumerate() {
-            let known = family.child == child && family.members().all(|node| node < scales.len());
+            let known = family.child == child && family.members().all(|node| node < width);
             let sorted = known && *family == Family::new(schema, child, family.parents());
             DataError::check_invariant(sorted, "parents among the columns")?;
             DataError::check_invariant(
@@ -74,9 +115,22 @@ impl Network {
         let order = graph::topological_order(schema, &parents)?;
         let nodes =
             families.iter().zip(mechanisms).map(|(family, mechanism)| Node::new(family, mechanism));
-        let log_units =
-            scales.iter().map(|scale| core_data::internal::numeric::ln(scale.spread)).collect();
-        Ok(Self { nodes: nodes.collect(), parents, order, log_units, state })
+        let are_valid = gap_signs.iter().all(|sign| sign.is_valid(width));
+        DataError::check_invariant(are_valid, "proper signs of gaps")?;
+        let has_zeros = mechanisms.iter().any(|mechanism| {
+            matches!(mechanism, Mechanism::Probabilities(cases) if cases.values().any(|case| case.contains(&0.0)))
+        });
+        Ok(Self {
+            node_schema: schema.clone(),
+            nodes: nodes.collect(),
+            children: graph::reversed(&parents),
+            parents,
+            order,
+            has_zeros,
+            drawn: Lazy(OnceLock::new()),
+            oddness: Lazy(OnceLock::new()),
+            state,
+        })
     }
 
     pub(crate) fn state(&self) -> &State {
@@ -91,9 +145,17 @@ impl Network {
         &self.parents
     }
 
-    /// The log of each column's standardised unit.
-    pub(crate) fn log_units(&self) -> &[f64] {
-        &self.log_units
+    pub(crate) fn child_lists(&self) -> &[Vec<usize>] {
+        &self.children
+    }
+
+    /// Whether some evidence is impossible.
+    pub(crate) fn has_zeros(&self) -> bool {
+        self.has_zeros
+    }
+
+    pub(crate) fn oddness(&self) -> &Oddness {
+        self.oddness.get_or_make(|| Oddness::new(self))
     }
 
     /// The nodes, with parents first.
@@ -101,67 +163,41 @@ impl Network {
         &self.order
     }
 
+    /// A column as its node sees it: a flag or a code has categories.
     pub(crate) fn field(&self, node: usize) -> &Field {
-        &self.state.schema.fields()[node]
+        &self.node_schema.fields()[node]
+    }
+
+    pub(crate) fn coding(&self, node: usize) -> &Coding {
+        &self.state.codings[node]
     }
 
     pub(crate) fn name(&self, node: usize) -> String {
         self.field(node).name().to_owned()
     }
 
-    pub(crate) fn standardised(&self, cells: &[f64]) -> impl Iterator<Item = f64> {
-        self.state.scales.iter().zip(cells).map(|(&scale, &cell)| rows::standardise(scale, cell))
+    /// A row's cells as the nodes' values.
+    pub(crate) fn encoded(&self, cells: &[f64]) -> impl Iterator<Item = f64> {
+        self.state.codings.iter().zip(cells).map(|(coding, &cell)| coding.encode(cell))
     }
 
-    /// A standardised value as a cell of the node's column.
-    pub(crate) fn cell(&self, node: usize, value: f64) -> f64 {
-        let cell = self.state.scales[node].invert(value);
+    /// The cell nearest to a number that the node's column can hold.
+    pub(crate) fn nearest(&self, node: usize, number: f64) -> f64 {
+        let cell = self.coding(node).nearest(number);
         if self.state.whole_days.contains(&node) { cell.round() } else { cell }
+    }
+
+    /// A row's cell as the user would write it.
+    pub(crate) fn shown(&self, row: &Row, node: usize) -> String {
+        match row.cell(node) {
+            Cell::Label(label) => label.to_owned(),
+            Cell::Number(value) => self.schema().fields()[node].show(value),
+            Cell::Missing => String::new(),
+        }
     }
 
     /// The columns, one for each node.
     pub fn schema(&self) -> &Schema {
         &self.state.schema
-    }
-
-    /// Draws new rows, at most 200 million cells.
-    pub fn sample(&self, rows: usize, seed: u64) -> Result<Table, Error> {
-        const ROWS_PER_TASK: usize = 256;
-
-        let width = self.nodes.len();
-        DataError::check_limit("rows to sample", rows, core_data::limits::CELLS / width)?;
-        let mut cells = vec![0.0; rows * width];
-        cells.par_chunks_mut(ROWS_PER_TASK * width).enumerate().for_each(|(task, cells)| {
-            let mut outcomes = Vec::new();
-            for &index in &self.order {
-                let mut random = seeded(sub_seed(sub_seed(seed, task as u64), index as u64));
-                for row in cells.chunks_mut(width) {
-                    self.nodes[index].outcomes(row, &mut outcomes);
-                    row[index] = draw(&outcomes, &mut random);
-                }
-            }
-        });
-        let columns = (0..width).map(|node| {
-            let field = self.field(node);
-            column_of(
-                field.name(),
-                field,
-                cells.chunks(width).map(|row| self.cell(node, row[node])),
-            )
-        });
-        Ok(Table::new(columns.collect::<Result<Vec<_>, _>>()?)?)
-    }
-}
-
-/// A column of numbers, days or category codes, with NaN for a missing cell.
-pub(crate) fn column_of(
-    name: &str,
-    field: &Field,
-    cells: impl Iterator<Item = f64>,
-) -> Result<Column, DataError> {
-    match field.kind() {
-        Kind::Number if field.is_date() => Ok(Column::dates(name, cells)),
-        Kind::Number => Ok(Column::numbers(name, cells)),
-        Kind::Category => Column::coded(name, field.labels().iter(), cells.map(core_data::code_of)),
     }
 }

@@ -1,7 +1,7 @@
 //! One variable given its parents. A row holds standardised numbers and category codes, with
 //! NaN for a missing cell.
 
-use core_data::internal::numeric::{ln, standard_normal};
+use core_data::internal::numeric::{ln, n_ln_n, standard_normal};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -62,6 +62,8 @@ pub(crate) enum Mechanism {
     Regressions(Vec<Regression>),
     /// How often each category was seen.
     Counts(Cases<Vec<f64>>),
+    /// Each category's probability, as a file gave it.
+    Probabilities(Cases<Vec<f64>>),
 }
 
 impl Mechanism {
@@ -76,7 +78,7 @@ impl Mechanism {
                     && family.discrete.is_empty()
                     && all.iter().all(|one| one.is_valid(parents))
             }
-            (Self::Counts(cases), Kind::Category) => {
+            (Self::Counts(cases) | Self::Probabilities(cases), Kind::Category) => {
                 let is_valid = |counts: &Vec<f64>| {
                     counts.len() == field.labels().len()
                         && counts.iter().all(|count| (0.0..1e30).contains(count))
@@ -92,6 +94,7 @@ impl Mechanism {
 pub(crate) struct Node {
     pub family: Family,
     law: Law,
+    members: usize,
 }
 
 /// A mechanism made ready to evaluate.
@@ -106,13 +109,22 @@ pub(crate) struct Shares {
     pub known: Vec<f64>,
     /// What a category that training never saw is scored with: the chance of a zero count.
     unseen: f64,
+    pub entropy: f64,
 }
 
 impl Shares {
     fn new(counts: &[f64]) -> Self {
         let total: f64 = counts.iter().map(|count| count + PRIOR_COUNT).sum();
         let known = counts.iter().map(|count| (count + PRIOR_COUNT) / total).collect();
-        Self { known, unseen: PRIOR_COUNT / total }
+        Self::given(known, PRIOR_COUNT / total)
+    }
+
+    fn given(known: Vec<f64>, unseen: f64) -> Self {
+        Self { entropy: -known.iter().map(|&share| n_ln_n(share)).sum::<f64>(), known, unseen }
+    }
+
+    pub(crate) fn of(&self, code: f64) -> f64 {
+        self.known.get(code as usize).copied().unwrap_or(self.unseen)
     }
 }
 
@@ -130,8 +142,13 @@ impl Node {
                 Law::Numeric(Cases::only(Conditional::from_regressions(regressions)))
             }
             Mechanism::Counts(counts) => Law::Discrete(counts.map(|counts| Shares::new(counts))),
+            Mechanism::Probabilities(given) => {
+                Law::Discrete(given.map(|known| Shares::given(known.clone(), 0.0)))
+            }
         };
-        Self { family: family.clone(), law }
+        let members =
+            if let Mechanism::Mixtures(cases) = mechanism { cases.general.members() } else { 1 };
+        Self { family: family.clone(), law, members }
     }
 
     pub(crate) fn case(&self, row: &[f64]) -> Case<'_> {
@@ -160,6 +177,11 @@ impl Node {
         }
     }
 
+    /// The mixtures in its general case.
+    pub(crate) fn members(&self) -> f64 {
+        self.members as f64
+    }
+
     pub(crate) fn has_constant_weights(&self) -> bool {
         match &self.law {
             Law::Numeric(cases) => cases.values().all(Conditional::has_constant_weights),
@@ -172,9 +194,7 @@ impl Node {
         let value = row[self.family.child];
         match self.case(row) {
             Case::Numeric(conditional) => conditional.log_density(value, &self.family.numbers(row)),
-            Case::Discrete(chances) => {
-                ln(chances.known.get(value as usize).copied().unwrap_or(chances.unseen))
-            }
+            Case::Discrete(chances) => ln(chances.of(value)),
         }
     }
 

@@ -6,14 +6,9 @@ mod regression;
 pub mod scenario;
 
 use std::fmt::{self, Display};
-use std::ops::Deref;
 
-use core_data::scaling::Scale;
 use core_data::text::{count, number, quoted};
-use core_data::{
-    Answers, DataError, Domain, Field, Kind, Learner, Model, Note, Place, Progress, Row, Schema,
-    Stored, Table, Update,
-};
+use core_data::{DataError, Field, Kind, Learner, Place, Progress, Schema, Stored, Table, Update};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +17,7 @@ use regression::{MAX_PASSES, Observations};
 
 use crate::network::{self, Family, Mechanism, Network, Regression, graph};
 use crate::rows::{self, Prepared, Rows};
-use crate::{Error, Structure, Surprises};
+use crate::{Error, Structure};
 
 /// An update needs this many complete rows for each node that it refits.
 const MIN_ROWS_TO_ADAPT: usize = 10;
@@ -83,25 +78,20 @@ impl Learner for EmHs {
             components,
             "from 1 to 64",
         )?;
-        let Prepared { schema, scales, whole_days, rows: data, notes, domain } =
+        let Prepared { table, scales, whole_days, rows: data, notes, domain } =
             rows::prepare(table, Some(Kind::Number))?;
-        let families = self.structure.families(&schema, &data, self.seed, progress)?;
-        let families: Vec<Family> = families.into_iter().map(|(family, _)| family).collect();
+        let schema = table.schema();
+        let plan = self.structure.plan(&schema, &data, false, self.seed, progress)?;
+        let families: Vec<Family> = plan.into_iter().map(|node| node.family).collect();
         let mechanisms = families.par_iter().map(|family| {
             let rows = Observations::new(&data, family);
             Mechanism::Regressions(rows.em(rows.starting_point(components), MAX_PASSES))
         });
         let mechanisms = mechanisms.collect();
         progress(1.0)?;
-        EmHsModel::new(network::State {
-            schema,
-            scales,
-            whole_days,
-            families,
-            mechanisms,
-            notes,
-            domain,
-        })
+        let codings = scales.into_iter().map(Into::into).collect();
+        let given = network::State::given(schema, families, mechanisms);
+        EmHsModel::new(network::State { codings, whole_days, notes, domain, ..given })
     }
 }
 
@@ -118,58 +108,7 @@ struct State {
 
 core_data::internal::serde_through_state!(EmHsModel);
 
-impl Deref for EmHsModel {
-    type Target = Network;
-
-    fn deref(&self) -> &Network {
-        &self.state.network
-    }
-}
-
-impl Display for EmHsModel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "A regression-mixture network (Choo and Lee) of {}", self.state.network)
-    }
-}
-
-/// The answer for a row is its log-density, with missing cells integrated out.
-impl Model for EmHsModel {
-    type Answer = f64;
-    type Explanation = Surprises;
-    type Error = Error;
-
-    fn schema(&self) -> &Schema {
-        self.state.network.schema()
-    }
-
-    fn target(&self) -> Option<&Field> {
-        None
-    }
-
-    fn notes(&self) -> &[Note] {
-        &self.state.network.state().notes
-    }
-
-    fn domain(&self) -> Option<&Domain> {
-        self.state.network.state().domain.as_ref()
-    }
-
-    fn predict(&self, table: &Table) -> Result<Vec<f64>, Error> {
-        self.state.network.log_densities(table)
-    }
-
-    fn answers(&self, table: &Table) -> Result<Answers, Error> {
-        self.state.network.log_density_answers(table)
-    }
-
-    fn predict_one(&self, row: &Row) -> Result<f64, Error> {
-        self.state.network.log_density(row)
-    }
-
-    fn explain_one(&self, row: &Row) -> Result<Surprises, Error> {
-        self.state.network.row_surprises(row)
-    }
-}
+network::answer_through_network!(EmHsModel, "A regression-mixture network (Choo and Lee)");
 
 impl Stored for EmHsModel {
     const KIND: &'static str = "bn/em-hs";
@@ -242,17 +181,7 @@ impl EmHsModel {
             families.push(family);
             mechanisms.push(mechanism);
         }
-        let scales = vec![Scale::IDENTITY; families.len()];
-        let (whole_days, notes, domain) = Default::default();
-        Self::new(network::State {
-            schema,
-            scales,
-            whole_days,
-            families,
-            mechanisms,
-            notes,
-            domain,
-        })
+        Self::new(network::State::given(schema, families, mechanisms))
     }
 
     /// The paper's update: EM refits the `changed` nodes from their old parameters, then one Harmony
@@ -330,8 +259,9 @@ impl EmHsModel {
     }
 
     fn observations(&self, batch: &Table) -> Result<Vec<Observations>, Error> {
-        let network::State { schema, scales, families, .. } = self.state.network.state();
-        let data = Rows::new(&schema.align(batch)?, scales, vec![1e-12; scales.len()]);
+        let network::State { schema, codings, families, .. } = self.state.network.state();
+        let scales: Vec<_> = codings.iter().map(|coding| coding.scale()).collect();
+        let data = Rows::new(&schema.align(batch)?, &scales, vec![1e-12; scales.len()]);
         Ok(families.iter().map(|family| Observations::new(&data, family)).collect())
     }
 

@@ -189,12 +189,7 @@ mod tests {
 
     #[test]
     fn one_pass_matches_the_worked_example() {
-        let data = Rows {
-            dependence: None,
-            columns: vec![vec![0.0, 1.0, 3.0, 5.0]],
-            weights: vec![1.0; 4],
-            floors: vec![0.0],
-        };
+        let data = Rows::of_columns(vec![vec![0.0, 1.0, 3.0, 5.0]], vec![0.0]);
         let rows =
             Observations::new(&data, &Family { child: 0, numeric: vec![], discrete: vec![] });
         let old = [0.0, 4.0].map(|intercept| Regression {

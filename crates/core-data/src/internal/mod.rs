@@ -20,7 +20,7 @@ pub use self::target::NumberTarget;
 pub use crate::domain::Extent;
 #[cfg(feature = "arrow")]
 pub use crate::read::is_decoding;
-pub use crate::read::{Grid, Typed};
+pub use crate::read::{Grid, Typed, read_text};
 pub use crate::roles::SETTLING_ROWS;
 pub use crate::roles::leaks::note as leak_note;
 pub use crate::serde_through_state;

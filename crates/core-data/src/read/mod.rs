@@ -34,6 +34,7 @@ use self::source::{Bytes, Source, Text};
 pub use self::typed::arrow::is_decoding;
 pub use self::typed::grid::Grid;
 use crate::{Error, Place, Table};
+pub use source::read_text;
 
 impl Table {
     /// Reads a file with the defaults of [`Reader`].

@@ -44,6 +44,18 @@ pub(super) fn of_path(path: &Path, options: &Reader) -> Result<Source<'static>, 
     }
 }
 
+/// A file's whole text, unpacked and decoded as a table's is.
+pub fn read_text(path: &Path) -> Result<String, Error> {
+    let (name, mut text) = (path.display().to_string(), String::new());
+    let Source::Text(Text { bytes, .. }) = of_path(path, &Reader::new())? else {
+        return Err(place(&name, None).error("this is not a text file"));
+    };
+    let mut limited = bytes.take(crate::limits::TEXT_BYTES as u64 + 1);
+    limited.read_to_string(&mut text).map_err(|cause| Error::io(&name, cause))?;
+    Error::check_limit("bytes of text", text.len(), crate::limits::TEXT_BYTES)?;
+    Ok(text)
+}
+
 pub(super) fn of_bytes<'a>(
     name: &str,
     bytes: Bytes<'a>,

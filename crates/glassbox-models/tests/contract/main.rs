@@ -126,7 +126,6 @@ fn known_faults(learner: &str) -> &'static [&'static str] {
         | "granular_equal_counts"
         | "granular_overlapping" => &["a wild cell", "a telling gap"],
 
-        "bn" | "bn_numbers" => &["a telling gap"],
         "bn_em_hs_numbers" => &["a wild cell", "a telling gap"],
         _ => &[],
     }

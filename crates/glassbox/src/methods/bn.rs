@@ -21,12 +21,15 @@ pub(crate) struct Options {
     /// Edges that the learned graph must not have, in the same form
     #[arg(long, value_name = "FILE")]
     forbidden: Option<PathBuf>,
-    /// The most parents that the search gives a node [default: 6]
+    /// The most parents that the search gives a node [default: 12]
     #[arg(long, value_name = "N")]
     max_parents: Option<usize>,
     /// Keep one mixture for each node: a smaller model, which fits a little worse
     #[arg(long, conflicts_with = "variant")]
     no_pooling: bool,
+    /// Make each number a linear regression on its parents: quick, and a worse fit to most tables
+    #[arg(long, conflicts_with = "variant")]
+    linear: bool,
     /// The paper's method: regression mixtures, updated by EM and Harmony Search
     #[arg(long, value_name = "NAME", value_parser = ["em-hs"])]
     variant: Option<String>,
@@ -43,7 +46,11 @@ impl Options {
             Spec::EmHs(learner.structure(structure).seed(seed))
         } else {
             Spec::BayesNet(
-                BayesNet::new().pooling(!self.no_pooling).structure(structure).seed(seed),
+                BayesNet::new()
+                    .pooling(!self.no_pooling)
+                    .linear(self.linear)
+                    .structure(structure)
+                    .seed(seed),
             )
         })
     }

@@ -15,7 +15,7 @@ use crate::terminal;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  glassbox impute my.model gaps.csv > filled.csv")]
 pub(crate) struct Arguments {
-    /// A bn model file
+    /// A bn model file, or a BIF file
     model: PathBuf,
     #[command(flatten)]
     input: Input,

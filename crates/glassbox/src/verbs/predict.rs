@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use core_data::files::FileKind;
-use core_data::{Cautions, Table};
+use core_data::{Cautions, Reader, Table};
 use glassbox_models::{AnyModel, Error, FeatureWriter, Form, GridWriter};
 
 use crate::answering::{AnswerOptions, Deciding};
@@ -25,7 +25,8 @@ const GRID_ROWS: usize = 1 << 16;
 Examples:
   glassbox predict my.model new.csv --keep id -o answers.csv
   glassbox predict my.model new.csv --explain --json
-  glassbox predict zinc.model --grid 25 -o zinc.asc")]
+  glassbox predict zinc.model --grid 25 -o zinc.asc
+  glassbox predict network.model new.csv --target price")]
 pub(crate) struct Arguments {
     /// The model file
     model: PathBuf,
@@ -35,6 +36,9 @@ pub(crate) struct Arguments {
     /// Add why each row got its answer
     #[arg(long)]
     explain: bool,
+    /// For a `bn` model: predict this column from the others [default: score each row]
+    #[arg(long, value_name = "COL", conflicts_with = "explain")]
+    target: Option<String>,
     /// Columns to copy into the output, such as an identifier
     #[arg(long, value_name = "COL", num_args = 1..)]
     keep: Vec<String>,
@@ -62,7 +66,10 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
-    let model = arguments.options.load(&arguments.model)?;
+    let model = match arguments.target {
+        Some(_) => crate::files::load(&arguments.model)?,
+        None => arguments.options.load(&arguments.model)?,
+    };
     let input = arguments.data.clone().map(|path| Input { path, format: arguments.format.clone() });
     let sources = Vec::from_iter(
         [Some(&*arguments.model)].into_iter().chain(input.as_ref().map(Input::file)),
@@ -74,7 +81,7 @@ pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
         .transpose()?;
     let answer = |write: &mut dyn FnMut(&Table, &Table) -> Result<()>| match (&input, grid) {
         (Some(input), _) => {
-            let reader = model.reader(input.reader()).keep(&arguments.keep);
+            let reader = arguments.reader(&model, input.reader())?.keep(&arguments.keep);
             let chunks = input.chunks_at(&reader, model.coordinates())?;
             answer(arguments, &model, chunks, &arguments.keep, settings, write)
         }
@@ -145,7 +152,10 @@ fn answer(
         let size = if arguments.explain { EXPLAINED_ROWS } else { chunk.row_count() };
         for first in (0..chunk.row_count()).step_by(size) {
             let part = chunk.slice(first..chunk.row_count().min(first + size))?;
-            let answers = arguments.deciding.answers(model, &part)?;
+            let answers = arguments.deciding.decide(match &arguments.target {
+                Some(target) => model.answers_for(&part, target, arguments.options.coverage)?,
+                None => model.answers(&part)?,
+            })?;
             cautions.merge(&answers.cautions);
             let mut answers = answers.into_table()?;
             if arguments.explain {
@@ -165,6 +175,15 @@ fn answer(
 }
 
 impl Arguments {
+    /// The file need not have the column that is predicted.
+    fn reader(&self, model: &AnyModel, reader: Reader) -> Result<Reader> {
+        let Some(target) = &self.target else { return Ok(model.reader(reader)) };
+        let schema = model.network().ok_or_else(|| model.lacks("`--target`"))?.schema();
+        let mut others = schema.fields().to_vec();
+        others.remove(schema.column(target)?);
+        Ok(reader.fields(&others))
+    }
+
     fn features<'a>(
         &self,
         model: &AnyModel,

@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use core_data::text::quoted;
-use core_data::{Cell, Row};
-use glassbox_models::bn_em_hs::Network;
+use glassbox_models::Error;
 
+use crate::evidence::Evidence;
 use crate::files;
 use crate::settings::{Settings, Usage};
 use crate::terminal;
@@ -15,16 +14,23 @@ use crate::terminal;
 #[command(after_help = "\
 Examples:
   glassbox query my.model --given species=Gentoo body_mass_g=5200
-  glassbox query my.model --given bill_length_mm=48 --target species --json")]
+  glassbox query my.model --given bill_length_mm=48 --target species --json
+  glassbox query my.model --given 'body_mass_g>5000' --joint --target species sex
+  glassbox query asia.bif --do smoke=no --given dysp=yes --likeliest")]
 pub(crate) struct Arguments {
-    /// A bn model file
+    /// A bn model file, or a BIF file
     model: PathBuf,
-    /// What is known
-    #[arg(long, value_name = "COL=VALUE", num_args = 1..)]
-    given: Vec<String>,
+    #[command(flatten)]
+    evidence: Evidence,
     /// The columns to infer [default: all that are not given]
     #[arg(long, value_name = "COL", num_args = 1..)]
     target: Vec<String>,
+    /// Give the probability of each combination of the targets, which are categories
+    #[arg(long, conflicts_with_all = ["likeliest", "density"])]
+    joint: bool,
+    /// Give their likeliest combination
+    #[arg(long, conflicts_with = "density")]
+    likeliest: bool,
     /// Also give each number's density, at this many points across its range
     #[arg(long, value_name = "POINTS", value_parser = clap::value_parser!(u16).range(2..=1000))]
     density: Option<u16>,
@@ -33,38 +39,25 @@ pub(crate) struct Arguments {
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
     let model = files::load(&arguments.model)?;
     let network = model.network().ok_or_else(|| model.lacks("`query`"))?;
-    let (schema, evidence) = (network.schema(), evidence(network, &arguments.given)?);
-    let mut targets =
-        arguments.target.iter().map(|name| schema.column(name)).collect::<Result<Vec<_>, _>>()?;
+    let (schema, situation) = (network.schema(), arguments.evidence.situation(network)?);
+    let is_joint = arguments.joint || arguments.likeliest;
+    let named =
+        arguments.target.iter().map(|name| Ok(schema.fields()[schema.column(name)?].name()));
+    let targets: Vec<&str> = match (&arguments.target[..], is_joint) {
+        ([], true) => situation.unknown_categories().collect(),
+        ([], false) => situation.unknown().collect(),
+        _ => named.collect::<Result<_>>()?,
+    };
     if targets.is_empty() {
-        targets.extend(
-            (0..schema.fields().len()).filter(|&node| evidence.cell(node) == Cell::Missing),
-        );
+        let kind = if is_joint { "column of categories" } else { "column" };
+        return Err(Usage(format!("every {kind} is given, so there is nothing to infer")).into());
     }
-    if targets.is_empty() {
-        return Err(Usage("every column is given, so there is nothing to infer".into()).into());
-    }
-
-    let names: Vec<&str> = targets.iter().map(|&node| schema.fields()[node].name()).collect();
-    let density = arguments.density.map(usize::from);
-    terminal::print(&glassbox_models::query(network, &evidence, &names, density)?, settings)
-}
-
-fn evidence(network: &Network, given: &[String]) -> Result<Row> {
-    let mut row = network.schema().row();
-    for pair in given {
-        // Either side may hold an equals sign, as the class `<=50K` does.
-        let splits: Vec<(&str, &str)> =
-            pair.match_indices('=').map(|(at, _)| (&pair[..at], &pair[at + 1..])).collect();
-        let named = splits.iter().find(|(name, _)| network.schema().column(name).is_ok());
-        let Some(&(name, value)) = named.or(splits.first()) else {
-            return Err(Usage(format!("{} should be COL=VALUE", quoted(pair))).into());
-        };
-        let column = network.schema().column(name)?;
-        if row.cell(column) != Cell::Missing {
-            return Err(Usage(format!("{} is given twice", quoted(name))).into());
-        }
-        row.set(column, value)?;
-    }
-    Ok(row)
+    let summary = if is_joint {
+        let joint =
+            if arguments.joint { situation.joint(&targets) } else { situation.likeliest(&targets) };
+        glassbox_models::combinations(&joint.map_err(Error::from)?)
+    } else {
+        glassbox_models::query(&situation, &targets, arguments.density.map(usize::from))?
+    };
+    terminal::print(&summary, settings)
 }

@@ -20,6 +20,9 @@ pub(crate) struct Arguments {
     /// Write a tree or a network in Graphviz's DOT language
     #[arg(long, conflicts_with = "json")]
     dot: bool,
+    /// Write a network of categories in the Bayesian Interchange Format
+    #[arg(long, conflicts_with_all = ["json", "dot"])]
+    bif: bool,
     /// Print every detail, where a model leaves small ones out
     #[arg(long)]
     all: bool,
@@ -31,6 +34,7 @@ pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
         return terminal::print(&model.structure(), settings);
     }
     let text = match (arguments.dot, arguments.all) {
+        _ if arguments.bif => model.to_bif()?,
         (true, _) => model.to_dot()?,
         (_, true) => format!("{model:#}"),
         _ => model.to_string(),

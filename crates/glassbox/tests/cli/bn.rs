@@ -92,3 +92,46 @@ fn a_mixture_clusters_the_numbers() {
         rows.lines().skip(1).map(|line| &line[..6]).collect();
     assert_eq!(pairs.len(), 2, "{pairs:?}");
 }
+
+#[test]
+fn any_column_is_predicted_and_evidence_may_be_a_range_or_forced() {
+    let folder = fitted("--edges edges.csv");
+    folder.write("new.csv", "load,heat\n7,16\n");
+    assert!(
+        folder.run("predict m new.csv --target mode").lines().nth(1).unwrap().starts_with("busy,")
+    );
+    let heat = folder.run("predict m train.csv --target heat --coverage 0.5");
+    assert!(heat.starts_with("prediction,lower,upper,extrapolated\n"));
+    assert!(folder.run("predict m train.csv").starts_with("log_density,extrapolated,oddness\n"));
+
+    let busy = |evidence: &str| {
+        folder.json(&format!("query m {evidence}"))["mode"]["probabilities"]["busy"]
+            .as_f64()
+            .unwrap()
+    };
+    assert!(busy("--given heat>13") > 0.95 && busy("--given heat>3 heat<=8") < 0.05);
+    assert_eq!(busy("--do load=7"), busy("--target mode"));
+    let drawn = folder.run("sample m --rows 20 --given mode=idle load>=3");
+    let load = |line: &str| line.strip_prefix("idle,")?.split(',').next()?.parse::<f64>().ok();
+    assert!(drawn.lines().skip(1).all(|line| load(line) >= Some(3.0)), "{drawn}");
+    assert!(folder.fail("query m --joint --target mode load", 1).contains("holds numbers"));
+    assert!(folder.fail("show m --bif", 1).contains("only categories"));
+}
+
+#[test]
+fn a_network_of_categories_goes_through_a_bif_file() {
+    let folder = Folder::new();
+    let line = |row: usize| ["dry,0\n", "dry,0\n", "dry,0\n", "dry,1\n", "wet,1\n"][row % 5];
+    folder.write("train.csv", format!("sky,late\n{}", (0..200).map(line).collect::<String>()));
+    folder.run("fit bn train.csv -o m");
+    folder.write("net.bif", folder.run("show m --bif"));
+    for query in ["--given late=1", "--joint", "--likeliest"] {
+        assert_eq!(
+            folder.run(&format!("query net.bif {query}")),
+            folder.run(&format!("query m {query}"))
+        );
+    }
+    let best = &folder.json("query net.bif --likeliest")["combinations"][0];
+    assert_eq!(best["categories"], serde_json::json!(["dry", "0"]));
+    assert!(folder.json("score net.bif train.csv")["mean_loglik"].as_f64().unwrap() > -0.96);
+}

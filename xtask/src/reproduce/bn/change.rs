@@ -5,12 +5,12 @@ use bn_em_hs::{
     BayesNet, BayesNetModel, Column, EmHsModel, Learner, RegressionNode, Structure, Table, Update,
     scenario,
 };
-use core_data::internal::numeric::normal_cdf;
 use core_data::internal::numeric::random::{seeded, sub_seed};
+use core_data::internal::numeric::{median, normal_cdf};
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::default::mean_log_density;
+use super::default::{mean_log_density, numbers};
 use crate::reproduce::{Cell, Findings, Spread};
 
 const FITS: u64 = 10;
@@ -45,6 +45,7 @@ pub(super) fn add_to(findings: &mut Findings) -> Result<()> {
         ["Change", "C flagged", "Another node flagged", "Any node flagged"],
     );
     let mut models: Vec<BayesNetModel> = Vec::new();
+    let mut independent = Vec::new();
     let (mut fitted_for, mut losses) = (None, Vec::<[f64; 3]>::new());
     for (name, correlation, picks, rows, change) in SETTINGS {
         let draw =
@@ -55,6 +56,7 @@ pub(super) fn add_to(findings: &mut Findings) -> Result<()> {
             };
             models = (0..FITS).into_par_iter().map(fit).collect::<Result<_>>()?;
             if correlation == 0.0 {
+                independent.clone_from(&models);
                 losses = models.par_iter().enumerate().map(update_losses).collect::<Result<_>>()?;
             }
         }
@@ -80,12 +82,51 @@ pub(super) fn add_to(findings: &mut Findings) -> Result<()> {
         );
     }
 
+    add_faults(findings, &independent)?;
+
     let table = findings.table(
         "The default model: following C to its new parameters",
         ["Model", "Loss per row against the truth"],
     );
     for (at, name) in ["Old", "Refitted on the batch", "Updated"].iter().enumerate() {
         table.row(name, [Cell::spread(losses.iter().map(|losses| losses[at]), 3)]);
+    }
+    Ok(())
+}
+
+/// A name, and what a reading of E becomes so many rows into the fault.
+type Fault = (&'static str, fn(f64, f64) -> f64);
+
+const FAULTS: [Fault; 4] = [
+    ("A step of 100", |e, _| e + 100.0),
+    ("A step of 2", |e, _| e + 2.0),
+    ("A ramp of 0.05 a row", |e, rows| e + 0.05 * rows),
+    ("Stuck at 1", |_, _| 1.0),
+];
+
+fn add_faults(findings: &mut Findings, models: &[BayesNetModel]) -> Result<()> {
+    let table = findings.table(
+        "The default model: a fault at E that starts between rows 20 and 160 of a batch",
+        ["Fault", "Found", "Median error of its start, in rows"],
+    );
+    for (name, fault) in FAULTS {
+        let trial = |trial: usize| {
+            let (batch, start) =
+                (scenario::before().sample(BATCH_ROWS, 1000 + trial as u64)?, 20 + 3 * trial);
+            let readings = numbers(&batch, "E")?.iter().enumerate();
+            let readings = readings
+                .map(|(row, &e)| if row < start { e } else { fault(e, (row - start) as f64) });
+            let changes = models[trial % models.len()]
+                .detect(&batch.with(Column::numbers("E", readings))?)?;
+            Ok(changes.nodes[4]
+                .finding
+                .as_ref()
+                .map(|found| found.first_row.abs_diff(start + 1) as f64))
+        };
+        let trials: Vec<Option<f64>> = (0..47).into_par_iter().map(trial).collect::<Result<_>>()?;
+        let errors: Vec<f64> = trials.iter().flatten().copied().collect();
+        let found = Cell::number(errors.len() as f64 / trials.len() as f64, 2);
+        table.row(name, [found, Cell::number(median(&errors).unwrap_or(f64::NAN), 0)]);
     }
     Ok(())
 }

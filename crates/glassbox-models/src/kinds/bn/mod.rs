@@ -16,7 +16,10 @@ fn size(network: &Network) -> Summary {
 }
 
 fn structure(network: &Network) -> Summary {
-    Summary::default().detail("nodes", network.summary()).detail("edges", network.edges())
+    Summary::default()
+        .detail("nodes", network.summary())
+        .detail("edges", network.edges())
+        .detail("strengths", network.strengths())
 }
 
 impl Described for BayesNetModel {
@@ -38,6 +41,10 @@ impl Described for BayesNetModel {
 
     fn graph(&self) -> Option<String> {
         Some(self.to_dot())
+    }
+
+    fn role_columns(&self) -> [Option<&str>; 2] {
+        [None, self.group_column()]
     }
 
     fn learn_more(&mut self, table: &Table, _: &UpdateOptions) -> Result<Summary> {

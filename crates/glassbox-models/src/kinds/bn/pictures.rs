@@ -27,7 +27,8 @@ pub(super) fn add(
         page.paragraph("Each node is tested on the given rows for a change in how it depends on its parents. Those that changed are highlighted in the graph.");
         let rows = changes.nodes.iter().map(|node| {
             let p_value = node.p_value.map(text::score).unwrap_or_default();
-            [node.node.clone(), node.verdict.to_string(), p_value]
+            let finding = node.finding.iter().map(|finding| format!(" {finding}"));
+            [node.node.clone(), node.verdict.to_string() + &String::from_iter(finding), p_value]
         });
         page.table(["Node", "Finding", "Corrected p-value"], rows);
     }
@@ -56,7 +57,8 @@ pub(super) fn add(
 }
 
 fn graph(network: &Network, changes: Option<&Changes>) -> Result<Diagram> {
-    let mut diagram = Diagram::new("Edges lead from parents to children");
+    let mut diagram =
+        Diagram::new("Edges lead from parents to children, with their strengths from 0 to 1");
     for (node, field) in network.schema().fields().iter().enumerate() {
         let has_changed =
             changes.is_some_and(|changes| changes.nodes[node].verdict == Verdict::Changed);
@@ -66,8 +68,9 @@ fn graph(network: &Network, changes: Option<&Changes>) -> Result<Diagram> {
             diagram.node(field.name())
         };
     }
-    for (from, to) in network.edges() {
-        diagram = diagram.edge(network.schema().column(from)?, network.schema().column(to)?, "");
+    for ((from, to), strength) in network.edges().into_iter().zip(network.strengths()) {
+        let (from, to) = (network.schema().column(from)?, network.schema().column(to)?);
+        diagram = diagram.edge(from, to, format!("{strength:.2}"));
     }
     Ok(diagram)
 }
@@ -97,16 +100,19 @@ fn category_chart<'a>(
     chances: impl Iterator<Item = (&'a str, f64)>,
     column: Option<&Column>,
 ) -> BarChart {
-    let mut ranked: Vec<(usize, (&str, f64))> = chances.enumerate().collect();
-    ranked.sort_by(|(_, a), (_, b)| b.1.total_cmp(&a.1));
+    let mut ranked: Vec<(&str, f64)> = chances.collect();
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
     ranked.truncate(CATEGORIES_SHOWN);
-    let chart = BarChart::new(name, "Share of rows", ranked.iter().map(|(_, (label, _))| *label));
-    let chart = chart.series("Model", ranked.iter().map(|(_, (_, chance))| *chance));
+    let chart = BarChart::new(name, "Share of rows", ranked.iter().map(|(label, _)| *label));
+    let chart = chart.series("Model", ranked.iter().map(|(_, chance)| *chance));
     let Some(column) = column else { return chart };
+    // A flag or a code is a column of numbers.
+    let column = column.to_categories();
     let (codes, known) =
         (column.as_codes().unwrap_or_default(), column.row_count() - column.missing_count());
-    let share = |wanted: usize| {
-        codes.iter().filter(|&&code| code as usize == wanted).count() as f64 / known.max(1) as f64
+    let share = |label: &str| {
+        let wanted = column.labels().find(label);
+        codes.iter().filter(|&&code| Some(code) == wanted).count() as f64 / known.max(1) as f64
     };
-    chart.series("Given rows", ranked.iter().map(|(code, _)| share(*code)))
+    chart.series("Given rows", ranked.iter().map(|(label, _)| share(label)))
 }

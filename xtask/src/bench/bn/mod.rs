@@ -1,4 +1,6 @@
-//! `bn-em-hs` beside scikit-learn's mixtures and imputer, and beside linear networks.
+//! `bn-em-hs` beside scikit-learn's mixtures and imputers, and beside classical networks.
+
+mod classical;
 
 use anyhow::Result;
 use bn_em_hs::{BayesNet, Gmm, Kind, Learner, Model, Table, splits};
@@ -10,6 +12,8 @@ use crate::timing::{best_of, on_threads};
 
 const TABLES: [&str; 4] =
     ["bn/sachs-train.csv", "bn/weather-train.csv", "bn/wdbc-train.csv", "bn/penguins-train.csv"];
+/// On a wider table, the peers of mixtures and imputation take minutes.
+const MAX_COLUMNS_FOR_ALL: usize = 20;
 const COMPONENTS: usize = 8;
 const PASSES: usize = 100;
 
@@ -22,8 +26,24 @@ pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
     ]
     .map(|title| Comparison::new(title, "Log-likelihood"));
     let mut imputing = Comparison::new("imputing a fifth of the cells", "RMSE");
-    for dataset in Dataset::or_committed(tables, &TABLES) {
-        let (name, (train, test)) = (dataset.name(), split(&dataset)?);
+    let mut linear = ["the default fit, beside a linear network", "a fit with linear nodes"]
+        .map(|title| Comparison::new(title, "Log-likelihood"));
+    let mut categories = [
+        Comparison::new("learning a network of categories", "Log-likelihood"),
+        Comparison::new("a query on it", "Mean answer"),
+    ];
+    let generated = if tables.is_empty() { Vec::from(classical::generated()?) } else { Vec::new() };
+    for dataset in Dataset::or_committed(tables, &TABLES).into_iter().chain(generated) {
+        let parts = split(&dataset)?;
+        if parts[0].columns()[0].field().kind() == Kind::Category {
+            classical::compare_categories(&mut categories, &dataset, &parts)?;
+            continue;
+        }
+        classical::compare_linear(&mut linear, &dataset, &parts)?;
+        let (name, [train, test]) = (dataset.name(), parts);
+        if train.columns().len() > MAX_COLUMNS_FOR_ALL {
+            continue;
+        }
         let (train_path, test_path) =
             (dataset.write("train", &train)?, dataset.write("test", &test)?);
 
@@ -44,7 +64,10 @@ pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
         let quality = mean_log_density(&model, &test)?;
         let timed = |name, seconds| Measurement::new(name, quality, seconds);
         let script = |task| Script::new("bn").args([task]).option("train", &train_path);
-        let peers = script("network").option("test", &test_path).run()?;
+        let peers = script("network")
+            .args(["--peers", "sklearn-gmm", "pgmpy-linear"])
+            .option("test", &test_path)
+            .run()?;
         fit.add_results(&name, timed("ours", seconds), &peers, ["mean_loglik", "fit_s"])?;
         threads.add(
             &name,
@@ -67,37 +90,36 @@ pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
 
         let actual = imputed_rows(&test)?;
         let (gappy, filled_path) = (with_gaps(&actual)?, dataset.scratch("filled")?);
-        let (imputed, seconds) = best_of(1, || model.impute(&gappy));
+        let (imputed, seconds) = best_of(3, || model.impute(&gappy));
         let ours =
             Measurement::new("ours", imputation_error(&train, &actual, &imputed?.table)?, seconds);
-        let peer = script("impute")
-            .option("test", dataset.write("gaps", &gappy)?)
-            .option("output", &filled_path)
-            .run()?
-            .remove(0);
-        let error = imputation_error(&train, &actual, &Table::read(&filled_path)?)?;
-        imputing.add(
-            &name,
-            ours,
-            vec![Measurement::new(&peer.name, error, peer.number("seconds")?)],
-        );
+        let (gappy_path, mut peers) = (dataset.write("gaps", &gappy)?, Vec::new());
+        for imputer in ["sklearn-iterative", "missforest"] {
+            let script = script("impute").option("peer", imputer).option("test", &gappy_path);
+            let seconds = script.option("output", &filled_path).run()?[0].number("seconds")?;
+            let error = imputation_error(&train, &actual, &Table::read(&filled_path)?)?;
+            peers.push(Measurement::new(imputer, error, seconds));
+        }
+        imputing.add(&name, ours, peers);
     }
-    Ok(vec![em, fit, threads, scoring, imputing])
+    let all = [em, fit, threads, scoring, imputing].into_iter().chain(linear).chain(categories);
+    Ok(all.filter(|comparison| !comparison.is_empty()).collect())
 }
 
 /// The number columns of `X-train.csv` and of the `X-test.csv` beside it; or else every fifth row
-/// is held out.
-fn split(dataset: &Dataset) -> Result<(Table, Table)> {
+/// is held out. A table without numbers is taken whole.
+fn split(dataset: &Dataset) -> Result<[Table; 2]> {
     let table = Table::read(&dataset.path)?.learnable()?.0;
     let numbers = table.columns().iter().filter(|column| column.field().kind() == Kind::Number);
-    let table = table.select(numbers.map(|column| column.name()))?;
+    let numbers: Vec<&str> = numbers.map(|column| column.name()).collect();
+    let table = if numbers.is_empty() { table.clone() } else { table.select(numbers)? };
     let beside = |stem| dataset.path.with_file_name(format!("{stem}-test.csv"));
     if let Some(test) =
         dataset.name().strip_suffix("-train").map(beside).filter(|test| test.is_file())
     {
         let test = table.schema().align(&Table::read(test)?)?;
-        return Ok((table, test));
+        return Ok([table, test]);
     }
     let fold = splits::split(table.row_count(), |row| row % 5 == 4);
-    Ok((table.take_rows(&fold.train)?, table.take_rows(&fold.test)?))
+    Ok([table.take_rows(&fold.train)?, table.take_rows(&fold.test)?])
 }

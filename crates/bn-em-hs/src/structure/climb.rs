@@ -1,24 +1,17 @@
-//! Hill climbing over additions, removals and reversals of edges. On a wide table each node chooses
-//! among the columns most related to it (the sparse candidates of Friedman, Nachman and Pe'er, 1999).
+//! Hill climbing over additions, removals and reversals of the edges into numbers, scored by mixtures.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use core_data::{DataError, Progress};
 use rayon::prelude::*;
 
-use super::score::{Scorer, Scores, Set};
+use super::mixtures::{Scorer, Set};
+use super::{MIN_GAIN, Rules, strongest_edges};
 use crate::network::graph;
 
+/// Each node chooses among so many of its most related columns, and those that choose it.
 const CANDIDATES: usize = 16;
-/// In nats.
-const PRICE_PER_LOST_ROW: f64 = 0.02;
-/// Smaller gains are rounding.
-const MIN_GAIN: f64 = 0.01;
-
-pub(super) struct Rules {
-    pub forbidden: Vec<(usize, usize)>,
-    pub max_parents: usize,
-}
+const NEARLY_AS_GOOD: f64 = 0.95;
 
 /// Adding `parent` to `child`, which has the `others`.
 struct Addition {
@@ -28,20 +21,19 @@ struct Addition {
 }
 
 struct Gains<'a> {
-    scorer: &'a Scorer,
-    cache: BTreeMap<Set, Scores>,
+    scorer: &'a Scorer<'a>,
+    cache: BTreeMap<Set, Vec<f64>>,
 }
 
 impl Gains<'_> {
-    /// The family with the parent; without it, on the same rows; and without it, on all its rows.
-    fn sets(&self, &Addition { child, ref others, parent }: &Addition) -> [Set; 3] {
+    /// The family with the parent, and without it on the same rows.
+    fn sets(&self, &Addition { child, ref others, parent }: &Addition) -> [Set; 2] {
         let family = || others.iter().copied().chain([child]);
-        let with = self.scorer.set(family().chain([parent]), None);
-        [with, self.scorer.set(family(), Some(parent)), self.scorer.set(family(), None)]
+        [self.scorer.set(family().chain([parent]), None), self.scorer.set(family(), Some(parent))]
     }
 
     fn of(&mut self, additions: &[Addition]) -> Vec<f64> {
-        let sets: Vec<[Set; 3]> = additions.iter().map(|addition| self.sets(addition)).collect();
+        let sets: Vec<[Set; 2]> = additions.iter().map(|addition| self.sets(addition)).collect();
         let new: BTreeSet<&Set> =
             sets.iter().flatten().filter(|set| !self.cache.contains_key(set)).collect();
         let new: Vec<&Set> = new.into_iter().collect();
@@ -51,35 +43,77 @@ impl Gains<'_> {
             .map(|&set| (set.clone(), self.scorer.score(set)))
             .collect();
         self.cache.extend(scored);
-        let gain = |(addition, sets): (&Addition, &[Set; 3])| {
-            let [(with, kept), (without, _), (_, all)] = sets.each_ref().map(|set| {
-                let (scores, at) =
-                    (&self.cache[set], set.members.partition_point(|&m| m < addition.child));
-                (scores.members[at], scores.rows)
-            });
-            // A node learns only from rows where its parents are known, so a parent with gaps has a
-            // price, and one that is mostly missing would leave a biased few.
-            let price = PRICE_PER_LOST_ROW * (all - kept) as f64;
-            if 2 * kept >= all && with.is_finite() {
-                with - without - price
-            } else {
-                f64::NEG_INFINITY
-            }
+        let gain = |(&Addition { child, ref others, parent }, sets): (&Addition, &[Set; 2])| {
+            let [with, without] = sets
+                .each_ref()
+                .map(|set| self.cache[set][set.members.partition_point(|&member| member < child)]);
+            let cost = self.scorer.toll(parent) + self.scorer.searched.price(child, others, parent);
+            if with.is_finite() { with - without - cost } else { f64::NEG_INFINITY }
         };
         additions.iter().zip(&sets).map(gain).collect()
     }
+
+    /// Of adding each open node's parents one by one.
+    fn total(&mut self, parents: &[Vec<usize>], open: &[bool]) -> f64 {
+        let additions = parents.iter().enumerate().filter(|(child, _)| open[*child]).flat_map(
+            |(child, own)| {
+                (0..own.len()).map(move |at| Addition {
+                    child,
+                    others: own[..at].to_vec(),
+                    parent: own[at],
+                })
+            },
+        );
+        self.of(&Vec::from_iter(additions)).iter().sum()
+    }
 }
 
-/// Improves `parents`, whose edges at the start are all kept.
+/// Improves the parents of the nodes that are `open`.
 pub(super) fn climb(
-    scorer: &Scorer,
+    scorer: &Scorer<'_>,
     rules: &Rules,
+    open: &[bool],
+    parents: &mut Vec<Vec<usize>>,
+    progress: Progress<'_>,
+) -> Result<(), DataError> {
+    let mut gains = Gains { scorer, cache: BTreeMap::new() };
+    let alone = |(child, &is_open): (usize, &bool)| {
+        let allowed = (0..open.len()).filter(|&parent| is_open && rules.allow(parent, child));
+        let additions: Vec<Addition> =
+            allowed.map(|parent| Addition { child, others: vec![], parent }).collect();
+        additions.iter().map(|addition| addition.parent).zip(gains.of(&additions)).collect()
+    };
+    let ranked = open.iter().enumerate().map(alone).collect();
+    let mut candidates = vec![BTreeSet::new(); open.len()];
+    let linear_edges = graph::edges(parents).flat_map(|(one, other)| [(one, other), (other, one)]);
+    for (parent, child) in strongest_edges(ranked, CANDIDATES).chain(linear_edges) {
+        candidates[child].extend((open[child] && rules.allow(parent, child)).then_some(parent));
+    }
+
+    // A linear graph has many edges that only mend its misfit, and a climb seldom sheds them all. So
+    // the climb starts from none, and from that graph too only if it is about as good.
+    let mut linear = parents.clone();
+    (0..open.len())
+        .filter(|&node| open[node])
+        .for_each(|node| parents[node].clone_from(&rules.required[node]));
+    ascend(&mut gains, rules, &candidates, parents, progress)?;
+    let reached = gains.total(parents, open);
+    if linear != *parents && gains.total(&linear, open) > NEARLY_AS_GOOD * reached {
+        ascend(&mut gains, rules, &candidates, &mut linear, &|_| progress(1.0))?;
+        if gains.total(&linear, open) > reached {
+            *parents = linear;
+        }
+    }
+    Ok(())
+}
+
+fn ascend(
+    gains: &mut Gains<'_>,
+    rules: &Rules,
+    candidates: &[BTreeSet<usize>],
     parents: &mut [Vec<usize>],
     progress: Progress<'_>,
 ) -> Result<(), DataError> {
-    let required = parents.to_vec();
-    let mut gains = Gains { scorer, cache: BTreeMap::new() };
-    let candidates = candidates(&mut gains, rules, parents.len());
     // For each child and candidate, the gain of adding that edge, or of removing it if it is there.
     let mut toggles = vec![BTreeMap::<usize, f64>::new(); parents.len()];
     let mut stale: Vec<usize> = (0..parents.len()).collect();
@@ -91,9 +125,7 @@ pub(super) fn climb(
         let mut additions = Vec::new();
         for &child in &stale {
             toggles[child].clear();
-            for &parent in
-                candidates[child].iter().filter(|parent| !required[child].contains(parent))
-            {
+            for &parent in &candidates[child] {
                 let others: Vec<usize> =
                     parents[child].iter().copied().filter(|&p| p != parent).collect();
                 if others.len() < rules.max_parents {
@@ -113,29 +145,6 @@ pub(super) fn climb(
         }
     }
     Ok(())
-}
-
-/// Each node's allowed parents among those that it gains most from, or that gain most from it.
-fn candidates(gains: &mut Gains<'_>, rules: &Rules, nodes: usize) -> Vec<Vec<usize>> {
-    let forbidden: BTreeSet<(usize, usize)> = rules.forbidden.iter().copied().collect();
-    let scorer = gains.scorer;
-    let allowed = |parent: usize, child: usize| {
-        scorer.allows(parent, child) && !forbidden.contains(&(parent, child))
-    };
-    let mut candidates = vec![BTreeSet::new(); nodes];
-    for child in 0..nodes {
-        let parents = (0..nodes).filter(|&parent| allowed(parent, child));
-        let additions: Vec<Addition> =
-            parents.map(|parent| Addition { child, others: vec![], parent }).collect();
-        let mut ranked: Vec<(f64, &Addition)> =
-            gains.of(&additions).into_iter().zip(&additions).collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for (_, &Addition { parent, .. }) in ranked.into_iter().take(CANDIDATES) {
-            candidates[child].insert(parent);
-            candidates[parent].extend(allowed(child, parent).then_some(child));
-        }
-    }
-    candidates.into_iter().map(Vec::from_iter).collect()
 }
 
 fn toggle(parents: &mut [Vec<usize>], (parent, child): (usize, usize)) {
