@@ -19,9 +19,10 @@ const ENOUGH_EXCEEDANCES: usize = 50;
 /// Stretches start and end at so many even steps, and ever closer to the batch's end.
 const STEPS: usize = 16;
 const MIN_STRETCH: usize = 8;
-/// Taken off the statistics of tails and episodes, so that the whole batch keeps most of its power.
-const TAIL_HANDICAP: f64 = 4.0;
-const EPISODE_HANDICAP: f64 = 8.0;
+/// The chance of a false alarm is shared so between the whole batch and all its stretches.
+const SHARES: [f64; 2] = [0.6, 0.4];
+/// Taken off the statistic of a stretch that ends before the batch does: there are many more of those.
+const EPISODE_HANDICAP: f64 = 6.0;
 /// Short stretches of correlated rows have heavier tails than permutations show, so their persistence
 /// counts so many times over.
 const STRETCH_CAUTION: f64 = 1.2;
@@ -34,6 +35,13 @@ pub(super) struct Outcome {
     pub p_value: f64,
     /// The rows of the batch that differ most.
     pub stretch: Range<usize>,
+}
+
+/// What a batch's statistics come to.
+struct Scan {
+    /// That of the whole batch, and the greatest of any stretch.
+    statistics: [f64; 2],
+    stretch: Range<usize>,
 }
 
 /// The reference's features and then the batch's, centred together.
@@ -61,14 +69,15 @@ pub(super) fn test(
     let sums = pooled.running_sums(pooled.old..count);
     let nothing = Outcome { p_value: 1.0, stretch: 0..count - pooled.old };
     let Some(factor) = pooled.covariance_factor() else { return nothing };
-    let (suspect, plain) = pooled.greatest(&sums, |_, sums| factor.whiten(sums));
+    let Scan { statistics: [_, plain], stretch: suspect } =
+        pooled.scan(&sums, |_, sums| factor.whiten(sums));
     let persistence = pooled.persistences(reference, batch, &suspect);
 
     // A gross change would widen the very scatter that it is measured by.
     let excess = 1.0 - ((count as f64 / 4.0).max(30.0) / plain.max(1.0)).sqrt();
     pooled.level(&suspect, excess.max(0.0));
     let Some(factor) = pooled.covariance_factor() else { return nothing };
-    let (stretch, observed) = pooled.greatest(&sums, |rows, sums| {
+    let observed = pooled.scan(&sums, |rows, sums| {
         for (feature, sum) in sums.iter_mut().enumerate() {
             *sum /=
                 pooled.inflation(reference, feature, persistence[feature], group_size, rows).sqrt();
@@ -77,16 +86,19 @@ pub(super) fn test(
     });
 
     pooled.rows.chunks_mut(width).for_each(|row| factor.whiten(row));
-    let (mut order, mut exceedances) = (Vec::from_iter(0..count), 0);
-    for drawn in 1..=draws {
+    let (mut order, mut exceedances, mut drawn) = (Vec::from_iter(0..count), [0; 2], 0);
+    while drawn < draws && exceedances.iter().any(|&count| count < ENOUGH_EXCEEDANCES) {
         let (chosen, _) = order.partial_shuffle(random, count - pooled.old);
-        let sums = pooled.running_sums(chosen.iter().copied());
-        exceedances += usize::from(pooled.greatest(&sums, |_, _| {}).1 >= observed - 1e-6);
-        if exceedances == ENOUGH_EXCEEDANCES {
-            return Outcome { p_value: exceedances as f64 / drawn as f64, stretch };
+        let permuted = pooled.scan(&pooled.running_sums(chosen.iter().copied()), |_, _| {});
+        for (at, count) in exceedances.iter_mut().enumerate() {
+            *count += usize::from(permuted.statistics[at] >= observed.statistics[at] - 1e-6);
         }
+        drawn += 1;
     }
-    Outcome { p_value: (1 + exceedances) as f64 / (1 + draws) as f64, stretch }
+    let [whole, part] =
+        [0, 1].map(|at| (1 + exceedances[at]) as f64 / (1 + drawn) as f64 / SHARES[at]);
+    let stretch = if exceedances[0] < exceedances[1] { nothing.stretch } else { observed.stretch };
+    Outcome { p_value: whole.min(part).min(1.0), stretch }
 }
 
 impl Pooled {
@@ -126,25 +138,24 @@ impl Pooled {
         all
     }
 
-    /// The stretch of the greatest statistic, and that. `whiten` gets its length and its sums.
-    fn greatest(&self, sums: &[f64], whiten: impl Fn(usize, &mut [f64])) -> (Range<usize>, f64) {
+    /// `whiten` gets each stretch's length and its sums.
+    fn scan(&self, sums: &[f64], whiten: impl Fn(usize, &mut [f64])) -> Scan {
         let (mut own, last) = (vec![0.0; self.width], self.knots.len() - 1);
-        let statistic = |&[start, end]: &[usize; 2]| {
+        let mut statistic = |&[start, end]: &[usize; 2]| {
             let rows = self.knots[end] - self.knots[start];
             let ends = sums[end * self.width..].iter().zip(&sums[start * self.width..]);
             own.iter_mut().zip(ends).for_each(|(own, (end, start))| *own = end - start);
             whiten(rows, &mut own);
-            let handicap = match (start, end == last) {
-                (0, true) => 0.0,
-                (_, true) => TAIL_HANDICAP,
-                _ => EPISODE_HANDICAP,
-            };
+            let handicap = if end < last { EPISODE_HANDICAP } else { 0.0 };
             dot(&own, &own) * self.count() as f64 / (rows * (self.count() - rows)) as f64 - handicap
         };
-        let statistics: Vec<f64> = self.stretches.iter().map(statistic).collect();
+        let statistics: Vec<f64> = self.stretches.iter().map(&mut statistic).collect();
         let best = argmax(&statistics);
         let [start, end] = self.stretches[best];
-        (self.knots[start]..self.knots[end], statistics[best])
+        Scan {
+            statistics: [statistic(&[0, last]), statistics[best]],
+            stretch: self.knots[start]..self.knots[end],
+        }
     }
 
     /// Takes this share of a stretch's mean out of it.

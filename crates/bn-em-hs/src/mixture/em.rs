@@ -76,7 +76,7 @@ impl<'a> Em<'a> {
         (0..PASSES).fold(mixture.clone(), |mixture, _| self.step(&mixture).0)
     }
 
-    pub(super) fn resume(&self, mixture: Mixture) -> Fit {
+    fn resume(&self, mixture: Mixture) -> Fit {
         let mut fit =
             Fit { mixture, log_likelihood: f64::NEG_INFINITY, passes: 0, converged: false };
         while fit.passes < self.max_passes && !fit.converged {

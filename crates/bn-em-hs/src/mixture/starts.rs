@@ -35,10 +35,11 @@ impl Em<'_> {
         let stretches: Vec<f64> = (0..few.dimensions()).map(|axis| stretch(&few, axis)).collect();
         let starts = (0..STARTS).map(|start| {
             let stretches = if start % 2 == 0 { &stretches } else { &plain };
-            trial.fit_from(&k_means(&few, stretches, components, random))
+            let centres = k_means(&few, stretches, components, random);
+            (trial.fit_from(&centres).log_likelihood, centres)
         });
-        let best = starts.max_by(|a, b| a.log_likelihood.total_cmp(&b.log_likelihood));
-        self.resume(best.expect("there is a start").mixture)
+        let best = starts.max_by(|a, b| a.0.total_cmp(&b.0));
+        self.fit_from(&best.expect("there is a start").1)
     }
 }
 

@@ -10,8 +10,8 @@ use crate::error::Result;
 
 const NODES_SHOWN: usize = 40;
 const CATEGORIES_SHOWN: usize = 20;
+const EDGES_SHOWN: usize = 20;
 const BINS: usize = 40;
-const CURVE_POINTS: usize = 160;
 /// This share at each end of a distribution is left off its plot.
 const TAIL: f64 = 0.002;
 
@@ -22,6 +22,9 @@ pub(super) fn add(
     changes: Option<&Changes>,
 ) -> Result<()> {
     page.heading("The graph").figure(&graph(network, changes)?);
+    if !network.edges().is_empty() {
+        page.figure(&strength_chart(network));
+    }
     if let Some(changes) = changes {
         page.heading("Which nodes changed");
         page.paragraph("Each node is tested on the given rows for a change in how it depends on its parents. Those that changed are highlighted in the graph.");
@@ -57,8 +60,7 @@ pub(super) fn add(
 }
 
 fn graph(network: &Network, changes: Option<&Changes>) -> Result<Diagram> {
-    let mut diagram =
-        Diagram::new("Edges lead from parents to children, with their strengths from 0 to 1");
+    let mut diagram = Diagram::new("Edges lead from parents to children");
     for (node, field) in network.schema().fields().iter().enumerate() {
         let has_changed =
             changes.is_some_and(|changes| changes.nodes[node].verdict == Verdict::Changed);
@@ -68,31 +70,49 @@ fn graph(network: &Network, changes: Option<&Changes>) -> Result<Diagram> {
             diagram.node(field.name())
         };
     }
-    for ((from, to), strength) in network.edges().into_iter().zip(network.strengths()) {
-        let (from, to) = (network.schema().column(from)?, network.schema().column(to)?);
-        diagram = diagram.edge(from, to, format!("{strength:.2}"));
+    for (from, to) in network.edges() {
+        diagram = diagram.edge(network.schema().column(from)?, network.schema().column(to)?, "");
     }
     Ok(diagram)
 }
 
+fn strength_chart(network: &Network) -> BarChart {
+    let mut ranked: Vec<_> = network.edges().into_iter().zip(network.strengths()).collect();
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    ranked.truncate(EDGES_SHOWN);
+    let names = ranked.iter().map(|((from, to), _)| format!("{from} → {to}"));
+    let strengths = ranked.iter().map(|(_, strength)| (100.0 * strength).round() / 100.0);
+    BarChart::new("The strongest edges", "Strength, from 0 to 1", names)
+        .series("Strength", strengths)
+}
+
+/// The model is averaged over the same bins as the rows, since a heap has no density to draw.
 fn density_chart(name: &str, density: &Density, column: Option<&Column>) -> Chart {
     let values = sorted_known(column.and_then(Column::as_numbers).unwrap_or_default());
     let low = density.quantile(TAIL).min(quantile(&values, TAIL));
     let high = density.quantile(1.0 - TAIL).max(quantile(&values, 1.0 - TAIL));
-    let steps = |count: usize| -> Vec<f64> {
-        (0..=count).map(|step| low + (high - low) * step as f64 / count as f64).collect()
+    let width = if high > low { (high - low) / (BINS - 1) as f64 } else { 1.0 };
+    // Whole numbers get whole bins, or some bins would hold more of them than others.
+    let is_whole = |at: usize| density.quantile(at as f64 / 10.0).fract() == 0.0;
+    let width = if (1..10).all(is_whole) { width.ceil() } else { width };
+    let centres = (0..).map(|bin| low + width * f64::from(bin));
+    let centres: Vec<f64> =
+        centres.take(BINS).take_while(|&centre| centre - width / 2.0 <= high).collect();
+    let height = |share_up_to: &dyn Fn(f64) -> f64, centre: f64| {
+        (share_up_to(centre + width / 2.0) - share_up_to(centre - width / 2.0)) / width
     };
     let mut chart = Chart::new(name, name, "Density");
-    if !values.is_empty() && high > low {
-        let share_below =
-            |edge: f64| values.partition_point(|&value| value < edge) as f64 / values.len() as f64;
-        let bar = |bin: &[f64]| {
-            (bin[0], bin[1], (share_below(bin[1]) - share_below(bin[0])) / (bin[1] - bin[0]))
-        };
-        chart = chart.histogram("Given rows", steps(BINS).windows(2).map(bar));
+    if !values.is_empty() {
+        let share =
+            |edge: f64| values.partition_point(|&value| value <= edge) as f64 / values.len() as f64;
+        let bar =
+            |&centre: &f64| (centre - width / 2.0, centre + width / 2.0, height(&share, centre));
+        chart = chart.histogram("Given rows", centres.iter().map(bar));
     }
-    let grid = steps(CURVE_POINTS);
-    chart.line("Model", grid.iter().copied().zip(density.densities(&grid)))
+    chart.line(
+        "Model",
+        centres.iter().map(|&centre| (centre, height(&|edge| density.cdf(edge), centre))),
+    )
 }
 
 fn category_chart<'a>(
