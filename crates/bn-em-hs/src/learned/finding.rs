@@ -3,22 +3,22 @@
 use std::ops::Range;
 
 use core_data::Table;
-use core_data::internal::numeric::{argmax, quantile, sorted_known};
+use core_data::internal::numeric::{argmax, normal_cdf, quantile, sorted_known};
 use core_data::scaling::Summary;
 
 use super::changes::{Finding, Shift};
 use super::persistence::persistence;
-use super::reference::{Feature, Reference, Scored};
+use super::reference::{Feature, Reference, SCORE_REACH, Scored};
 use crate::network::{Network, Node};
 use crate::rows::Rows;
 
 /// A start, or an end, must explain so many times the noise's variance to be named.
 const PRICE_PER_BREAK: f64 = 12.0;
-/// Rows whose scores scatter less than this, about a mean within that, keep to a part of what was known.
-const PARTIAL_SPREAD: f64 = 0.7;
-const PARTIAL_REACH: f64 = 2.6;
-/// So do rows that lack categories which should have had this share of them.
-const PARTIAL_ABSENCE: f64 = 0.25;
+/// Rows keep to a part of what was known if they leave this share of it empty. A number's scores must
+/// also scatter less than that, and have fewer than this share past the usual reach: a shift does neither.
+const PARTIAL_ABSENCE: f64 = 0.15;
+const PARTIAL_SPREAD: f64 = 0.87;
+const PARTIAL_OUTSIDE: f64 = 0.12;
 /// A value is stuck once it repeats so many times as long as in training, and so many rows more.
 const STUCK_MULTIPLE: usize = 3;
 const STUCK_MARGIN: usize = 5;
@@ -175,8 +175,8 @@ impl Inquiry<'_> {
                 }
             },
         };
-        let Summary { mean, deviation, .. } = Summary::of(&scores[stretch.clone()]);
-        (stretch, shift, deviation < PARTIAL_SPREAD && mean.abs() + deviation < PARTIAL_REACH)
+        let is_partial = keep_to_a_part(&scores[stretch.clone()]);
+        (stretch, shift, is_partial)
     }
 
     fn of_category(&self, places: &[usize], suspect: Range<usize>) -> (Range<usize>, Shift, bool) {
@@ -220,6 +220,15 @@ impl Inquiry<'_> {
         let shift = Shift::Share { category, found: found[risen], expected: expected[risen] };
         (stretch, shift, absent > PARTIAL_ABSENCE && found[known] == 0.0)
     }
+}
+
+fn keep_to_a_part(scores: &[f64]) -> bool {
+    let sorted = sorted_known(scores);
+    let covered = normal_cdf(quantile(&sorted, 0.99)) - normal_cdf(quantile(&sorted, 0.01));
+    let outside = scores.iter().filter(|score| score.abs() >= SCORE_REACH).count();
+    1.0 - covered > PARTIAL_ABSENCE
+        && Summary::of(scores).deviation < PARTIAL_SPREAD
+        && (outside as f64) < PARTIAL_OUTSIDE * scores.len() as f64
 }
 
 /// Where a series departs from zero, by least squares: all along, from some point on, or for a while.

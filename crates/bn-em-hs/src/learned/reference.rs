@@ -18,7 +18,9 @@ const WATCHED_CATEGORIES: usize = 5;
 const RARE_SHARE: f64 = 0.02;
 /// Persistence is measured on this many consecutive rows.
 const RUN_ROWS: usize = 1000;
-const SCORE_REACH: f64 = 3.0;
+pub(super) const SCORE_REACH: f64 = 3.0;
+/// Correlations within groups are measured on few groups, so they count so many times over.
+const GROUP_CAUTION: f64 = 1.25;
 /// A score past this is beyond all that a node allows.
 const BEYOND: f64 = 6.0;
 const PARENT_REACH: f64 = 2.0;
@@ -231,7 +233,7 @@ impl Reference {
         1.0 + self
             .group_correlations
             .get(feature)
-            .map_or(0.0, |correlation| correlation * (size - 1.0))
+            .map_or(0.0, |correlation| GROUP_CAUTION * correlation * (size - 1.0))
     }
 
     /// The feature that best tells how a stretch of a batch differs.
