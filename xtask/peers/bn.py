@@ -232,8 +232,14 @@ def compare_searches(args: argparse.Namespace) -> None:
         learner.setNumberOfThreads(args.threads)
         learner.useLocalSearchWithTabuList()
         learner.useScoreBDeu()
-        learner.useSmoothingPrior(0.5)
-        return timed(learner.learnBN)
+
+        def fit() -> Any:
+            graph = learner.learnDAG()
+            learner.useScoreBIC()  # BDeu would add its own prior to the smoothing.
+            learner.useSmoothingPrior(0.5)
+            return learner.learnParameters(graph)
+
+        return timed(fit)
 
     def search(_peer: str) -> Record:
         network, fit_s = min((learn() for _ in range(3)), key=lambda run: run[1])

@@ -160,7 +160,7 @@ impl Coding {
         self.offset + self.spread * self.average(parts, |number| self.scale().apply(number))
     }
 
-    /// The same of any `term` of the decoded values. It is exact up to squares where they are a linear
+    /// The same of any `term` of the cells. It is exact up to squares where they are an unrounded linear
     /// function of the node's.
     pub(crate) fn average(
         &self,
@@ -181,7 +181,7 @@ impl Coding {
                 (true, true) => &[-1.224_744_871_391_589, 0.0, 1.224_744_871_391_589],
                 (true, false) => &*NORMAL_POINTS,
             };
-            let terms = points.iter().map(|point| term(self.decode(part.mean + part.sd * point)));
+            let terms = points.iter().map(|point| term(self.cell(part.mean + part.sd * point)));
             part.weight * terms.sum::<f64>() / points.len() as f64
         };
         parts.filter(|part| part.weight > 1e-12).map(average).sum()

@@ -77,7 +77,9 @@ impl Oddness {
         let [totals, worsts] = own.as_ref().unwrap_or(&self.whole);
         let chance = totals.share_above(total).min(worsts.share_above(worst) / CELL_SHARE);
         // The chance that either test comes out as badly, were they independent.
-        (1.0 - chance) * (1.0 - CELL_SHARE * chance)
+        let oddness = (1.0 - chance) * (1.0 - CELL_SHARE * chance);
+        // Only very odd rows differ in more digits than a rank among the drawn rows has.
+        if chance < 0.02 { oddness } else { (1e4 * oddness).round() / 1e4 }
     }
 }
 

@@ -117,11 +117,15 @@ impl<'a> Fitter<'a> {
     /// periods where the rows have them.
     fn folds(&self, rows: &[usize], size: usize, count: usize) -> Vec<Fold> {
         let parts = rows.len().div_ceil(size).min(REFERENCE_FOLDS);
-        let whole_groups = self
-            .data
-            .dependence
-            .as_ref()
-            .and_then(|all| all.take(rows).folds(parts, self.seed).ok());
+        let whole_groups = self.data.dependence.as_ref().and_then(|all| {
+            let taken = (rows.len() < self.data.count()).then(|| all.take(rows));
+            let own = taken.as_ref().unwrap_or(all);
+            match count {
+                1 => Some(vec![own.holdout(rows.len() / parts.max(2), self.seed)]),
+                _ => own.folds(parts, self.seed).ok(),
+            }
+            .filter(|folds| folds.iter().all(|fold| !fold.train.is_empty()))
+        });
         if let Some(folds) = whole_groups {
             // A few large groups would be a poor sample, so many are held out, and thinned.
             let fold = |fold: &splits::Fold| {

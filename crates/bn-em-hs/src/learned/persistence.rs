@@ -1,5 +1,6 @@
 //! How many rows are worth one independent row, where neighbours in time or rows of one group err alike.
 
+use core_data::internal::numeric::random::sub_seed;
 use core_data::internal::numeric::{dot, vectorised};
 use foldhash::HashMap;
 
@@ -72,6 +73,15 @@ fn members(groups: &[f64], rows: &[usize]) -> Vec<Vec<usize>> {
 
 /// The mean, over these rows, of the size of a row's group among them.
 pub(super) fn usual_group_size(groups: &[f64], rows: &[usize]) -> f64 {
+    /// A larger table is judged by about so many rows, of whole groups.
+    const ROWS: usize = 20_000;
+    let spacing = rows.len().div_ceil(ROWS).max(1) as u64;
+    let is_taken = |&row: &usize| {
+        (sub_seed(0, groups[row].to_bits().reverse_bits()) >> 32).is_multiple_of(spacing)
+    };
+    let taken: Vec<usize> = rows.iter().copied().filter(is_taken).collect();
+    // A few very large groups may all be passed over.
+    let rows = if taken.is_empty() { rows } else { &taken };
     let squares = members(groups, rows).into_iter().map(|group| (group.len() * group.len()) as f64);
     squares.sum::<f64>() / rows.len().max(1) as f64
 }

@@ -128,10 +128,9 @@ impl Network {
             format!("exactly {} in {:.0}% of rows", field.show(run[0]), 100.0 * share(run))
         }));
         if !self.parents[node].is_empty() {
-            parts.push(format!(
-                "its parents explain {:.0}% of its variation",
-                100.0 * self.explained(node)
-            ));
+            let share = 100.0 * self.explained(node);
+            let share = if share < 1.0 { "under 1".into() } else { format!("{share:.0}") };
+            parts.push(format!("its parents explain {share}% of its variation"));
         }
         parts.join("; ")
     }
