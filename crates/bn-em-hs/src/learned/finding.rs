@@ -175,7 +175,10 @@ impl Inquiry<'_> {
                 }
             },
         };
-        let is_partial = keep_to_a_part(&scores[stretch.clone()]);
+        // Scores bunch up in a heavy tail, so the errors themselves must be narrower too.
+        let is_narrower = Summary::of(&errors[stretch.clone()]).deviation
+            < PARTIAL_SPREAD * mean(&variances, &stretch).sqrt();
+        let is_partial = is_narrower && keep_to_a_part(&scores[stretch.clone()]);
         (stretch, shift, is_partial)
     }
 

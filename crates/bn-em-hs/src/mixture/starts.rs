@@ -13,7 +13,8 @@ use core_data::scaling::Summary;
 use super::em::{Fit, spheres};
 use super::{Em, Mixture, Sample};
 
-const STARTS: usize = 4;
+/// Each start stretches the columns so many times.
+const STARTS: [usize; 4] = [1, 0, 2, 0];
 const K_MEANS_PASSES: usize = 4;
 const TRIAL_PASSES: usize = 3;
 const ROWS_PER_COMPONENT: usize = 50;
@@ -31,11 +32,12 @@ impl Em<'_> {
             all.take(&sample(all.rows(), MIN_ROWS.max(ROWS_PER_COMPONENT * components), random));
         let mut trial = Em::new(&few);
         trial.max_passes = TRIAL_PASSES;
-        let plain = vec![1.0; few.dimensions()];
         let stretches: Vec<f64> = (0..few.dimensions()).map(|axis| stretch(&few, axis)).collect();
-        let starts = (0..STARTS).map(|start| {
-            let stretches = if start % 2 == 0 { &stretches } else { &plain };
-            let centres = k_means(&few, stretches, components, random);
+        let starts = STARTS.into_iter().map(|times| {
+            let stretches = Vec::from_iter(
+                stretches.iter().map(|&once| std::iter::repeat_n(once, times).product()),
+            );
+            let centres = k_means(&few, &stretches, components, random);
             (trial.fit_from(&centres).log_likelihood, centres)
         });
         let best = starts.max_by(|a, b| a.0.total_cmp(&b.0));
