@@ -41,6 +41,7 @@ pub use online::{Event, Follower, TestThenTrain};
 pub use profile::profile;
 pub use query::{combinations, query};
 pub use raster::GridWriter;
+pub use report::ReportOptions;
 pub use spec::Spec;
 pub use summary::Summary;
 pub use {bn_em_hs, cbr_cluster, glassbox_report, granular_ifcm, spatial_dt, stream_dt};

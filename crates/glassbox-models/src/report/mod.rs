@@ -5,6 +5,7 @@ mod pictures;
 use core_data::metrics::Scorecard;
 use core_data::{Table, Wording};
 use glassbox_report::Page;
+use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::kinds::Described;
@@ -14,10 +15,23 @@ use crate::summary::Summary;
 /// How much of a model's own printing a page holds.
 const PRINTED_BYTES: usize = 60_000;
 
+/// What a page may show.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReportOptions {
+    /// Whether it shows single rows: cases, points on maps and plots, and the cells of odd rows.
+    pub cases: bool,
+}
+
 impl AnyModel {
     /// One self-contained page about the model, with plots. Given rows, it also shows its answers
     /// and its quality on them. `wording` words the remedies in its notes.
-    pub fn report(&self, table: Option<&Table>, wording: Wording<'_>) -> Result<Page> {
+    pub fn report(
+        &self,
+        table: Option<&Table>,
+        _options: &ReportOptions,
+        wording: Wording<'_>,
+    ) -> Result<Page> {
         let subject = self.target().map(|target| format!(" of {}", target.name()));
         let mut page = Page::new(format!("A {} model{}", self.kind(), subject.unwrap_or_default()));
         if let Some(table) = table {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use core_data::files::FileKind;
+use glassbox_models::ReportOptions;
 
 use crate::answering::AnswerOptions;
 use crate::files::Overwriting;
@@ -42,7 +43,7 @@ pub(super) fn run(
         )
     };
     let table = input.map(read).transpose()?;
-    let page = model.report(table.as_ref(), &wording::flag)?;
+    let page = model.report(table.as_ref(), &ReportOptions::default(), &wording::flag)?;
     crate::signals::check()?;
     output.write(page.html().as_bytes())
 }
