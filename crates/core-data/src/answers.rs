@@ -177,7 +177,7 @@ impl Answers {
     }
 
     /// Those of these columns that apply: `prediction`, `p_CLASS` for each class, `lower`, `upper`,
-    /// `cluster` and `membership_N` (both counted from 1), `log_density`, `extrapolated` and `oddness`.
+    /// `cluster` and `membership_N` (both counted from 1), `log_density`, `oddness` and `extrapolated`.
     pub fn into_table(self) -> Result<Table, Error> {
         let (mut columns, rows) = (Vec::new(), self.row_count());
         if let Some(Classes { labels, codes, probabilities }) = self.classes {
@@ -197,8 +197,8 @@ impl Answers {
             columns.extend(across(&memberships, |cluster| format!("membership_{}", cluster + 1)));
         }
         columns.extend(self.log_densities.map(|logs| Column::numbers("log_density", logs)));
-        columns.extend(self.extrapolated.map(|flags| Column::booleans("extrapolated", flags)));
         columns.extend(self.oddness.map(|oddness| Column::numbers("oddness", oddness)));
+        columns.extend(self.extrapolated.map(|flags| Column::booleans("extrapolated", flags)));
         // A row that a model holds impossible has a log-density of minus infinity.
         Table::of_equal_lengths(columns, rows)
     }

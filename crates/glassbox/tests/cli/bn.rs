@@ -102,7 +102,7 @@ fn any_column_is_predicted_and_evidence_may_be_a_range_or_forced() {
     );
     let heat = folder.run("predict m train.csv --target heat --coverage 0.5");
     assert!(heat.starts_with("prediction,lower,upper,extrapolated\n"));
-    assert!(folder.run("predict m train.csv").starts_with("log_density,extrapolated,oddness\n"));
+    assert!(folder.run("predict m train.csv").starts_with("log_density,oddness,extrapolated\n"));
 
     let busy = |evidence: &str| {
         folder.json(&format!("query m {evidence}"))["mode"]["probabilities"]["busy"]
