@@ -128,3 +128,21 @@ fn new_subjects_are_no_change() {
         (1..=20).filter(|&seed| !model.detect(&visits(20, seed)).unwrap().changed().is_empty());
     assert!(alarms.count() <= 2);
 }
+
+#[test]
+fn a_short_batch_of_wandering_noise_is_no_change() {
+    let wandering = |count, seed| {
+        let errors = std::cell::Cell::new(None);
+        generated(["load", "heat"], count, seed, |_, noise| {
+            let step = |last: f64, new: f64| 0.95 * last + 0.312 * new;
+            let new = [noise(), noise()];
+            let [load, own] =
+                errors.get().map_or(new, |[a, b]: [f64; 2]| [step(a, new[0]), step(b, new[1])]);
+            errors.set(Some([load, own]));
+            [load, load + own]
+        })
+    };
+    let model = BayesNet::new().fit(&wandering(2000, 0)).unwrap();
+    let has_alarm = |&seed: &u64| !model.detect(&wandering(50, seed)).unwrap().changed().is_empty();
+    assert!((1..=100).filter(has_alarm).count() <= 7);
+}

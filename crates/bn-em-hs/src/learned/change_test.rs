@@ -220,6 +220,8 @@ impl Pooled {
         let in_batch = reference
             .design_effect(feature, group_size, rows)
             .max(1.0 + caution * (persistence - 1.0));
+        // A mean of a few independent rows' worth has heavier tails than the permuted ones.
+        let in_batch = in_batch * (1.0 + ((in_batch - 1.0) / rows).min(1.0));
         let in_reference =
             reference.design_effect(feature, None, old) + (persistence - 1.0) * old / trained;
         let variance =
