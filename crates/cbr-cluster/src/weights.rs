@@ -320,7 +320,7 @@ impl Pass<'_> {
             }
             kept[points.rows_in(block)..].fill(f32::MAX);
             for lane in 0..LANES {
-                least[lane] = if kept[lane] < least[lane] { kept[lane] } else { least[lane] };
+                least[lane] = least[lane].min(kept[lane]);
             }
         }
         // The bits of floats that are not negative order as the floats do.

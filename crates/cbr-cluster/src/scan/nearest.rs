@@ -3,7 +3,7 @@
 use std::collections::BinaryHeap;
 
 use core_data::internal::numeric::fearless_simd::prelude::*;
-use core_data::internal::numeric::fearless_simd::{f32x16, i64x8, u32x16};
+use core_data::internal::numeric::fearless_simd::{f32x16, f64x8, u32x16};
 
 use super::{Filter, RUN};
 
@@ -28,6 +28,18 @@ impl Hit {
     #[inline(always)]
     pub(crate) fn slot(self) -> usize {
         self.0 as u32 as usize
+    }
+
+    /// The float with the same bits. It is finite and orders alike, and every processor has a vector
+    /// minimum of floats, but few have one of whole numbers this wide.
+    #[inline(always)]
+    fn rank(self) -> f64 {
+        f64::from_bits(self.0 as u64)
+    }
+
+    #[inline(always)]
+    fn of_rank(rank: f64) -> Self {
+        Self(rank.to_bits() as i64)
     }
 }
 
@@ -55,7 +67,7 @@ pub(crate) const LOSERS: usize = 3;
 /// An offer has no branch to mispredict.
 pub(crate) struct Few<S: Simd, const VECTORS: usize> {
     simd: S,
-    hits: [i64x8<S>; VECTORS],
+    hits: [f64x8<S>; VECTORS],
     count: usize,
     /// The worst hit's sum when cases were last passed over.
     passed: f32,
@@ -64,12 +76,12 @@ pub(crate) struct Few<S: Simd, const VECTORS: usize> {
 impl<S: Simd, const VECTORS: usize> Few<S, VECTORS> {
     #[inline(always)]
     pub(crate) fn new(simd: S, count: usize) -> Self {
-        let mut hits = [i64x8::splat(simd, 0); VECTORS];
+        let mut hits = [f64x8::splat(simd, 0.0); VECTORS];
         for (at, hits) in hits.iter_mut().enumerate() {
-            let ranks = i64x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]) + 8 * at as i64;
-            *hits = ranks
-                .simd_lt((LOSERS + count) as i64)
-                .select(i64x8::splat(simd, Hit::NONE.0), *hits);
+            let lanes = f64x8::load_array(simd, [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]);
+            *hits = (lanes + (8 * at) as f64)
+                .simd_lt((LOSERS + count) as f64)
+                .select(f64x8::splat(simd, Hit::NONE.rank()), *hits);
         }
         Self { simd, hits, count, passed: f32::MAX }
     }
@@ -77,17 +89,19 @@ impl<S: Simd, const VECTORS: usize> Few<S, VECTORS> {
     /// Appends the hits, nearest first, and the equals of the last: see [`Many::collect`].
     #[inline(always)]
     pub(crate) fn finish(self, found: &mut Vec<Hit>, equals: &mut Vec<Hit>) {
-        let mut hits = [[0; 8]; VECTORS];
+        let mut hits = [[0.0; 8]; VECTORS];
         for (hits, vector) in hits.iter_mut().zip(self.hits) {
             vector.store_array(hits);
         }
         let (losers, winners) = hits.as_flattened().split_at(LOSERS);
-        found.extend(winners[..self.count].iter().rev().map(|&hit| Hit(hit)));
-        let last = Hit(winners[0]).sum();
-        if self.passed == last || Hit(losers[0]).sum() == last {
+        found.extend(winners[..self.count].iter().rev().map(|&hit| Hit::of_rank(hit)));
+        let last = Hit::of_rank(winners[0]).sum();
+        if self.passed == last || Hit::of_rank(losers[0]).sum() == last {
             equals.push(Hit::NONE);
         } else {
-            equals.extend(losers.iter().map(|&hit| Hit(hit)).filter(|hit| hit.sum() == last));
+            equals.extend(
+                losers.iter().map(|&hit| Hit::of_rank(hit)).filter(|hit| hit.sum() == last),
+            );
         }
     }
 }
@@ -95,7 +109,7 @@ impl<S: Simd, const VECTORS: usize> Few<S, VECTORS> {
 impl<S: Simd, const VECTORS: usize> Nearest<S> for Few<S, VECTORS> {
     #[inline(always)]
     fn worst(&self) -> Hit {
-        Hit(self.hits[0].to_array()[LOSERS])
+        Hit::of_rank(self.hits[0].to_array()[LOSERS])
     }
 
     #[inline(always)]
@@ -107,8 +121,8 @@ impl<S: Simd, const VECTORS: usize> Nearest<S> for Few<S, VECTORS> {
     fn offer(&mut self, hit: Hit) {
         for at in 0..VECTORS {
             let next =
-                if at + 1 < VECTORS { self.hits[at + 1] } else { i64x8::splat(self.simd, 0) };
-            self.hits[at] = self.hits[at].slide::<1>(next).max(hit.0).min(self.hits[at]);
+                if at + 1 < VECTORS { self.hits[at + 1] } else { f64x8::splat(self.simd, 0.0) };
+            self.hits[at] = self.hits[at].slide::<1>(next).max(hit.rank()).min(self.hits[at]);
         }
     }
 

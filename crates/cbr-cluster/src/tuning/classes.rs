@@ -212,8 +212,7 @@ impl Likelihood {
                 evidence[at].iter_mut().zip(own[at].iter()).for_each(|(value, own)| *value -= own);
             }
             for lane in 0..LANES {
-                let score = score(weights, evidence, lane);
-                top[lane] = if score > top[lane] { score } else { top[lane] };
+                top[lane] = top[lane].max(score(weights, evidence, lane));
             }
         }
         top

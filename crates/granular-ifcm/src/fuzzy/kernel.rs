@@ -140,7 +140,7 @@ fn measure<T: Real>(
     for (centre, distances) in centres.iter().zip(distances) {
         *distances = squared_distances(block, centre);
         for lane in 0..LANES {
-            least[lane] = if distances[lane] < least[lane] { distances[lane] } else { least[lane] };
+            least[lane] = least[lane].min(distances[lane]);
         }
     }
     least

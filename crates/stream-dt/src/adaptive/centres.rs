@@ -299,12 +299,12 @@ impl Centres {
         let centre = &self.all[at];
         // The next row reads whole vectors, and would have to wait for a store to one lane.
         let is_own = u32x16::load_array(simd, POSITIONS[0]).simd_eq((at % LANES) as u32);
+        let own = is_own.select(f32x16::splat(simd, 1.0), f32x16::splat(simd, 0.0));
+        let others = f32x16::splat(simd, 1.0) - own;
         for (axis, projected) in self.axes.iter().zip(&mut self.projected.0) {
             let (places, value) =
                 (&mut projected[at / LANES], axis.stretch * centre.position[axis.column]);
-            is_own
-                .select(f32x16::splat(simd, value), f32x16::load_array_ref(simd, places))
-                .store_array(places);
+            (own * value + others * f32x16::load_array_ref(simd, places)).store_array(places);
         }
     }
 

@@ -24,6 +24,9 @@ pub trait Real:
 
     /// The square root.
     fn sqrt(self) -> Self;
+
+    /// The lesser of two.
+    fn min(self, other: Self) -> Self;
 }
 
 macro_rules! real {
@@ -37,6 +40,11 @@ macro_rules! real {
             #[inline(always)]
             fn sqrt(self) -> Self {
                 self.sqrt()
+            }
+
+            #[inline(always)]
+            fn min(self, other: Self) -> Self {
+                self.min(other)
             }
         }
     )*};

@@ -22,7 +22,9 @@ pub fn level() -> Level {
 ///
 /// Write `vectorised!(kernel(rows))` for plain loops, or `vectorised!(simd => kernel(simd, rows))`
 /// for `fearless_simd`'s vector types. Only code inlined into the expression is widened: mark every
-/// helper `#[inline(always)]`, and dispatch inside a rayon closure, not around it.
+/// helper `#[inline(always)]`, and dispatch inside a rayon closure, not around it. A closure that is
+/// called from several places may not be inlined. Keep a running extreme with `min` or `max`: an `if`
+/// becomes a masked store, which is slow on some processors.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! vectorised {

@@ -152,23 +152,8 @@ impl<'a> Sample<'a> {
         ranks: &[f32],
         limits: [f32; CANDIDATES],
     ) -> [Sums; CANDIDATES] {
-        let (zero, highs) = (f32x16::splat(simd, 0.0), f32x16::load_array(simd, limits));
-        let lows = f32x16::load_array(
-            simd,
-            limits.map(|limit| if limit.is_infinite() { f32::MIN } else { limit }),
-        );
-        // Two sets of sums keep the additions from waiting on each other.
-        let (mut gains, mut curvatures) = ([zero; 2], [zero; 2]);
-        let mut add = |side: usize, rank: f32, gain: f32, curvature: f32| {
-            let rank = f32x16::splat(simd, rank);
-            let passes = if IS_CATEGORY {
-                rank.simd_le(highs) & rank.simd_ge(lows)
-            } else {
-                rank.simd_le(highs)
-            };
-            gains[side] += passes.select(f32x16::splat(simd, gain), zero);
-            curvatures[side] += passes.select(f32x16::splat(simd, curvature), zero);
-        };
+        // Two tallies keep the additions from waiting on each other.
+        let [mut even, mut odd] = [Tally::<S, IS_CATEGORY>::new(simd, limits); 2];
         let pairs = ranks
             .as_chunks::<2>()
             .0
@@ -176,14 +161,14 @@ impl<'a> Sample<'a> {
             .zip(self.gains.as_chunks::<2>().0)
             .zip(self.curvatures.as_chunks::<2>().0);
         for ((ranks, gains), curvatures) in pairs {
-            add(0, ranks[0], gains[0], curvatures[0]);
-            add(1, ranks[1], gains[1], curvatures[1]);
+            even.add(ranks[0], gains[0], curvatures[0]);
+            odd.add(ranks[1], gains[1], curvatures[1]);
         }
         if let Some(last) = (ranks.len() % 2 == 1).then(|| ranks.len() - 1) {
-            add(0, ranks[last], self.gains[last], self.curvatures[last]);
+            even.add(ranks[last], self.gains[last], self.curvatures[last]);
         }
         let (gains, curvatures) =
-            ((gains[0] + gains[1]).to_array(), (curvatures[0] + curvatures[1]).to_array());
+            ((even.gains + odd.gains).to_array(), (even.curvatures + odd.curvatures).to_array());
         std::array::from_fn(|at| Sums { gain: gains[at], curvature: curvatures[at] })
     }
 
@@ -198,5 +183,41 @@ impl<'a> Sample<'a> {
                 *cell = all[usize::from(row)];
             }
         }
+    }
+}
+
+/// The sums of the rows that pass each of some limits: a lane for each.
+#[derive(Clone, Copy)]
+struct Tally<S: Simd, const IS_CATEGORY: bool> {
+    lows: f32x16<S>,
+    highs: f32x16<S>,
+    gains: f32x16<S>,
+    curvatures: f32x16<S>,
+}
+
+impl<S: Simd, const IS_CATEGORY: bool> Tally<S, IS_CATEGORY> {
+    #[inline(always)]
+    fn new(simd: S, limits: [f32; CANDIDATES]) -> Self {
+        let lows = limits.map(|limit| if limit.is_infinite() { f32::MIN } else { limit });
+        let zero = f32x16::splat(simd, 0.0);
+        Self {
+            lows: f32x16::load_array(simd, lows),
+            highs: f32x16::load_array(simd, limits),
+            gains: zero,
+            curvatures: zero,
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, rank: f32, gain: f32, curvature: f32) {
+        let simd = self.highs.simd;
+        let (rank, zero) = (f32x16::splat(simd, rank), f32x16::splat(simd, 0.0));
+        let passes = if IS_CATEGORY {
+            rank.simd_le(self.highs) & rank.simd_ge(self.lows)
+        } else {
+            rank.simd_le(self.highs)
+        };
+        self.gains += passes.select(f32x16::splat(simd, gain), zero);
+        self.curvatures += passes.select(f32x16::splat(simd, curvature), zero);
     }
 }

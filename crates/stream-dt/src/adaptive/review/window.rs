@@ -67,7 +67,7 @@ impl<'a> Scored<'a> {
             let mut highest = [f32::MIN; BLOCK_ROWS];
             for scores in &classes {
                 for (highest, &score) in highest.iter_mut().zip(scores) {
-                    *highest = if score > *highest { score } else { *highest };
+                    *highest = highest.max(score);
                 }
             }
             for scores in &mut classes {
