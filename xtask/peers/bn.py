@@ -215,10 +215,10 @@ def compare_imputers(args: argparse.Namespace) -> None:
     gaps = read_numbers(args.test)[train.columns]
 
     def impute(_peer: str) -> Record:
-        imputer.fit(train)
-        filled, seconds = best_of(3, lambda: imputer.transform(gaps))
+        _, fit_s = timed(lambda: imputer.fit(train))  # This fills `train` too.
+        filled, fill_s = best_of(3, lambda: imputer.transform(gaps))
         pd.DataFrame(filled, columns=train.columns).to_csv(args.output, index=False)
-        return {"seconds": seconds}
+        return {"fit_s": fit_s, "fill_s": fill_s}
 
     run_peers([args.peer], impute, args.threads)
 

@@ -1,13 +1,14 @@
 //! `bn-em-hs` beside scikit-learn's mixtures and imputers, and beside classical networks.
 
 mod classical;
+mod imputing;
 
 use anyhow::Result;
 use bn_em_hs::{BayesNet, Gmm, Kind, Learner, Model, Table, splits};
 
 use super::{Comparison, Dataset, Measurement, Script};
 use crate::reproduce::Spread;
-use crate::reproduce::bn::default::{imputation_error, imputed_rows, mean_log_density, with_gaps};
+use crate::reproduce::bn::default::mean_log_density;
 use crate::timing::{best_of, on_threads};
 
 const TABLES: [&str; 4] =
@@ -25,7 +26,9 @@ pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
         "time to score a row",
     ]
     .map(|title| Comparison::new(title, "Log-likelihood"));
-    let mut imputing = Comparison::new("imputing a fifth of the cells", "RMSE");
+    let mut imputing =
+        ["imputing a fifth of the cells", "learning from those gaps, and filling them"]
+            .map(|title| Comparison::new(title, "RMSE"));
     let mut linear = ["the default fit, beside a linear network", "a fit with linear nodes"]
         .map(|title| Comparison::new(title, "Log-likelihood"));
     let mut categories = [
@@ -88,21 +91,11 @@ pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
             vec![per_row("one row at a time", best_of(5, singly).1)],
         );
 
-        let actual = imputed_rows(&test)?;
-        let (gappy, filled_path) = (with_gaps(&actual)?, dataset.scratch("filled")?);
-        let (imputed, seconds) = best_of(3, || model.impute(&gappy));
-        let ours =
-            Measurement::new("ours", imputation_error(&train, &actual, &imputed?.table)?, seconds);
-        let (gappy_path, mut peers) = (dataset.write("gaps", &gappy)?, Vec::new());
-        for imputer in ["sklearn-iterative", "missforest"] {
-            let script = script("impute").option("peer", imputer).option("test", &gappy_path);
-            let seconds = script.option("output", &filled_path).run()?[0].number("seconds")?;
-            let error = imputation_error(&train, &actual, &Table::read(&filled_path)?)?;
-            peers.push(Measurement::new(imputer, error, seconds));
-        }
-        imputing.add(&name, ours, peers);
+        imputing::compare(&mut imputing, &dataset, &model, &train, &test)?;
     }
-    let all = [em, fit, threads, scoring, imputing].into_iter().chain(linear).chain(categories);
+    let all = [em, fit, threads, scoring]
+        .into_iter()
+        .chain([imputing, linear, categories].into_iter().flatten());
     Ok(all.filter(|comparison| !comparison.is_empty()).collect())
 }
 

@@ -12,7 +12,7 @@ use bn_em_hs::{BayesNet, EmHs};
 use cbr_cluster::{Cbr, Retrieval};
 use granular_ifcm::{Granular, Ifcm};
 use spatial_dt::{Coordinates, Id3, Spatial};
-use stream_dt::{C45, Sdt, Stream};
+use stream_dt::{C45, NumberStream, Sdt, Stream};
 
 use self::library::{fixed, updating};
 use self::tables::Shape;
@@ -44,13 +44,16 @@ const fn subject(
 #[rustfmt::skip]
 const SUBJECTS: &[Subject] = &[
     subject("cbr-cluster", "cbr --target class", DEFAULT, |file| updating(&Cbr::classifier("class"), file)),
+    subject("cbr-cluster", "cbr --target value", DEFAULT, |file| updating(&Cbr::regressor("value"), file)),
     subject("cbr-cluster", "cbr --target class --variant dmc-cbr", VARIANT, |file| updating(&Cbr::classifier("class").paper(Retrieval::MERGED), file)),
     subject("stream-dt", "stream --target class", DEFAULT, |file| updating(&Stream::new("class"), file)),
+    subject("stream-dt", "stream --target value", DEFAULT, |file| updating(&NumberStream::new("value"), file)),
     subject("stream-dt", "stream --target class --variant sdt", VARIANT, |file| updating(&Sdt::new("class"), file)),
     subject("stream-dt", "stream --target class --variant c45", VARIANT, |file| fixed(&C45::new("class"), file)),
     subject("granular-ifcm", "granular --target value", DEFAULT, |file| fixed(&Granular::new("value"), file)),
     subject("granular-ifcm", "granular --target value --variant case2", VARIANT, |file| fixed(&Ifcm::new("value"), file)),
     subject("spatial-dt", "spatial --target class --x x --y y", DEFAULT, |file| fixed(&Spatial::new("class", Coordinates::planar("x", "y")), file)),
+    subject("spatial-dt", "spatial --target value --x x --y y", DEFAULT, |file| fixed(&Spatial::regressor("value", Coordinates::planar("x", "y")), file)),
     subject("spatial-dt", "spatial --target class --x x --y y --variant distribution", VARIANT, |file| fixed(&Id3::new("class", Coordinates::planar("x", "y")), file)),
     subject("bn-em-hs", "bn", (1_000_000, 50), |file| updating(&BayesNet::new(), file)),
     subject("bn-em-hs", "bn --variant em-hs", (10_000, 20), |file| fixed(&EmHs::new(), file)),
