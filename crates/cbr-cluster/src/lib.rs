@@ -43,7 +43,7 @@ mod tuning;
 mod weights;
 mod wild;
 
-pub use base::Retained;
+pub use base::{Candidates, Retained};
 pub use cases::Case;
 pub use core_data::prelude::*;
 pub use error::Error;

@@ -14,8 +14,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::base::{CaseBase, Scratch, State, Version1};
 use crate::explanation::{Detail, write_table};
 use crate::{
-    Case, Distance, Error, Explanation, Query, Retained, Retrieval, Retrieved, Scaling, Solution,
-    Votes, Weights,
+    Candidates, Case, Distance, Error, Explanation, Query, Retained, Retrieval, Retrieved, Scaling,
+    Solution, Votes, Weights,
 };
 
 thread_local! {
@@ -120,6 +120,25 @@ impl<S: Solution> CbrModel<S> {
     /// Changes the retrieval and nothing else. Clusters are found once, when first needed.
     pub fn set_retrieval(&mut self, retrieval: Retrieval) -> Result<(), Error> {
         Ok(self.base.set_retrieval(retrieval)?)
+    }
+
+    /// A model with all that this one learned, whose cases are the solved rows of a table. They
+    /// may bring new categories, but no new class. With a part of a table it is a shard.
+    pub fn with_cases(&self, table: &Table) -> Result<Self, Error> {
+        Ok(Self::new(self.base.with_cases(table)?))
+    }
+
+    /// Each row's nearest cases in this shard. Its `number` is its place among the shards, which
+    /// breaks ties where the order of the cases would.
+    pub fn candidates(&self, table: &Table, number: u32) -> Result<Candidates, Error> {
+        Ok(self.base.candidates(&self.schema().align(table)?, number)?)
+    }
+
+    /// Answers from the merged candidates of this model's shards, as one model with all their
+    /// cases would.
+    pub fn answers_from(&self, table: &Table, candidates: &Candidates) -> Result<Answers, Error> {
+        let rows = self.schema().align(table)?;
+        Ok(self.base.answers_from(&rows, candidates)?.marked(self.domain(), &rows))
     }
 
     /// The case with this id.

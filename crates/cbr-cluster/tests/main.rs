@@ -6,6 +6,7 @@ mod explanations;
 mod keys;
 mod learning;
 mod quality;
+mod shards;
 mod worked_example;
 
 use cbr_cluster::{CbrModel, Cell, Model, Query, Row, Solution};

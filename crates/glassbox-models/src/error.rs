@@ -14,6 +14,9 @@ pub enum Error {
     /// An error that is particular to one learner's crate.
     #[error(transparent)]
     Learner(Box<dyn std::error::Error + Send + Sync>),
+    /// Options that do not go together.
+    #[error("{0}")]
+    Usage(Message),
     /// This kind of model lacks what was asked of it.
     #[error("{}", self.message())]
     Unsupported {
@@ -30,6 +33,7 @@ impl Error {
         match self {
             Self::Data(error) => error.message(),
             Self::Learner(error) => error.to_string().into(),
+            Self::Usage(message) => message.clone(),
             Self::Unsupported { what, kind } => {
                 what.clone() + format!(" does not apply to a `{kind}` model")
             }

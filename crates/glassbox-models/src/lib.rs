@@ -3,26 +3,32 @@
 
 // The modules. Each uses only those below it.
 //
+//   options   each method's options, as front ends take them
 //   spec      any learner: fitting and validating
 //   online    models that learn row by row: following an input, and validating
 //   disclosure what of its data a model file gives away
 //   report    a model's page
+//   cases     a case base's neighbours and shards
+//   one       predicting and learning one row
 //   model     any model: answering, explaining, updating, saving
 //   kinds     what differs between models: their summaries, structures and pictures
 //   scoring   quality and validation, as summaries
-//   query     a network's answer to a query, as a summary
+//   query     a network's answers to queries, and its samples
 //   profile   a table's columns, as a summary
 //   features  answers as GeoJSON points
 //   raster    answers as an ESRI ASCII grid
 //   summary   a result in words and as JSON
 //   error     this crate's error
 
+mod cases;
 mod disclosure;
 mod error;
 mod features;
 mod kinds;
 mod model;
+mod one;
 mod online;
+pub mod options;
 mod profile;
 mod query;
 mod raster;
@@ -37,11 +43,13 @@ pub use error::Error;
 pub use features::FeatureWriter;
 pub use kinds::UpdateOptions;
 pub use model::{AnyModel, Form};
+pub use one::OneAnswer;
 pub use online::{Event, Follower, TestThenTrain};
 pub use profile::profile;
-pub use query::{combinations, query};
+pub use query::{Question, samples};
 pub use raster::GridWriter;
 pub use report::ReportOptions;
+pub use scoring::{Score, notable};
 pub use spec::Spec;
 pub use summary::Summary;
 pub use {bn_em_hs, cbr_cluster, glassbox_report, granular_ifcm, spatial_dt, stream_dt};

@@ -177,6 +177,14 @@ impl AnyModel {
         reader.fields(self.schema().fields()).chunk_rows(rows)
     }
 
+    /// The same for [`answers_for`](Self::answers_for): the data need not have the `target`.
+    pub fn reader_for(&self, reader: Reader, target: &str) -> Result<Reader> {
+        let schema = self.network().ok_or_else(|| self.lacks(Remedy::option("target")))?.schema();
+        let mut others = schema.fields().to_vec();
+        others.remove(schema.column(target)?);
+        Ok(reader.fields(&others))
+    }
+
     /// The same for [`update`](Self::update), which also reads the target, and any keys and groups.
     pub fn update_reader(&self, reader: Reader) -> Reader {
         if let Some(key) = self.key() {
@@ -247,6 +255,12 @@ impl AnyModel {
     pub fn update(&mut self, table: &Table, options: &UpdateOptions) -> Result<Summary> {
         self.check_update(options)?;
         with_model!(self, |model| model.learn_more(table, options))
+    }
+
+    /// Which of a network's nodes have changed in a batch. The model stays as it is.
+    pub fn detect(&self, batch: &Table) -> Result<Summary> {
+        let Self::BayesNet(model) = self else { return Err(self.lacks("`detect`")) };
+        Ok(kinds::of_changes(&model.detect(batch)?))
     }
 
     /// Removes the cases with these keys or ids from a case base, without a trace, and fits it again.

@@ -1,22 +1,71 @@
-//! A network's answer to a query, as a summary.
+//! A network's answer to a query, as a summary, and its samples.
 
 use bn_em_hs::{Joint, Posterior, Situation};
-use core_data::text;
+use core_data::internal::numeric::random::sub_seed;
+use core_data::{Schema, Table, text};
 use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::summary::Summary;
 
 pub(crate) const COVERAGE: f64 = 0.9;
 
-/// Infers each of the `targets` on its own. With `points`, each number's density
-/// is also given at so many points across its range.
-pub fn query(
+/// What a network is asked about some of its columns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Question {
+    /// Each on its own.
+    Each {
+        /// Also gives each number's density, at so many points across its range.
+        density: Option<usize>,
+    },
+    /// The probability of each combination of categories.
+    Joint,
+    /// The likeliest combination.
+    Likeliest,
+}
+
+impl Question {
+    /// Asks about the `targets` among a network's columns or, with none, about all that are not given.
+    pub fn ask(
+        self,
+        schema: &Schema,
+        situation: &Situation<'_>,
+        targets: &[String],
+    ) -> Result<Summary> {
+        let is_joint = !matches!(self, Self::Each { .. });
+        let named = targets.iter().map(|name| Ok(schema.fields()[schema.column(name)?].name()));
+        let targets: Vec<&str> = match (targets, is_joint) {
+            ([], true) => situation.unknown_categories().collect(),
+            ([], false) => situation.unknown().collect(),
+            _ => named.collect::<Result<_>>()?,
+        };
+        if targets.is_empty() {
+            let kind = if is_joint { "column of categories" } else { "column" };
+            let problem = format!("every {kind} is given, so there is nothing to infer");
+            return Err(Error::Usage(problem.into()));
+        }
+        match self {
+            Self::Each { density } => each(situation, &targets, density),
+            Self::Joint => Ok(combinations(&situation.joint(&targets)?)),
+            Self::Likeliest => Ok(combinations(&situation.likeliest(&targets)?)),
+        }
+    }
+}
+
+/// Draws so many rows, in one or more tables of bounded size.
+pub fn samples(
     situation: &Situation<'_>,
-    targets: &[&str],
-    points: Option<usize>,
-) -> Result<Summary> {
+    rows: usize,
+    seed: u64,
+) -> impl Iterator<Item = Result<Table>> {
+    const ROWS_AT_ONCE: usize = 1 << 14;
+    (0..rows.max(1)).step_by(ROWS_AT_ONCE).map(move |first| {
+        Ok(situation.sample(ROWS_AT_ONCE.min(rows - first), sub_seed(seed, first as u64))?)
+    })
+}
+
+fn each(situation: &Situation<'_>, targets: &[&str], points: Option<usize>) -> Result<Summary> {
     let posteriors: Vec<_> = targets.par_iter().map(|name| situation.query(name)).collect();
     let (mut summary, mut answers) = (Summary::default(), Map::new());
     for (&name, posterior) in targets.iter().zip(posteriors) {
@@ -48,7 +97,7 @@ pub fn query(
 }
 
 /// A table of combinations, or the likeliest alone.
-pub fn combinations(joint: &Joint) -> Summary {
+fn combinations(joint: &Joint) -> Summary {
     const SHOWN: usize = 50;
     let (all, method) = (&joint.combinations, method(joint.effective_size));
     let summary = if let [only] = &all[..] {

@@ -4,7 +4,8 @@
 use core_data::metrics::{ClassFigures, Figure, Metric, Quality, Scorecard};
 use core_data::text::{count, number, percent, quoted};
 use core_data::validation::{Scheme, Trial, Validation};
-use core_data::{Cautions, Field, Place};
+use core_data::{Answers, Cautions, Field, Note, Place, Table};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use stream_dt::Evaluation;
 
@@ -17,8 +18,41 @@ const SHOWN: [Metric; 11] = {
 };
 /// Precision and recall are shown for up to so many classes.
 const SHOWN_CLASSES: usize = 5;
-/// In validation, extrapolated rows up to this share are ordinary, and get no note.
+/// Extrapolated rows up to this share are ordinary.
 const ORDINARY_EXTRAPOLATION: f64 = 0.02;
+
+/// A model's quality on the rows that it has answered so far. The scores of a table's parts merge.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Score {
+    scorecard: Scorecard,
+    cautions: Cautions,
+}
+
+impl Score {
+    /// Compares answers with the `target` in a table.
+    pub fn add(&mut self, table: &Table, target: Option<&Field>, answers: &Answers) -> Result<()> {
+        self.cautions.merge(&answers.cautions);
+        Ok(self.scorecard.add(table, target, answers)?)
+    }
+
+    /// Counts the rows of another.
+    pub fn merge(&mut self, other: &Self) {
+        self.scorecard.merge(&other.scorecard);
+        self.cautions.merge(&other.cautions);
+    }
+
+    /// Each figure, with its standard error and its baseline.
+    pub fn summary(&self) -> Result<Summary> {
+        Summary::of_scorecard(&self.scorecard, &self.cautions)
+    }
+}
+
+/// The notes on the answers to so many rows, without one on an ordinary share of extrapolation.
+pub fn notable(cautions: &Cautions, rows: usize) -> impl Iterator<Item = Note> + use<> {
+    let is_notable = cautions.extrapolated as f64 > ORDINARY_EXTRAPOLATION * rows as f64;
+    let extrapolation = cautions.extrapolation_note().filter(|_| is_notable);
+    extrapolation.into_iter().chain(cautions.unanswered_note())
+}
 
 /// The figures of one scorecard.
 struct Scores {
@@ -187,12 +221,9 @@ impl Summary {
         }
         let (worst, (heading, scores)) = (validation.worst(), &all[0]);
         let others: Vec<_> = all[1..].iter().map(|(name, scores)| (name.clone(), scores)).collect();
-        let is_notable = worst.cautions.extrapolated as f64
-            > ORDINARY_EXTRAPOLATION * scores.quality.rows() as f64;
         Ok(summary
             .noting(validation.notes.iter().cloned().chain(scores.quality.notes()))
-            .noting(worst.cautions.extrapolation_note().filter(|_| is_notable))
-            .noting(worst.cautions.unanswered_note())
+            .noting(notable(&worst.cautions, scores.quality.rows()))
             .text("")
             .and(scores.table(heading, &others))
             .and(scores.classes())

@@ -85,6 +85,11 @@ impl Spec {
         with_learner!(self, |learner, _| learner.target())
     }
 
+    /// The inputs that its options name, which are learned from whatever they look like.
+    pub fn named_columns(&self) -> Vec<&str> {
+        with_learner!(self, |learner, _| learner.named_columns())
+    }
+
     /// Checks the options, then learns.
     pub fn fit(&self, table: &Table) -> Result<AnyModel> {
         self.fit_with_progress(table, &|_| ())

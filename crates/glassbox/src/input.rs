@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use core_data::{DateOrder, DecimalMark, Header, Note, Reader, Spellings, Table, Task};
+use glassbox_models::options::Roles;
 use glassbox_models::spatial_dt::{self, Coordinates};
 
 use crate::terminal;
@@ -157,14 +158,7 @@ impl Data {
     /// The table with the roles that the user gave its columns.
     pub(crate) fn with_roles(&self, table: &Table) -> Result<Table> {
         let Selection { key, group, time, .. } = &self.selection;
-        let column = |name: &&str| *name != "none";
-        let table = key.iter().try_fold(table.clone(), |table, key| table.with_key(key))?;
-        let table = group
-            .iter()
-            .try_fold(table, |table, name| table.with_group(Some(&**name).filter(column)))?;
-        Ok(time
-            .iter()
-            .try_fold(table, |table, name| table.with_time(Some(&**name).filter(column)))?)
+        Ok(Roles { key: key.clone(), group: group.clone(), time: time.clone() }.apply(table)?)
     }
 }
 

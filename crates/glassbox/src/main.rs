@@ -67,8 +67,9 @@ fn main() -> ExitCode {
         Err(error) if terminal::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             terminal::error(wording::error(&error));
-            let is_unsupported = matches!(error.downcast_ref(), Some(Error::Unsupported { .. }));
-            ExitCode::from(if is_unsupported || error.is::<Usage>() { 2 } else { 1 })
+            let is_misuse =
+                matches!(error.downcast_ref(), Some(Error::Unsupported { .. } | Error::Usage(_)));
+            ExitCode::from(if is_misuse || error.is::<Usage>() { 2 } else { 1 })
         }
     }
 }

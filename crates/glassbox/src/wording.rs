@@ -19,6 +19,8 @@ pub(crate) fn flag(Remedy { option, value }: &Remedy) -> String {
     match (option.as_str(), value) {
         ("planar", _) => "`--x` and `--y`".into(),
         ("degrees", _) => "`--lon` and `--lat`".into(),
+        ("layers", _) => "`--layer`".into(),
+        ("pruning", _) => "`--unpruned`".into(),
         ("standardised", _) => "`--standardise`".into(),
         (_, Setting::Open) => format!("`--{flag}`"),
         (_, Setting::Text(value) | Setting::Choice(value)) => format!("`--{flag} {value}`"),

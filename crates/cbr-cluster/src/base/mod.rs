@@ -7,6 +7,7 @@ mod fit;
 mod index;
 mod poll;
 mod saved;
+mod shards;
 mod study;
 mod training;
 mod trials;
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use index::{Scratch, Search};
 pub(crate) use poll::Inquiry;
 pub(crate) use saved::Version1;
+pub use shards::Candidates;
 pub use update::Retained;
 
 use self::index::Index;

@@ -160,6 +160,12 @@ impl CaseBase {
     pub(crate) fn poll<'a>(&'a self, cells: &[f64], scratch: &'a mut Scratch) -> Poll<'a> {
         scratch.aim(&self.space, |column| cells[column]);
         self.find(&self.ruler, (self.state.neighbours, None), scratch);
+        self.count_ballots(cells, scratch)
+    }
+
+    /// The poll of a row whose ballots `scratch` holds.
+    #[inline]
+    pub(super) fn count_ballots<'a>(&'a self, cells: &[f64], scratch: &'a mut Scratch) -> Poll<'a> {
         self.cast(&self.ruler, self.state.neighbours, &mut scratch.ballots);
         if let Some(curves) = &self.state.recipe.curves {
             curves.estimate(|column| cells[column], &mut scratch.estimates);

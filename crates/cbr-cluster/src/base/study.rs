@@ -89,7 +89,7 @@ impl State {
         Some(buffer[0])
     }
 
-    fn estimate_cases(&mut self) {
+    pub(super) fn estimate_cases(&mut self) {
         if self.estimate(|_| f64::NAN, &mut Vec::new()).is_some() {
             let estimate = |buffer: &mut _, slot| {
                 self.estimate(|column| self.cases.cell(slot, column), buffer).unwrap_or(0.0)

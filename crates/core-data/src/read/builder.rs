@@ -86,6 +86,7 @@ impl Builder {
             trusts_points: layout.dialect != Some(Dialect::Csv(b';')),
             trusts_commas: layout.dialect == Some(Dialect::Csv(b',')),
             writes_na: false,
+            trusts_text: true,
         };
         Ok(Self {
             layout,
@@ -99,6 +100,13 @@ impl Builder {
             lines: Lines::default(),
             bad_rows: 0,
         })
+    }
+
+    /// Lets text spell numbers, as it does in a data frame.
+    #[cfg(feature = "arrow")]
+    pub(super) fn of_frame(mut self) -> Self {
+        self.conventions.trusts_text = false;
+        self
     }
 
     /// The positions in the file of the columns that are read.

@@ -12,6 +12,7 @@ use core_data::{Model, Row, Table};
 use glassbox_report::Page;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::bn::of_changes;
 pub(crate) use self::cbr::forget;
 
 use crate::error::{Error, Result};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use core_data::{Cell, Field, Reader};
 use glassbox_models::Spec;
-use glassbox_models::bn_em_hs::{BayesNet, EmHs, Structure};
+use glassbox_models::options::BnOptions;
 
 pub(super) const EXAMPLES: &[&str] =
     &["plant.csv", "plant.csv --edges edges.csv --variant em-hs --components 3"];
@@ -40,19 +40,18 @@ pub(crate) struct Options {
 
 impl Options {
     pub(super) fn spec(&self, seed: u64) -> Result<Spec> {
-        let structure = self.structure()?;
-        Ok(if self.variant.is_some() {
-            let learner = self.components.into_iter().fold(EmHs::new(), EmHs::components);
-            Spec::EmHs(learner.structure(structure).seed(seed))
-        } else {
-            Spec::BayesNet(
-                BayesNet::new()
-                    .pooling(!self.no_pooling)
-                    .linear(self.linear)
-                    .structure(structure)
-                    .seed(seed),
-            )
-        })
+        let edges = |file: &Option<PathBuf>| file.as_deref().map(read_edges).transpose();
+        let options = BnOptions {
+            variant: self.variant.clone(),
+            edges: edges(&self.edges)?,
+            required: edges(&self.required)?.unwrap_or_default(),
+            forbidden: edges(&self.forbidden)?.unwrap_or_default(),
+            max_parents: self.max_parents,
+            pooling: self.no_pooling.then_some(false),
+            linear: self.linear,
+            components: self.components,
+        };
+        Ok(options.spec(seed)?)
     }
 
     pub(super) fn files(&self) -> Vec<&Path> {
@@ -60,17 +59,6 @@ impl Options {
             .into_iter()
             .filter_map(Option::as_deref)
             .collect()
-    }
-
-    fn structure(&self) -> Result<Structure> {
-        let edges = |file: &Option<PathBuf>| file.as_deref().map_or(Ok(Vec::new()), read_edges);
-        if self.edges.is_some() {
-            return Ok(Structure::given(edges(&self.edges)?));
-        }
-        let structure = Structure::learned()
-            .required(edges(&self.required)?)
-            .forbidden(edges(&self.forbidden)?);
-        Ok(self.max_parents.into_iter().fold(structure, Structure::max_parents))
     }
 }
 

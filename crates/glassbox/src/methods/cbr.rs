@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 use core_data::text::quoted;
-use core_data::{Table, Task};
+use core_data::{Table, Target, Task};
 use glassbox_models::Spec;
-use glassbox_models::cbr_cluster::{Cbr, Distance, Retrieval, Scaling, Votes, Weights};
+use glassbox_models::cbr_cluster::{Distance, Scaling, Votes, Weights};
+use glassbox_models::options::CbrOptions;
 
+use super::name_of;
 use crate::input::{TASKS, one_of};
-use crate::settings::Usage;
 use crate::terminal;
 
 pub(super) const EXAMPLES: &[&str] = &[
@@ -95,51 +96,6 @@ fn parse_weights(text: &str) -> Result<Weights, String> {
 }
 
 impl Options {
-    fn retrieval(&self) -> Result<Retrieval, Usage> {
-        let mut retrieval = match self.variant {
-            None => Retrieval::Exact,
-            Some(Variant::Cbr) => Retrieval::Scan,
-            Some(Variant::CCbr) => Retrieval::Clustered,
-            Some(Variant::DmcCbr) => Retrieval::MERGED,
-            Some(Variant::Adaptive) => Retrieval::ADAPTIVE,
-        };
-        let needs = |option: &str, variants: &str| {
-            Err(Usage(format!("{option} needs `--variant` {variants}")))
-        };
-        match &mut retrieval {
-            Retrieval::Merged { centre, whole } => {
-                (*centre, *whole) = (self.centre.unwrap_or(*centre), self.whole)
-            }
-            _ if self.centre.is_some() || self.whole => {
-                return needs("`--centre` or `--whole`", "dmc-cbr");
-            }
-            _ => {}
-        }
-        match &mut retrieval {
-            Retrieval::Adaptive { reach } => *reach = self.reach.unwrap_or(*reach),
-            _ if self.reach.is_some() => return needs("`--reach`", "adaptive"),
-            Retrieval::Exact | Retrieval::Scan if self.clusters.is_some() => {
-                return needs("`--clusters`", "c-cbr, dmc-cbr or adaptive");
-            }
-            _ => {}
-        }
-        Ok(retrieval)
-    }
-
-    fn applied_to<S>(&self, learner: Cbr<S>) -> Result<Cbr<S>> {
-        let learner = match self.variant {
-            None | Some(Variant::Adaptive) => learner.retrieval(self.retrieval()?),
-            Some(_) => learner.paper(self.retrieval()?),
-        };
-        let learner = if self.no_revise { learner.revise(false) } else { learner };
-        let learner = self.k.into_iter().fold(learner, Cbr::neighbours);
-        let learner = self.votes.into_iter().fold(learner, Cbr::votes);
-        let learner = self.distance.into_iter().fold(learner, Cbr::distance);
-        let learner = self.scaling.into_iter().fold(learner, Cbr::scaling);
-        let learner = self.weights.clone().into_iter().fold(learner, Cbr::weights);
-        Ok(self.clusters.into_iter().fold(learner, Cbr::clusters))
-    }
-
     /// The target, if it is to be classes whatever it holds.
     pub(super) fn classes(&self) -> Option<&str> {
         (self.task == Some(Task::Classify)).then_some(&self.target)
@@ -155,11 +111,19 @@ impl Options {
         let target = table.column(&self.target)?;
         let (task, note) = self.task.map_or_else(|| Task::noted(target), |task| (task, None));
         terminal::notes(&note);
-        Ok(match task {
-            Task::Classify => Spec::Cbr(self.applied_to(Cbr::classifier(&self.target).seed(seed))?),
-            Task::Regress => {
-                Spec::CbrRegression(self.applied_to(Cbr::regressor(&self.target).seed(seed))?)
-            }
-        })
+        let options = CbrOptions {
+            variant: name_of(self.variant),
+            neighbours: self.k,
+            votes: self.votes,
+            revise: self.no_revise.then_some(false),
+            distance: self.distance,
+            scaling: self.scaling,
+            weights: self.weights.clone(),
+            clusters: self.clusters,
+            centre: self.centre,
+            whole: self.whole,
+            reach: self.reach,
+        };
+        Ok(options.spec(Target { name: &self.target, task }, seed)?)
     }
 }

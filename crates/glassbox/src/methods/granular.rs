@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use glassbox_models::Spec;
-use glassbox_models::granular_ifcm::{Granular, Ifcm, Partition};
+use glassbox_models::options::GranularOptions;
 
-use crate::settings::Usage;
+use super::name_of;
 
 pub(super) const EXAMPLES: &[&str] = &[
     "mixes.csv --target strength",
@@ -65,30 +65,11 @@ pub(super) fn bounds(text: &str) -> Result<[Option<f64>; 2], String> {
 }
 
 impl Options {
-    fn paper(&self, variant: Variant) -> Result<Ifcm, Usage> {
-        let incremental = |partition| Ifcm::new(&self.target).partition(partition);
-        let learner = match (variant, self.overlap) {
-            (Variant::Gm, None) => Ifcm::baseline(&self.target),
-            (Variant::Case1, None) => incremental(Partition::EqualWidths),
-            (Variant::Case2, None) => incremental(Partition::EqualCounts),
-            (Variant::Case3, overlap) => {
-                incremental(overlap.map_or(Partition::OVERLAPPING, Partition::Overlapping))
-            }
-            (_, Some(_)) => return Err(Usage("`--overlap` needs `--variant` case3".into())),
-        };
-        let learner = self.granules.into_iter().fold(learner, Ifcm::granules);
-        let learner = self.clusters.into_iter().fold(learner, Ifcm::clusters);
-        let learner = self.fuzzifier.into_iter().fold(learner, Ifcm::fuzzifier);
-        Ok(self.coverage.into_iter().fold(learner, Ifcm::coverage))
-    }
-
     pub(super) fn spec(&self, seed: u64) -> Result<Spec> {
-        if let Some(variant) = self.variant {
-            return Ok(Spec::Ifcm(self.paper(variant)?.seed(seed)));
-        }
-        let learner = Granular::new(&self.target).seed(seed);
-        let learner =
-            self.bounds.into_iter().fold(learner, |learner, [low, high]| learner.bounds(low, high));
-        Ok(Spec::Granular(self.coverage.into_iter().fold(learner, Granular::coverage)))
+        let Self { coverage, bounds, granules, clusters, fuzzifier, overlap, .. } = *self;
+        let variant = name_of(self.variant);
+        let options =
+            GranularOptions { variant, coverage, bounds, granules, clusters, fuzzifier, overlap };
+        Ok(options.spec(&self.target, seed)?)
     }
 }

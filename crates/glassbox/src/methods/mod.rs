@@ -82,6 +82,11 @@ impl<A: VerbArguments> Choice<A> {
     }
 }
 
+/// The name by which `glassbox-models` knows a variant.
+fn name_of(variant: Option<impl clap::ValueEnum>) -> Option<String> {
+    Some(variant?.to_possible_value()?.get_name().to_owned())
+}
+
 /// All the examples of one method, or the first of each.
 fn examples<A: VerbArguments>(method: Option<&str>) -> String {
     let [verb, ending] = A::EXAMPLE;

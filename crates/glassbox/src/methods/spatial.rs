@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
-use core_data::{Table, Task};
-use glassbox_models::spatial_dt::{Coordinates, Criterion, Id3, Mode, Shapes, Spatial};
+use anyhow::Result;
+use core_data::{Table, Target, Task};
+use glassbox_models::options::SpatialOptions;
+use glassbox_models::spatial_dt::{Coordinates, Shapes};
 use glassbox_models::{Error, Spec};
 
 use super::granular::bounds;
+use super::name_of;
 use crate::input::{TASKS, one_of};
-use crate::settings::Usage;
 use crate::terminal;
 
 pub(super) const EXAMPLES: &[&str] = &[
@@ -101,73 +102,22 @@ impl Options {
         })
     }
 
-    fn paper(&self, criterion: Criterion) -> Result<Id3> {
-        let is_plain = self.layer.is_empty() && self.leaves.is_none() && !self.axis_tests;
-        ensure!(
-            is_plain,
-            Usage(
-                "`--layer`, `--leaves` and `--axis-tests` do not apply to the paper's trees".into()
-            )
-        );
-        Ok(Id3::new(&self.target, self.coordinates())
-            .criterion(criterion)
-            .gain_ratio(self.gain_ratio))
-    }
-
-    fn applied_to<A>(&self, learner: Spatial<A>, mode: Mode) -> Result<Spatial<A>> {
-        ensure!(
-            !self.gain_ratio,
-            Usage("`--gain-ratio` needs `--variant id3`, `euclidean` or `distribution`".into())
-        );
-        ensure!(
-            mode != Mode::Forest || self.leaves.is_none(),
-            Usage("`--leaves` does not apply to a forest".into())
-        );
-        let learner = learner.mode(mode).axis_tests(self.axis_tests);
-        let mut learner = self.leaves.into_iter().map(usize::from).fold(learner, Spatial::leaves);
-        for (name, file) in self.layers() {
-            learner = learner.layer(name, shapes(file)?);
-        }
-        self.barriers.iter().try_fold(learner, |learner, file| Ok(learner.barriers(shapes(file)?)))
-    }
-
-    fn regressor(&self, seed: u64) -> Result<Spatial<f64>> {
-        let mode = match self.variant {
-            None => Mode::Corrected,
-            Some(Variant::Rules) => Mode::Rules,
-            Some(_) => bail!(Usage(
-                "that variant predicts only classes; leave it out, or pass `--task classify`"
-                    .into()
-            )),
-        };
-        let learner = Spatial::regressor(&self.target, self.coordinates()).seed(seed);
-        let learner = self.coverage.into_iter().fold(learner, Spatial::coverage);
-        let learner =
-            self.bounds.into_iter().fold(learner, |own, [low, high]| own.bounds(low, high));
-        self.applied_to(learner, mode)
-    }
-
     pub(super) fn spec(&self, table: &Table, seed: u64) -> Result<Spec> {
         let target = table.column(&self.target)?;
         let (task, note) = self.task.map_or_else(|| Task::noted(target), |task| (task, None));
         terminal::notes(&note);
-        if task == Task::Regress {
-            return self.regressor(seed).map(Spec::NumberSpatial);
-        }
-        let problem =
-            "`--coverage` and `--bounds` are for a number, and the target is taken as classes";
-        ensure!(self.coverage.is_none() && self.bounds.is_none(), Usage(problem.into()));
-        let learner = || Spatial::new(&self.target, self.coordinates()).seed(seed);
-        let own = |mode| self.applied_to(learner(), mode).map(Spec::Spatial);
-        let paper = |criterion| self.paper(criterion).map(Spec::Id3);
-        match self.variant {
-            None => own(Mode::Corrected),
-            Some(Variant::Rules) => own(Mode::Rules),
-            Some(Variant::Forest) => own(Mode::Forest),
-            Some(Variant::Id3) => paper(Criterion::Shannon),
-            Some(Variant::Euclidean) => paper(Criterion::Euclidean),
-            Some(Variant::Distribution) => paper(Criterion::Distribution),
-        }
+        let layers = self.layers().map(|(name, file)| Ok((name.to_owned(), shapes(file)?)));
+        let options = SpatialOptions {
+            variant: name_of(self.variant),
+            layers: layers.collect::<Result<_>>()?,
+            barriers: self.barriers.iter().map(|file| shapes(file)).collect::<Result<_, _>>()?,
+            leaves: self.leaves.map(usize::from),
+            axis_tests: self.axis_tests,
+            coverage: self.coverage,
+            bounds: self.bounds,
+            gain_ratio: self.gain_ratio,
+        };
+        Ok(options.spec(Target { name: &self.target, task }, self.coordinates(), seed)?)
     }
 
     /// The target, if it is to be classes whatever it holds.

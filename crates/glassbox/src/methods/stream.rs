@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result, ensure};
 use core_data::text::quoted;
-use core_data::{Column, Field, Note, Reader, Table, Task};
-use glassbox_models::stream_dt::{C45, NumberStream, Sdt, Stream};
-use glassbox_models::{AnyModel, Spec};
+use core_data::{Column, Field, Note, Reader, Table, Target, Task};
+use glassbox_models::{AnyModel, Spec, options};
 
+use super::name_of;
 use crate::files;
 use crate::follow::Following;
 use crate::input::{Data, TASKS, one_of};
@@ -66,31 +66,27 @@ pub(crate) struct Options {
 }
 
 impl Options {
-    fn stream(&self) -> Stream {
-        let learner =
-            Stream::new(&self.target).delay(self.delay as usize).centres(!self.no_centres);
-        let learner = learner.linear_terms(!self.no_linear_terms).slow_weights(self.slow_weights);
-        self.max_rules.into_iter().fold(learner, Stream::max_rules)
-    }
-
-    fn sdt(&self) -> Sdt {
-        let learner = self.block_rows.into_iter().fold(Sdt::new(&self.target), Sdt::block_rows);
-        self.max_rules.into_iter().fold(learner, Sdt::max_rules)
+    fn for_learner(&self) -> options::StreamOptions {
+        options::StreamOptions {
+            variant: name_of(self.variant),
+            coverage: self.coverage,
+            max_rules: self.max_rules,
+            // Validation can hold back the labels of sdt, which has no such option.
+            delay: if self.variant == Some(Variant::Sdt) { 0 } else { self.delay as usize },
+            linear_terms: self.no_linear_terms.then_some(false),
+            centres: self.no_centres.then_some(false),
+            slow_weights: self.slow_weights,
+            block_rows: self.block_rows,
+            pruning: self.unpruned.then_some(false),
+        }
     }
 
     /// Refuses an option that would otherwise do nothing.
     pub(super) fn check(&self, is_fitting: bool) -> Result<()> {
-        let is_tree = self.variant == Some(Variant::C45);
-        let is_sdt = self.variant == Some(Variant::Sdt);
-        for (is_misplaced, problem) in [
-            (self.block_rows.is_some() && !is_sdt, "`--block-rows` needs `--variant sdt`"),
-            (self.unpruned && !is_tree, "`--unpruned` needs `--variant c45`"),
-            (self.max_rules.is_some() && is_tree, "`--max-rules` does not apply to c45"),
-            (self.delay > 0 && (is_tree || is_sdt && is_fitting), "`--delay` does not apply here"),
-        ] {
-            ensure!(!is_misplaced, Usage(problem.into()));
-        }
-        if is_tree || !is_fitting { self.following.refuse() } else { Ok(()) }
+        self.for_learner().check()?;
+        let is_idle = self.delay > 0 && self.variant == Some(Variant::Sdt) && is_fitting;
+        ensure!(!is_idle, Usage("`--delay` does not apply here".into()));
+        if self.is_online() && is_fitting { Ok(()) } else { self.following.refuse() }
     }
 
     pub(crate) fn variant_is_default(&self) -> bool {
@@ -154,24 +150,6 @@ impl Options {
     }
 
     pub(super) fn spec(&self, rows: &Table) -> Result<Spec> {
-        let misuse = |problem: String| Err(Usage(problem).into());
-        match (self.task(rows)?.0, self.variant) {
-            (Task::Regress, None) => {
-                let learner = self.stream().for_a_number();
-                Ok(Spec::NumberStream(
-                    self.coverage.into_iter().fold(learner, NumberStream::coverage),
-                ))
-            }
-            (Task::Regress, Some(_)) => misuse(format!(
-                "{} is a number, and a variant predicts only classes; drop `--variant`, or pass `--task classify`",
-                quoted(&self.target)
-            )),
-            _ if self.coverage.is_some() => misuse("`--coverage` applies only to a number".into()),
-            (_, None) => Ok(Spec::Stream(self.stream())),
-            (_, Some(Variant::Sdt)) => Ok(Spec::Sdt(self.sdt())),
-            (_, Some(Variant::C45)) => {
-                Ok(Spec::C45(C45::new(&self.target).pruning(!self.unpruned)))
-            }
-        }
+        Ok(self.for_learner().spec(Target { name: &self.target, task: self.task(rows)?.0 })?)
     }
 }

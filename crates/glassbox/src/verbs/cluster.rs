@@ -1,8 +1,7 @@
 //! `glassbox cluster`.
 
 use anyhow::Result;
-use glassbox_models::bn_em_hs::Gmm;
-use glassbox_models::granular_ifcm::Fcm;
+use glassbox_models::options::ClusterOptions;
 use glassbox_models::{Spec, Summary};
 
 use crate::input::Data;
@@ -88,18 +87,12 @@ pub(super) fn run(method: &Method, settings: Settings) -> Result<()> {
 
 impl Method {
     fn spec(&self, seed: u64) -> Spec {
+        let (Self::Fcm { arguments, .. } | Self::Gmm(arguments)) = self;
+        let Arguments { clusters, iterations, tolerance, .. } = *arguments;
+        let common = ClusterOptions { clusters, iterations, tolerance };
         match self {
-            Self::Fcm { arguments, options } => {
-                let learner = Fcm::new(arguments.clusters).standardised(options.standardise);
-                let learner = arguments.iterations.into_iter().fold(learner, Fcm::iterations);
-                let learner = arguments.tolerance.into_iter().fold(learner, Fcm::tolerance);
-                Spec::Fcm(options.fuzzifier.into_iter().fold(learner.seed(seed), Fcm::fuzzifier))
-            }
-            Self::Gmm(arguments) => {
-                let learner = Gmm::new().components(arguments.clusters).seed(seed);
-                let learner = arguments.iterations.into_iter().fold(learner, Gmm::iterations);
-                Spec::Gmm(arguments.tolerance.into_iter().fold(learner, Gmm::tolerance))
-            }
+            Self::Fcm { options, .. } => common.fcm(options.fuzzifier, options.standardise, seed),
+            Self::Gmm(_) => common.gmm(seed),
         }
     }
 }

@@ -175,13 +175,9 @@ fn answer(
 }
 
 impl Arguments {
-    /// The file need not have the column that is predicted.
     fn reader(&self, model: &AnyModel, reader: Reader) -> Result<Reader> {
         let Some(target) = &self.target else { return Ok(model.reader(reader)) };
-        let schema = model.network().ok_or_else(|| model.lacks("`--target`"))?.schema();
-        let mut others = schema.fields().to_vec();
-        others.remove(schema.column(target)?);
-        Ok(reader.fields(&others))
+        Ok(model.reader_for(reader, target)?)
     }
 
     fn features<'a>(

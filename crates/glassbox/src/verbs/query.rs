@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use glassbox_models::Error;
+use glassbox_models::Question;
 
 use crate::evidence::Evidence;
 use crate::files;
-use crate::settings::{Settings, Usage};
+use crate::settings::Settings;
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -39,25 +39,11 @@ pub(crate) struct Arguments {
 pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
     let model = files::load(&arguments.model)?;
     let network = model.network().ok_or_else(|| model.lacks("`query`"))?;
-    let (schema, situation) = (network.schema(), arguments.evidence.situation(network)?);
-    let is_joint = arguments.joint || arguments.likeliest;
-    let named =
-        arguments.target.iter().map(|name| Ok(schema.fields()[schema.column(name)?].name()));
-    let targets: Vec<&str> = match (&arguments.target[..], is_joint) {
-        ([], true) => situation.unknown_categories().collect(),
-        ([], false) => situation.unknown().collect(),
-        _ => named.collect::<Result<_>>()?,
+    let question = match (arguments.joint, arguments.likeliest) {
+        (true, _) => Question::Joint,
+        (_, true) => Question::Likeliest,
+        _ => Question::Each { density: arguments.density.map(usize::from) },
     };
-    if targets.is_empty() {
-        let kind = if is_joint { "column of categories" } else { "column" };
-        return Err(Usage(format!("every {kind} is given, so there is nothing to infer")).into());
-    }
-    let summary = if is_joint {
-        let joint =
-            if arguments.joint { situation.joint(&targets) } else { situation.likeliest(&targets) };
-        glassbox_models::combinations(&joint.map_err(Error::from)?)
-    } else {
-        glassbox_models::query(&situation, &targets, arguments.density.map(usize::from))?
-    };
-    terminal::print(&summary, settings)
+    let situation = arguments.evidence.situation(network)?;
+    terminal::print(&question.ask(network.schema(), &situation, &arguments.target)?, settings)
 }

@@ -3,15 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use core_data::internal::numeric::random::sub_seed;
-use glassbox_models::Error;
 
 use crate::evidence::Evidence;
 use crate::files;
 use crate::rows::Destination;
 use crate::settings::Settings;
-
-const ROWS_PER_CHUNK: usize = 1 << 14;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -35,10 +31,8 @@ pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
     let network = model.network().ok_or_else(|| model.lacks("`sample`"))?;
     let situation = arguments.evidence.situation(network)?;
     let mut writer = arguments.destination.rows(&[Some(&arguments.model)], settings)?;
-    for first in (0..arguments.rows.max(1)).step_by(ROWS_PER_CHUNK) {
-        let rows = ROWS_PER_CHUNK.min(arguments.rows - first);
-        let drawn = situation.sample(rows, sub_seed(settings.seed, first as u64));
-        writer.write(&drawn.map_err(Error::from)?)?;
+    for drawn in glassbox_models::samples(&situation, arguments.rows, settings.seed) {
+        writer.write(&drawn?)?;
     }
     writer.finish()
 }

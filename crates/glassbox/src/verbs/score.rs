@@ -3,9 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use core_data::Cautions;
-use core_data::metrics::Scorecard;
-use glassbox_models::Summary;
+use glassbox_models::Score;
 
 use crate::answering::{AnswerOptions, Deciding};
 use crate::input::Input;
@@ -31,20 +29,15 @@ pub(super) fn run(arguments: &Arguments, settings: Settings) -> Result<()> {
     if model.is_clustering() {
         return terminal::print(&model.score(&arguments.input.table(&reader)?)?, settings);
     }
-    let (mut scorecard, mut cautions) = (Scorecard::default(), Cautions::default());
-    let (mut seconds, mut rows) = (0.0, 0);
+    let (mut score, mut seconds, mut rows) = (Score::default(), 0.0, 0);
     let meter = Meter::of_rows();
     for chunk in arguments.input.chunks_at(&reader, model.coordinates())? {
         let chunk = chunk?;
         let answers = timed(&mut seconds, || arguments.deciding.answers(&model, &chunk))?;
-        cautions.merge(&answers.cautions);
-        scorecard.add(&chunk, model.target(), &answers)?;
+        score.add(&chunk, model.target(), &answers)?;
         rows += chunk.row_count();
         meter.reach(rows);
     }
     drop(meter);
-    terminal::print(
-        &Summary::of_scorecard(&scorecard, &cautions)?.detail("predict_s", seconds),
-        settings,
-    )
+    terminal::print(&score.summary()?.detail("predict_s", seconds), settings)
 }

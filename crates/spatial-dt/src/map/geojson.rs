@@ -72,9 +72,9 @@ impl TryFrom<Vec<f64>> for Position {
     }
 }
 
-fn place(path: &Path) -> Place {
+fn place(name: &str) -> Place {
     let mut place = Place::default();
-    place.file = Some(path.display().to_string());
+    place.file = Some(name.to_owned());
     place
 }
 
@@ -91,12 +91,12 @@ fn read(path: &Path) -> Result<Vec<u8>, Error> {
 
 /// Calls `visit` on each feature of a collection, or on a lone feature or geometry.
 fn each_feature(
-    path: &Path,
+    name: &str,
+    bytes: &[u8],
     mut visit: impl FnMut(Feature) -> Result<(), Message>,
 ) -> Result<(), Error> {
-    let bytes = read(path)?;
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    let broken = |cause| place(path).error(format_args!("this is not GeoJSON: {cause}"));
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let broken = |cause| place(name).error(format_args!("this is not GeoJSON: {cause}"));
     let Document { kind, features } = serde_json::from_slice(bytes).map_err(broken)?;
     let texts = match features {
         Some(features) => features.iter().map(|feature| feature.get().as_bytes()).collect(),
@@ -112,7 +112,7 @@ fn each_feature(
     };
     for (text, number) in texts.into_iter().zip(1..) {
         (parse(text).map_err(|cause| cause.to_string().into()).and_then(&mut visit)).map_err(
-            |problem| place(path).error(Message::from(format!("feature {number}: ")) + problem),
+            |problem| place(name).error(Message::from(format!("feature {number}: ")) + problem),
         )?;
     }
     Ok(())
@@ -122,8 +122,13 @@ impl Shapes {
     /// Reads every geometry of a GeoJSON file. In degrees, its edges are straight in longitude and
     /// latitude, however long they are (RFC 7946, section 3.1.1).
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::from_geojson(&path.as_ref().display().to_string(), &read(path.as_ref())?)
+    }
+
+    /// The same from the bytes of such a file. Errors call it `name`.
+    pub fn from_geojson(name: &str, bytes: &[u8]) -> Result<Self, Error> {
         let mut open = Vec::new();
-        each_feature(path.as_ref(), |feature| {
+        each_feature(name, bytes, |feature| {
             open.extend(feature.geometry);
             Ok(())
         })?;
@@ -166,7 +171,8 @@ pub fn read_points(
 ) -> Result<Table, Error> {
     let mut columns: Vec<String> = names.map(String::from).into();
     let (mut positions, mut grid, mut id_column) = (HashMap::new(), Grid::default(), None);
-    each_feature(path.as_ref(), |Feature { id, geometry, properties }| {
+    let file = path.as_ref().display().to_string();
+    each_feature(&file, &read(path.as_ref())?, |Feature { id, geometry, properties }| {
         let mut cells: Vec<Value> = match geometry {
             None => vec![Value::Null; 2],
             Some(Geometry::Point { coordinates }) => coordinates.0.map(Value::from).into(),
@@ -199,7 +205,7 @@ pub fn read_points(
             .map_err(|error| error.message())
     })?;
     let columns: Vec<&str> = columns.iter().map(String::as_str).collect();
-    Ok(grid.read(reader, &path.as_ref().display().to_string(), &columns, id_column)?)
+    Ok(grid.read(reader, &file, &columns, id_column)?)
 }
 
 /// A value's text and type. A whole number that a float would round is text.

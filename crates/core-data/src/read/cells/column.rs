@@ -351,5 +351,5 @@ fn format<'a>(
         }
         return Format::Text;
     }
-    census.format(findings)
+    census.format(conventions.trusts_text, findings)
 }

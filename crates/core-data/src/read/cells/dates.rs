@@ -10,7 +10,8 @@ use crate::table::field::{EPOCH, SECONDS_PER_DAY};
 pub(crate) const FIRST_SHORT_YEAR: i16 = 69;
 
 /// The order of a date in digits that does not begin with a year of four.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum DateOrder {
     /// `31/01/2024`
     DayFirst,

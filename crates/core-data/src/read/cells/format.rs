@@ -143,7 +143,7 @@ impl<'a> Census<'a> {
 
     /// The format of any column. One of numbers with a few words among them is numbers, so that
     /// each word is a fault; and where numbers are read as categories, the findings say so.
-    pub(crate) fn format(&self, findings: &mut Findings) -> Format<'a> {
+    pub(crate) fn format(&self, trusts_text: bool, findings: &mut Findings) -> Format<'a> {
         if self.is_majority(self.dates) {
             return Format::Dates;
         }
@@ -151,23 +151,26 @@ impl<'a> Census<'a> {
             findings.fault(cell.record, || problem);
             return Format::Text;
         }
-        let is_typed_text = |cell: &Filled<'_>| cell.typed == Some(Typed::Text);
+        let are_text = self.numbers.iter().all(|cell| cell.typed == Some(Typed::Text));
         let reason = match self.numeric_format() {
             Format::Times => return Format::Times,
             with_unit @ Format::Numbers(Some(_)) if self.are_amounts() => return with_unit,
             _ if !self.looks_numeric() => return Format::Text,
-            _ if self.words.is_empty() && self.numbers.iter().all(is_typed_text) => {
+            _ if self.words.is_empty() && are_text && trusts_text => {
                 findings.remark(as_categories("the file types its numbers as text"));
                 return Format::Text;
             }
             _ if self.are_codes() => "codes with letters are among its numbers",
-            _ if self.are_choices()
-                || !self.are_mostly_numbers()
-                || self.numbers.iter().all(is_typed_text) =>
-            {
+            _ if self.are_choices() || !self.are_mostly_numbers() || are_text && trusts_text => {
                 "its cells are not all numbers of one kind"
             }
-            _ => return Format::Numbers(None),
+            _ => {
+                if are_text {
+                    let taken = Message::from("the text is read as the numbers that it spells; ");
+                    findings.remark(taken + Remedy::option("categorical") + " changes that");
+                }
+                return Format::Numbers(None);
+            }
         };
         findings.remark(as_categories(reason));
         Format::Text

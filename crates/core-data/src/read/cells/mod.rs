@@ -11,7 +11,7 @@ pub(super) mod format;
 pub(crate) mod numbers;
 mod plain_numbers;
 pub(super) mod quantities;
-mod recent;
+pub(crate) mod recent;
 pub(super) mod spellings;
 pub(crate) mod units;
 
@@ -111,6 +111,8 @@ pub(crate) struct Conventions {
     pub(crate) trusts_commas: bool,
     /// Whether columns of numbers have `NA` for their gaps.
     pub(crate) writes_na: bool,
+    /// Whether numbers that are all typed as text are meant as text.
+    pub(crate) trusts_text: bool,
 }
 
 /// A cell that would be no gap among numbers.

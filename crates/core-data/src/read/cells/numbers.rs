@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 use unicode_normalization::UnicodeNormalization;
 
 /// What separates a number's whole part from its fraction. The other mark groups thousands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum DecimalMark {
     /// `1,234.5`
     Point,

@@ -10,7 +10,7 @@ const SLOTS: usize = 256;
 /// A cell of up to 24 bytes, whole.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct ShortCell {
-    /// Its bytes, after as many zeros as fill the words.
+    /// With the length, these tell all its bytes.
     words: [u64; 3],
     length: usize,
 }
@@ -24,6 +24,24 @@ impl ShortCell {
             *word &= !before_last((length as u64).saturating_sub(bytes_after));
         }
         (length <= size_of_val(&words)).then_some(Self { words, length })
+    }
+
+    /// The same for text that has no bytes to spare around it, from reads that may overlap. A cache
+    /// must not hold both kinds.
+    #[cfg(feature = "arrow")]
+    #[inline(always)]
+    pub(crate) fn of_text(text: &str) -> Option<Self> {
+        let (bytes, length) = (text.as_bytes(), text.len());
+        let word = |at: usize| bytes[at..].first_chunk().map(|&bytes| u64::from_le_bytes(bytes));
+        let half = |at: usize| bytes[at..].first_chunk().map(|&bytes| u32::from_le_bytes(bytes));
+        let words = match length {
+            0 => [0; 3],
+            1..4 => [0, length / 2, length - 1].map(|at| bytes[at].into()),
+            4..8 => [half(0)?.into(), 0, half(length - 4)?.into()],
+            8..=24 => [word(0)?, word(length / 2 - 4)?, word(length - 8)?],
+            _ => return None,
+        };
+        Some(Self { words, length })
     }
 
     /// Fibonacci hashing: the top bits of a product with 2^64 over the golden ratio.
@@ -59,6 +77,22 @@ impl RecentCells {
         match &mut self.0[cell.slot()] {
             Some(entry) if entry.cell == cell => Some(entry.code),
             slot => Some(slot.insert(Entry { cell, code: look_up()? }).code),
+        }
+    }
+}
+
+#[cfg(all(test, feature = "arrow"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_byte_of_a_short_text_counts() {
+        for length in 1..=24 {
+            let text = "a".repeat(length);
+            for at in 0..length {
+                let other = [&text[..at], "b", &text[at + 1..]].concat();
+                assert!(ShortCell::of_text(&text) != ShortCell::of_text(&other), "{other}");
+            }
         }
     }
 }

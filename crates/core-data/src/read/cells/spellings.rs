@@ -14,7 +14,8 @@ const MIN_ALPHABET: usize = 6;
 
 /// What to do with two spellings in one column that differ only in letter case, width or a final
 /// period. They may be one category (`Lyon`, `lyon`) or two (`AA`, `aa`).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Spellings {
     /// Read each as the first of them.
     Merge,

@@ -2,7 +2,7 @@
 
 mod pictures;
 
-use bn_em_hs::{BayesNetModel, EmHsModel, Harmony, Network};
+use bn_em_hs::{BayesNetModel, Changes, EmHsModel, Harmony, Network};
 use core_data::{Table, Update};
 use glassbox_report::Page;
 
@@ -20,6 +20,10 @@ fn structure(network: &Network) -> Summary {
         .detail("nodes", network.summary())
         .detail("edges", network.edges())
         .detail("strengths", network.strengths())
+}
+
+pub(crate) fn of_changes(changes: &Changes) -> Summary {
+    Summary::default().text(changes).detail("changed", changes.changed()).details(changes)
 }
 
 impl Described for BayesNetModel {
@@ -48,8 +52,7 @@ impl Described for BayesNetModel {
     }
 
     fn learn_more(&mut self, table: &Table, _: &UpdateOptions) -> Result<Summary> {
-        let changes = self.update(table)?;
-        Ok(Summary::default().text(&changes).detail("changed", changes.changed()).details(&changes))
+        Ok(of_changes(&self.update(table)?))
     }
 }
 
