@@ -84,16 +84,8 @@ def run_majority(stream: Stream) -> Result:
     return Result(correct)
 
 
-def run_river(peer: str, stream: Stream) -> Result:
-    from river import forest, tree
-
-    builders: dict[str, Callable[..., Any]] = {
-        "river-ht": tree.HoeffdingTreeClassifier,
-        "river-hat": lambda **kw: tree.HoeffdingAdaptiveTreeClassifier(seed=1, **kw),
-        "river-efdt": tree.ExtremelyFastDecisionTreeClassifier,
-        "river-arf": lambda **kw: forest.ARFClassifier(seed=1, **kw),
-    }
-    model = builders[peer](nominal_attributes=stream.nominal)
+def run_on_dicts(model: Any, stream: Stream) -> tuple[int, float]:
+    """The right answers of a model that has river's verbs, and their time."""
     records = stream.features.to_dict("records")
     rows = [{k: v for k, v in record.items() if pd.notna(v)} for record in records]
 
@@ -104,7 +96,26 @@ def run_river(peer: str, stream: Stream) -> Result:
             model.learn_one(row, label)
         return correct
 
-    correct, seconds = timed(test_then_train)
+    return timed(test_then_train)
+
+
+def run_glassbox(stream: Stream) -> Result:
+    from glassbox import StreamClassifier
+
+    return Result(*run_on_dicts(StreamClassifier(), stream))
+
+
+def run_river(peer: str, stream: Stream) -> Result:
+    from river import forest, tree
+
+    builders: dict[str, Callable[..., Any]] = {
+        "river-ht": tree.HoeffdingTreeClassifier,
+        "river-hat": lambda **kw: tree.HoeffdingAdaptiveTreeClassifier(seed=1, **kw),
+        "river-efdt": tree.ExtremelyFastDecisionTreeClassifier,
+        "river-arf": lambda **kw: forest.ARFClassifier(seed=1, **kw),
+    }
+    model = builders[peer](nominal_attributes=stream.nominal)
+    correct, seconds = run_on_dicts(model, stream)
     trees = model.models if peer == "river-arf" else [model]
     return Result(correct, seconds, sum(t.n_leaves for t in trees), len(pickle.dumps(model)))
 
@@ -159,6 +170,8 @@ def measure(peer: str, stream: Stream, repeats: int) -> Record:
         result = run_moa(peer, stream, repeats)
     elif peer == "sklearn-tree":
         result = run_tree(stream)
+    elif peer == "glassbox":
+        result = run_glassbox(stream)
     elif peer in RIVER:
         result = run_river(peer, stream)
     else:
@@ -180,7 +193,7 @@ def main() -> None:
     parser.add_argument("--data", required=True)
     parser.add_argument("--target", required=True)
     parser.add_argument("--repeats", type=positive, default=10, help="most passes per MOA peer")
-    add_peers_option(parser, [*BASELINES, *MOA, *RIVER, "sklearn-tree"], DEFAULT)
+    add_peers_option(parser, [*BASELINES, *MOA, *RIVER, "sklearn-tree", "glassbox"], DEFAULT)
     args = parser.parse_args()
     stream = load(args.data, args.target)
     run_peers(args.peers, lambda peer: measure(peer, stream, args.repeats))

@@ -9,6 +9,7 @@ mod cbr;
 mod comparison;
 mod granular;
 mod kriging;
+mod python;
 mod read;
 mod script;
 mod spatial;
@@ -28,6 +29,9 @@ use crate::{paths, timing};
 /// thread, and is given the user's tables, or none: see [`Dataset::or_committed`].
 type Crate = (&'static str, fn(&[Dataset]) -> Result<Vec<Comparison>>);
 
+/// It has no kernels of its own.
+const PYTHON: &str = "glassbox-python";
+
 #[rustfmt::skip]
 const CRATES: &[Crate] = &[
     ("core-data", read::compare),
@@ -36,6 +40,7 @@ const CRATES: &[Crate] = &[
     ("granular-ifcm", granular::compare),
     ("spatial-dt", spatial::compare),
     ("bn-em-hs", bn::compare),
+    (PYTHON, python::compare),
 ];
 
 /// What to time.
@@ -63,12 +68,12 @@ pub fn run(options: &Options) -> Result<()> {
     let chosen =
         CRATES.iter().filter(|entry| options.name.as_deref().is_none_or(|name| name == entry.0));
     for (name, compare) in chosen {
-        if options.peers {
+        if options.peers || options.name.as_deref() == Some(PYTHON) {
             let comparisons = timing::on_threads(1, || compare(&options.tables));
             for comparison in comparisons.with_context(|| format!("cannot compare `{name}`"))? {
                 println!("{name}: {comparison}\n");
             }
-        } else {
+        } else if *name != PYTHON {
             run_criterion(name)?;
         }
     }

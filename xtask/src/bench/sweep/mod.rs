@@ -15,7 +15,7 @@ use spatial_dt::{Coordinates, Id3, Spatial};
 use stream_dt::{C45, NumberStream, Sdt, Stream};
 
 use self::library::{fixed, updating};
-use self::tables::Shape;
+pub(super) use self::tables::Shape;
 use crate::terminal;
 use crate::timing::duration;
 

@@ -11,16 +11,20 @@ use crate::paths;
 
 const HIDDEN_CAUSES: usize = 4;
 
-pub(super) struct Shape {
+pub(crate) struct Shape {
     pub(super) rows: usize,
     columns: usize,
     categories: usize,
 }
 
 impl Shape {
+    pub(crate) fn plain(rows: usize) -> Self {
+        Self { rows, columns: 10, categories: 5 }
+    }
+
     /// Three lengths, a wide table and one of many categories, within so many rows and columns.
     pub(super) fn all((rows, columns): (usize, usize)) -> Vec<Self> {
-        let plain = |rows| Self { rows, columns: 10, categories: 5 };
+        let plain = Self::plain;
         let lengths = [1_000, 100_000, 1_000_000].into_iter().filter(|&length| length <= rows);
         let others = [
             Self { columns, ..plain(10_000) },
@@ -31,7 +35,7 @@ impl Shape {
 
     /// Writes the table: a place `x`, `y`; numbers that share a few hidden causes, as real
     /// measurements do; a `group`; and `value` and `class`, which depend on all of these.
-    pub(super) fn file(&self) -> Result<PathBuf> {
+    pub(crate) fn file(&self) -> Result<PathBuf> {
         let numbers = self.columns - 5;
         let mut random = random::seeded(0);
         let mut text: String = (0..numbers).map(|at| format!("n{at},")).collect();
