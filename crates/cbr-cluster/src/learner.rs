@@ -46,6 +46,10 @@ impl<S> Cbr<S> {
         Self { target, settings: Settings::default(), solution: PhantomData }
     }
 
+    pub(crate) fn with_settings(target: &str, settings: Settings) -> Self {
+        Self { settings, ..Self::new(target.into()) }
+    }
+
     /// The paper's setting, with this retrieval: three neighbours with equal votes, and Euclidean
     /// distance with equal weights. The paper does not name its scaling; this takes the range.
     /// Later setters change any of these.

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::fmt::{self, Display};
 use std::marker::PhantomData;
 
+use core_data::internal::Provenance;
 use core_data::text::{count, number, percent, score};
 use core_data::{
     Answers, Cell, Classes, Classification, Domain, Field, Model, Note, Novelties, Row, Schema,
@@ -14,8 +15,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::base::{CaseBase, Scratch, State, Version1};
 use crate::explanation::{Detail, write_table};
 use crate::{
-    Candidates, Case, Distance, Error, Explanation, Query, Retained, Retrieval, Retrieved, Scaling,
-    Solution, Votes, Weights,
+    Candidates, Case, Cbr, Distance, Error, Explanation, Query, Retained, Retrieval, Retrieved,
+    Scaling, Solution, Votes, Weights,
 };
 
 thread_local! {
@@ -105,6 +106,14 @@ impl<S: Solution> CbrModel<S> {
     /// The name of the column of groups, which [`update`](Update::update) reads if it is there.
     pub fn group_column(&self) -> Option<&str> {
         self.base.state().group.as_deref()
+    }
+
+    /// How a model like it is fitted, on its present cases.
+    #[doc(hidden)]
+    pub fn provenance(&self) -> Result<Provenance<Cbr<S>>, Error> {
+        let state = self.base.state();
+        let learner = Cbr::with_settings(state.target.name(), state.settings.clone());
+        Ok(Provenance { learner: learner.revise(self.is_revised()), rows: state.learned_rows()? })
     }
 
     /// The rising ids of the cases with these keys, each of which must name one.

@@ -8,6 +8,7 @@
 //   roles           keys, groups, times and copies, and the folds that respect them
 //   training        a table made ready to learn from
 //   domain          what a model saw in each column
+//   provenance      what a model remembers of its own fit
 //   model           the traits that every learner and model shares
 //   model_file      saving and loading
 //   answers         what any model says of many rows
@@ -45,6 +46,7 @@ pub mod metrics;
 mod model;
 pub mod model_file;
 mod note;
+mod provenance;
 mod read;
 mod roles;
 pub mod scaling;

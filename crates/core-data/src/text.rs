@@ -47,9 +47,15 @@ pub fn rough(value: f64, spread: f64) -> String {
     }
 }
 
-/// A share of 1 as a percentage: "66.7%".
+/// A share of 1 as a percentage: "66.7%". Only none and all print as "0.0%" and "100.0%".
 pub fn percent(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
+    /// Shares that add up to 1 can miss it by this much.
+    const ROUNDING: f64 = 1e-12;
+    match &*format!("{:.1}%", 100.0 * share) {
+        "0.0%" if share > 0.0 => "<0.1%".into(),
+        "100.0%" if share < 1.0 - ROUNDING => ">99.9%".into(),
+        shown => shown.into(),
+    }
 }
 
 /// A number without a unit, to two decimals or, below 0.1, to two significant digits.
@@ -200,7 +206,8 @@ mod tests {
 
     #[test]
     fn shares_and_scores_are_short_but_a_small_score_is_not_zero() {
-        assert_eq!([2.0 / 3.0, 1.0].map(percent), ["66.7%", "100.0%"]);
+        let shown = [0.0, 0.0002, 2.0 / 3.0, 0.9998, 1.0].map(percent);
+        assert_eq!(shown, ["0.0%", "<0.1%", "66.7%", ">99.9%", "100.0%"]);
         let shown = [1.0, -12.345_1, 0.014_2, 4.998e-4, -0.0].map(|value| signed(score(value)));
         assert_eq!(shown, ["+1.00", "-12.35", "+0.014", "+0.0005", "+0"]);
     }

@@ -190,19 +190,21 @@ impl CrossValidation {
             let progress = |share: f64| progress((done as f64 + share) / folds.len() as f64);
             let start = Instant::now();
             let model = learner.learn(&train, &progress)?;
-            let fitted = Instant::now();
-            let mut answers = model.answers(&test)?;
-            trial.fit_seconds += (fitted - start).as_secs_f64();
-            trial.predict_seconds += fitted.elapsed().as_secs_f64();
-            self.threshold.iter().try_for_each(|threshold| threshold.apply(&mut answers))?;
+            trial.fit_seconds += start.elapsed().as_secs_f64();
             let mut quality = Quality::default();
-            quality.add(&test, model.target(), &answers)?;
-            qualities.push(quality);
-            trial.cautions.merge(&answers.cautions);
-            if self.predictions {
-                let number = Column::numbers("fold", vec![done as f64 + 1.0; fold.test.len()]);
-                answered.push(answers.into_table()?.with(number)?);
+            for rows in test.runs(model.target().map_or(0, |target| target.labels().len())) {
+                let (rows, start) = (rows?, Instant::now());
+                let mut answers = model.answers(&rows)?;
+                trial.predict_seconds += start.elapsed().as_secs_f64();
+                self.threshold.iter().try_for_each(|threshold| threshold.apply(&mut answers))?;
+                quality.add(&rows, model.target(), &answers)?;
+                trial.cautions.merge(&answers.cautions);
+                if self.predictions {
+                    let number = Column::numbers("fold", vec![done as f64 + 1.0; rows.row_count()]);
+                    answered.push(answers.into_table()?.with(number)?);
+                }
             }
+            qualities.push(quality);
         }
         trial.scorecard = Scorecard::of_folds(qualities);
         trial.quality = trial.scorecard.quality();

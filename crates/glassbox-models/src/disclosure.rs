@@ -1,6 +1,6 @@
 //! What of its data a model file gives away.
 
-use core_data::text::{count, quoted};
+use core_data::text::{count, listed};
 
 use crate::{AnyModel, Summary};
 
@@ -8,42 +8,37 @@ impl AnyModel {
     /// What its file holds of the data, beside any training rows that its
     /// [`summary`](Self::summary) tells of.
     pub fn disclosure(&self) -> Summary {
-        const SHOWN_COLUMNS: usize = 5;
-        let learned = match self {
-            Self::Cbr(_) | Self::CbrRegression(_) => {
-                "the columns' weights and curves, and a 16-bit hash of any group's name"
-            }
-            Self::Stream(_) | Self::NumberStream(_) | Self::Sdt(_) => {
-                "its rules' thresholds and counts"
-            }
-            Self::C45(_) | Self::Id3(_) => "its tests' thresholds and its leaves' counts",
-            Self::Spatial(_) => "the area of the rows, any layers, and its leaves' counts",
-            Self::NumberSpatial(_) => {
-                "the area of the rows, any layers, its leaves' counts, and the errors of training rows"
-            }
-            Self::Granular(_) | Self::Ifcm(_) => {
-                "its rules' centres and the errors of training rows"
-            }
-            Self::Fcm(_) | Self::Gmm(_) => "the clusters' centres",
-            Self::BayesNet(_) | Self::EmHs(_) => {
-                "means and counts, which can single out a rare row"
-            }
+        const TRACE: &str = "a faint hash of the rows";
+        let learned: &[&str] = match self {
+            Self::Cbr(_) | Self::CbrRegression(_) => &["the columns' curves"],
+            Self::Stream(_) | Self::NumberStream(_) | Self::Sdt(_) => &["its rules' thresholds"],
+            Self::C45(_) | Self::Id3(_) => &["its leaves' counts", TRACE],
+            Self::Spatial(_) => &["its leaves' counts", TRACE],
+            Self::NumberSpatial(_) => &["training errors", TRACE],
+            Self::Granular(_) | Self::Ifcm(_) => &["its rules' centres", "training errors", TRACE],
+            Self::Fcm(_) | Self::Gmm(_) => &["its clusters' centres"],
+            Self::BayesNet(_) | Self::EmHs(_) => &["counts that can single out a rare row", TRACE],
         };
         let fields = self.schema().fields().iter().chain(self.target());
-        let named: Vec<_> = fields.filter(|field| !field.labels().is_empty()).collect();
-        let shown = named
-            .iter()
-            .take(SHOWN_COLUMNS)
-            .map(|field| format!("{} of {}", field.labels().len(), quoted(field.name())));
-        let more = named.len().checked_sub(SHOWN_COLUMNS).filter(|&more| more > 0);
-        let more = more.map(|more| format!("those of {}", count(more, "more column")));
-        let categories = match shown.chain(more).collect::<Vec<_>>().join(", ") {
-            list if list.is_empty() => "It has no categories".to_owned(),
-            list => format!("It holds every category's name ({list})"),
+        let mut named: Vec<_> = fields.filter(|field| !field.labels().is_empty()).collect();
+        named.sort_by_key(|field| std::cmp::Reverse(field.labels().len()));
+        let total = named.iter().map(|field| field.labels().len()).sum();
+        let names: Vec<&str> = named.iter().map(|field| field.name()).collect();
+        let categories = (total > 0)
+            .then(|| format!("{} (in {})", count(total, "category name"), listed(&names)));
+        let parts = ["the columns' ranges"].into_iter().chain(categories.as_deref());
+        let has_group = match self {
+            Self::Cbr(model) => model.group_column().is_some(),
+            Self::CbrRegression(model) => model.group_column().is_some(),
+            _ => false,
         };
-        let holds = format!(
-            "Of the data, the file holds each column's name and range, and {learned}. {categories}."
-        );
+        let has_shapes =
+            self.map().is_some_and(|map| !map.layers().is_empty() || map.barriers().is_some());
+        let parts = parts.chain(has_group.then_some("a short hash of each group's name"));
+        let parts = parts.chain(has_shapes.then_some("the shapes given"));
+        let parts: Vec<&str> = parts.chain(learned.iter().copied()).collect();
+        let (last, others) = (parts[parts.len() - 1], parts[..parts.len() - 1].join(", "));
+        let holds = format!("The file reveals {others} and {last}.");
         Summary::default().text(&*holds).detail("holds", &holds)
     }
 }

@@ -7,11 +7,12 @@
 //   spec      any learner: fitting and validating
 //   online    models that learn row by row: following an input, and validating
 //   disclosure what of its data a model file gives away
-//   report    a model's page
+//   report    a model's page, with its quality measured afresh
 //   cases     a case base's neighbours and shards
 //   one       predicting and learning one row
 //   model     any model: answering, explaining, updating, saving
 //   kinds     what differs between models: their summaries, structures and pictures
+//   draft     a report in the making
 //   scoring   quality and validation, as summaries
 //   query     a network's answers to queries, and its samples
 //   profile   a table's columns, as a summary
@@ -22,6 +23,7 @@
 
 mod cases;
 mod disclosure;
+mod draft;
 mod error;
 mod features;
 mod kinds;

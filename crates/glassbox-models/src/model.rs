@@ -219,6 +219,11 @@ impl AnyModel {
         Ok(with_model!(self, |model| model.answers(table)?))
     }
 
+    /// About how many numbers the answer to one row takes.
+    pub(crate) fn answer_cells(&self) -> usize {
+        self.target().map_or(1, |target| target.labels().len())
+    }
+
     /// Why a row made by `self.schema().row()` gets its answer.
     pub fn explain(&self, row: &Row, form: Form) -> Result<String> {
         with_model!(self, |model| match form {

@@ -134,12 +134,7 @@ impl Scores {
         };
         let lines = self.figures.iter().filter(|figure| SHOWN.contains(&figure.metric)).map(line);
         let table = Summary::default().table([header].into_iter().chain(lines));
-        let is_no_better = |metric| {
-            self.get(metric).is_some_and(|figure| {
-                Some(figure.value - 2.0 * figure.standard_error.unwrap_or(0.0)) <= figure.baseline
-            })
-        };
-        match is_no_better(Metric::Auc) || is_no_better(Metric::R2) {
+        match is_no_better(&self.figures) {
             true => table.text(format_args!(
                 "The model is not clearly better than the baseline ({heading})."
             )),
@@ -166,6 +161,24 @@ impl Scores {
     }
 }
 
+/// How much better a figure is than a rival's value.
+pub(crate) fn lead(figure: &Figure, rival: f64) -> f64 {
+    if figure.metric == Metric::Rmse { rival - figure.value } else { figure.value - rival }
+}
+
+/// A difference within this may be chance.
+pub(crate) fn margin(figure: &Figure) -> f64 {
+    2.0 * figure.standard_error.unwrap_or(0.0)
+}
+
+/// Whether the model's lead over the baseline is within two standard errors.
+pub(crate) fn is_no_better(figures: &[Figure]) -> bool {
+    figures.iter().any(|figure| {
+        matches!(figure.metric, Metric::Auc | Metric::R2)
+            && figure.baseline.is_some_and(|baseline| lead(figure, baseline) <= margin(figure))
+    })
+}
+
 pub(crate) fn shown(metric: Metric, value: f64) -> String {
     match metric {
         _ if !value.is_finite() => "undefined".into(),
@@ -176,7 +189,7 @@ pub(crate) fn shown(metric: Metric, value: f64) -> String {
 }
 
 /// A quantity shows two digits of its error, and no finer digits of its own.
-fn with_error(&Figure { metric, value, standard_error, .. }: &Figure) -> String {
+pub(crate) fn with_error(&Figure { metric, value, standard_error, .. }: &Figure) -> String {
     let Some(error) = standard_error else { return shown(metric, value) };
     let is_quantity = matches!(
         metric,
@@ -264,7 +277,7 @@ fn costs(trial: &Trial) -> Summary {
 }
 
 /// What a scheme's figures say to the user.
-fn meaning(scheme: Scheme, Validation { group, time, .. }: &Validation) -> String {
+pub(crate) fn meaning(scheme: Scheme, Validation { group, time, .. }: &Validation) -> String {
     let name = |field: &Option<Field>| quoted(field.as_ref().map_or("", Field::name));
     match (scheme, group, time) {
         (Scheme::Grouped, ..) => format!("what to expect for a new {}.", name(group)),

@@ -342,12 +342,13 @@ impl Model {
 
     fn report(this: &Bound<'_, Self>, frame: Option<Frame>, options: &str) -> PyResult<String> {
         let (model, options) = (shared(this)?, wording::options::<ReportOptions>(options)?);
-        run(this.py(), None, move |_| {
-            let read = |frame: Frame| {
-                frame.read(&model.reader(frame.reader.clone()).optional_fields(model.target()))
+        run(this.py(), None, move |job| {
+            let table = match frame {
+                Some(frame) => Some(frame.read(&model.report_reader(frame.reader.clone())?)?),
+                None => None,
             };
-            let table = frame.map(read).transpose()?;
-            Ok(model.report(table.as_ref(), &options, &wording::argument)?.html())
+            let (table, progress) = (table.as_ref(), |share| job.report(share));
+            Ok(model.report_with_progress(table, &options, &wording::argument, &progress)?.html())
         })
     }
 

@@ -30,6 +30,17 @@ fn the_worked_example_has_its_entropies_and_roots() {
 }
 
 #[test]
+fn operations_match_a_hand_count() {
+    // The root, then two halves of three rows, each of one class.
+    let table =
+        located(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0].map(|x| [x, 0.0]), "A A A B B B".split(' '));
+    let table = table.with(Column::categories("side", "l l l r r r".split(' '))).unwrap();
+    let count =
+        |criterion| Id3::new("class", plane()).criterion(criterion).operations(&table).unwrap();
+    assert_eq!([Shannon, Euclidean, Distribution].map(count), [12, 12 + 15, 12 + 6 + 4]);
+}
+
+#[test]
 fn degenerate_layouts_and_large_coordinates_have_the_right_entropy() {
     let layout = |place: &dyn Fn(f64) -> [f64; 2]| {
         located(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0].map(place), "A A A B B B".split(' '))

@@ -13,6 +13,7 @@ mod update;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use core_data::internal::Provenance;
 use core_data::{DataError, Learner, Progress, Stored, Table};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -123,6 +124,7 @@ impl Learner for BayesNet {
                 pooling,
                 linear,
                 seed,
+                provenance: Some(Provenance::new(self, &table)),
             },
         })
     }
@@ -149,6 +151,8 @@ struct State {
     #[serde(default)]
     linear: bool,
     seed: u64,
+    #[serde(default)]
+    provenance: Option<Provenance<BayesNet>>,
 }
 
 core_data::internal::serde_through_state!(BayesNetModel);
@@ -176,8 +180,15 @@ impl BayesNetModel {
                 pooling,
                 linear,
                 seed,
+                provenance: None,
             },
         })
+    }
+
+    /// How it was fitted, unless it was read from BIF or an early release saved it.
+    #[doc(hidden)]
+    pub fn provenance(&self) -> Option<&Provenance<BayesNet>> {
+        self.state.provenance.as_ref()
     }
 
     fn from_state(state: State) -> Result<Self, DataError> {

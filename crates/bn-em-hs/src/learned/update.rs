@@ -236,6 +236,7 @@ impl Update for BayesNetModel {
         }
         self.state.network = Network::from_state(network)?;
         self.state.references = references;
+        self.state.provenance.iter_mut().for_each(|provenance| provenance.rows.add(&table));
         Ok(changes)
     }
 }

@@ -195,6 +195,17 @@ impl Network {
 
 impl Display for Network {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(f, true)
+    }
+}
+
+impl Network {
+    /// What it prints, less the tables of probabilities.
+    pub fn outline(&self) -> String {
+        fmt::from_fn(|f| self.write(f, false)).to_string()
+    }
+
+    fn write(&self, f: &mut fmt::Formatter<'_>, has_tables: bool) -> fmt::Result {
         write!(f, "{} and {}", count(self.nodes.len(), "node"), count(self.edges().len(), "edge"))?;
         for node in self.summary() {
             let given = Vec::from_iter(
@@ -204,7 +215,9 @@ impl Display for Network {
             );
             let joint = if given.is_empty() { "" } else { " given " };
             write!(f, "\n  {}{joint}{}: {}", node.name, given.join(", "), node.form)?;
-            node.write_table(f)?;
+            if has_tables {
+                node.write_table(f)?;
+            }
             node.regressions.iter().try_for_each(|one| node.write_regression(f, one))?;
             if node.regressions.is_empty() && node.table.is_empty() {
                 let is_date =

@@ -7,6 +7,7 @@ pub mod scenario;
 
 use std::fmt::{self, Display};
 
+use core_data::internal::Provenance;
 use core_data::text::{count, number, quoted};
 use core_data::{DataError, Field, Kind, Learner, Place, Progress, Schema, Stored, Table, Update};
 use rayon::prelude::*;
@@ -91,7 +92,8 @@ impl Learner for EmHs {
         progress(1.0)?;
         let codings = scales.into_iter().map(Into::into).collect();
         let given = network::State::given(schema, families, mechanisms);
-        EmHsModel::new(network::State { codings, whole_days, notes, domain, ..given })
+        let network = network::State { codings, whole_days, notes, domain, ..given };
+        EmHsModel::new(network, Some(Provenance::new(self, &table)))
     }
 }
 
@@ -104,6 +106,8 @@ pub struct EmHsModel {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct State {
     network: Network,
+    #[serde(default)]
+    provenance: Option<Provenance<EmHs>>,
 }
 
 core_data::internal::serde_through_state!(EmHsModel);
@@ -148,8 +152,14 @@ impl Display for Adaptation {
 }
 
 impl EmHsModel {
-    fn new(network: network::State) -> Result<Self, Error> {
-        Ok(Self::from_state(State { network: Network::from_state(network)? })?)
+    fn new(network: network::State, provenance: Option<Provenance<EmHs>>) -> Result<Self, Error> {
+        Ok(Self::from_state(State { network: Network::from_state(network)?, provenance })?)
+    }
+
+    /// How it was fitted, unless an early release saved it.
+    #[doc(hidden)]
+    pub fn provenance(&self) -> Option<&Provenance<EmHs>> {
+        self.state.provenance.as_ref()
     }
 
     fn from_state(state: State) -> Result<Self, DataError> {
@@ -181,7 +191,7 @@ impl EmHsModel {
             families.push(family);
             mechanisms.push(mechanism);
         }
-        Self::new(network::State::given(schema, families, mechanisms))
+        Self::new(network::State::given(schema, families, mechanisms), None)
     }
 
     /// The paper's update: EM refits the `changed` nodes from their old parameters, then one Harmony
@@ -249,11 +259,13 @@ impl EmHsModel {
             total_gain += gain(node, &new);
             network.mechanisms[node] = Mechanism::Regressions(new);
         }
+        let (batch, mut provenance) = (network.schema.align(batch)?, self.state.provenance.clone());
         if let Some(domain) = &mut network.domain {
             // Only the nodes that were refitted have learned from the batch.
-            domain.add_columns(&network.schema.align(batch)?, |node| connected[node]);
+            domain.add_columns(&batch, |node| connected[node]);
         }
-        *self = Self::new(network)?;
+        provenance.iter_mut().for_each(|provenance| provenance.rows.add(&batch));
+        *self = Self::new(network, provenance)?;
         let names = |nodes: Vec<usize>| nodes.into_iter().map(|node| self.name(node)).collect();
         Ok(Adaptation { changed: names(changed), searched: names(searched), gain: total_gain })
     }

@@ -55,6 +55,7 @@ impl CaseBase {
             recipe: Recipe::default(),
             centroids: Vec::new(),
             group: inputs.group().map(|group| group.name().into()),
+            time: inputs.time().map(|time| time.field().clone()),
             domain: Watch::default(),
             batches: vec![Batch { first_id: 0, rows, solved: target.row_count() }],
             unstudied: 0,

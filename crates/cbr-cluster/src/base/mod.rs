@@ -60,6 +60,8 @@ pub(crate) struct State {
     pub(crate) centroids: Vec<Centroid>,
     /// The name of the column of groups.
     pub(crate) group: Option<Label>,
+    /// The column of times.
+    time: Option<Field>,
     domain: Watch,
     batches: Vec<Batch>,
     /// How many cases were retained since the recipe was made.

@@ -126,6 +126,7 @@ impl TryFrom<Version1> for CaseBase {
             recipe: Recipe::default(),
             centroids,
             group: None,
+            time: None,
             domain: Watch::default(),
             batches: vec![Batch { first_id: 0, rows: next_id as usize, solved: cases.count() }],
             unstudied: 0,

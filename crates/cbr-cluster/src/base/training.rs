@@ -1,6 +1,7 @@
 //! The present cases as a table to learn from again.
 
-use core_data::{Column, Domain, Error, Table, Training};
+use core_data::internal::LearnedRows;
+use core_data::{Column, Domain, Error, Field, Table, Training};
 
 use super::State;
 use crate::groups::{ERAS, NO_GROUP};
@@ -34,6 +35,14 @@ impl State {
         }
         let inputs = inputs.with_group(group)?.with_time(time)?.select(names)?;
         Ok(Training { inputs, target: cases.column(&self.target, None)?, notes: Vec::new() })
+    }
+
+    pub(crate) fn learned_rows(&self) -> Result<LearnedRows, Error> {
+        let mut rows = LearnedRows::fine(&self.training()?.traced());
+        // The cases keep only tags of their groups and times.
+        rows.group = self.group.as_deref().map(|name| Field::category(name, [""; 0]));
+        rows.time = self.time.clone();
+        Ok(rows)
     }
 
     pub(super) fn domain_of(&self, inputs: &Table) -> Domain {

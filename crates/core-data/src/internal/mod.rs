@@ -18,6 +18,7 @@ pub use self::estimate::Estimate;
 pub use self::support::Support;
 pub use self::target::NumberTarget;
 pub use crate::domain::Extent;
+pub use crate::provenance::{LearnedRows, Overlap, Provenance};
 #[cfg(feature = "arrow")]
 pub use crate::read::is_decoding;
 pub use crate::read::{Grid, Typed, read_text};

@@ -16,7 +16,7 @@ pub use classes::{Confusion, skill};
 pub use figure::{ClassFigures, Figure, Metric};
 pub use numbers::{Intervals, Residuals};
 pub use quality::Quality;
-pub use ranking::Ranking;
+pub use ranking::{Ranking, Tie};
 pub use scorecard::Scorecard;
 
 #[cfg(test)]

@@ -2,10 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Ranking;
+use super::{Ranking, Tie};
 
-/// With more classes than this, each is ranked coarsely.
-const MAX_FINE_CLASSES: usize = 8;
 /// A probability of 0 for the true class counts as this, as in scikit-learn.
 const MIN_PROBABILITY: f64 = f64::EPSILON;
 
@@ -59,9 +57,7 @@ impl ProbabilityScores {
     #[inline]
     fn make_room(&mut self, classes: usize) {
         if self.rankings.len() < classes {
-            let blank =
-                if classes > MAX_FINE_CLASSES { Ranking::coarse() } else { Ranking::default() };
-            self.rankings.resize(classes, blank);
+            self.rankings.resize(classes, Ranking::among(classes));
         }
     }
 
@@ -76,6 +72,10 @@ impl ProbabilityScores {
     /// Summed over the classes.
     pub(super) fn mean_squared_error(&self) -> f64 {
         self.squared_error / self.rows as f64
+    }
+
+    pub(super) fn ties(&self, class: usize) -> Vec<Tie> {
+        self.rankings.get(class).map_or_else(Vec::new, |ranking| ranking.rising(self.rows))
     }
 
     /// The mean over classes of the area for that class against the rest.

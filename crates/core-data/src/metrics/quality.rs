@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::numbers::Spread;
 use super::probabilities::ProbabilityScores;
-use super::{ClassFigures, Confusion, Figure, Intervals, Metric, Residuals};
+use super::{ClassFigures, Confusion, Figure, Intervals, Metric, Residuals, Tie};
 use crate::text::count;
 use crate::{Answers, Classes, Column, Error, Field, Labels, MISSING, Model, Note, Table, limits};
 
@@ -168,6 +168,12 @@ impl Quality {
     /// How often each class was answered for each true class.
     pub fn confusion(&self) -> &Confusion {
         &self.confusion
+    }
+
+    /// The rows by the probability that they got for one class, in rising order. ROC,
+    /// precision-recall and calibration curves follow from it.
+    pub fn ties(&self, class: u32) -> Vec<Tie> {
+        self.probabilities.ties(class as usize)
     }
 
     /// The share of rows that the intervals were meant to cover.

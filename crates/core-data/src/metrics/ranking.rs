@@ -4,6 +4,10 @@ use serde::{Deserialize, Serialize};
 
 /// Up to so many rows are kept as they are.
 const MAX_EXACT_ROWS: usize = 4096;
+/// Beyond so many classes, they share the room of so many.
+const MAX_EXACT_CLASSES: usize = 64;
+/// With more classes than this, each has a sixteenth of the bins, and their errors average out.
+const MAX_FINE_CLASSES: usize = 8;
 /// A probability's distance from the nearer of 0 and 1 is binned by octave, down to 2^-60.
 const OCTAVES: usize = 60;
 const MIN_TAIL: f64 = 1.0 / (1u64 << OCTAVES) as f64;
@@ -16,22 +20,24 @@ pub struct Ranking {
     exact: Vec<Tie>,
     /// Negatives and positives, by octave and then by bin: the octaves above 0, then those below 1.
     octaves: Vec<Vec<[u64; 2]>>,
-    is_coarse: bool,
+    /// How many classes are ranked, this one among them.
+    classes: usize,
     rows: u64,
 }
 
 /// Rows with one probability.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Tie {
-    probability: f64,
-    /// Negatives and positives.
-    rows: [u64; 2],
+pub struct Tie {
+    /// What they were given for the class.
+    pub probability: f64,
+    /// Those of other classes, and those of the class: negatives and positives.
+    pub rows: [u64; 2],
 }
 
 impl Ranking {
-    /// With a sixteenth of the bins, for one of many classes, whose errors average out.
-    pub(super) fn coarse() -> Self {
-        Self { is_coarse: true, ..Self::default() }
+    /// For one of so many classes.
+    pub(super) fn among(classes: usize) -> Self {
+        Self { classes, ..Self::default() }
     }
 
     /// Counts one row, with the probability given to the positive class.
@@ -52,18 +58,27 @@ impl Ranking {
 
     /// The same among so many rows, where those not counted are negatives with probability 0.
     pub(super) fn auc_among(&self, rows: u64) -> Option<f64> {
-        let zeros = Tie { probability: 0.0, rows: [rows.saturating_sub(self.rows), 0] };
-        let mut ties: Vec<Tie> = self.ties().chain([zeros]).collect();
-        ties.sort_unstable_by(|a, b| a.probability.total_cmp(&b.probability));
         let (mut negatives, mut positives, mut wins) = (0.0, 0.0, 0.0);
-        for equal in ties.chunk_by(|a, b| a.probability == b.probability) {
-            let [negative, positive] =
-                [0, 1].map(|side| equal.iter().map(|tie| tie.rows[side] as f64).sum::<f64>());
+        for tie in self.rising(rows) {
+            let [negative, positive] = tie.rows.map(|rows| rows as f64);
             wins += positive * (negatives + negative / 2.0);
             negatives += negative;
             positives += positive;
         }
         (negatives * positives > 0.0).then(|| wins / (negatives * positives))
+    }
+
+    /// Each distinct probability among so many rows, in rising order.
+    pub(super) fn rising(&self, rows: u64) -> Vec<Tie> {
+        let zeros = Tie { probability: 0.0, rows: [rows.saturating_sub(self.rows), 0] };
+        let mut ties: Vec<Tie> = self.ties().chain([zeros]).collect();
+        ties.sort_unstable_by(|a, b| a.probability.total_cmp(&b.probability));
+        let merged = |equal: &[Tie]| Tie {
+            probability: equal[0].probability,
+            rows: [0, 1].map(|side| equal.iter().map(|tie| tie.rows[side]).sum()),
+        };
+        let runs = ties.chunk_by(|a, b| a.probability == b.probability);
+        runs.map(merged).filter(|tie| tie.rows != [0; 2]).collect()
     }
 
     #[inline]
@@ -73,7 +88,8 @@ impl Ranking {
             return self.bin(tie);
         }
         self.exact.push(tie);
-        if self.exact.len() > MAX_EXACT_ROWS {
+        let sharing = self.classes.max(MAX_EXACT_CLASSES);
+        if self.exact.len() * sharing > MAX_EXACT_ROWS * MAX_EXACT_CLASSES {
             self.octaves.resize(2 * OCTAVES, Vec::new());
             std::mem::take(&mut self.exact).into_iter().for_each(|tie| self.bin(tie));
         }
@@ -82,7 +98,7 @@ impl Ranking {
     /// The leading bits of a number's fraction that tell its bin.
     #[inline]
     fn bin_bits(&self) -> u32 {
-        if self.is_coarse { 5 } else { 9 }
+        if self.classes > MAX_FINE_CLASSES { 5 } else { 9 }
     }
 
     #[inline]

@@ -23,6 +23,16 @@ impl Table {
         })
     }
 
+    /// Its rows in runs that are short enough for their answers, of so many cells a row, to take
+    /// little memory. There is at least one.
+    #[doc(hidden)]
+    pub fn runs(&self, answer_cells: usize) -> impl Iterator<Item = Result<Self, Error>> {
+        const CELLS: usize = 1 << 22;
+        let length = (CELLS / answer_cells.max(1)).max(1);
+        let firsts = (0..self.rows.max(1)).step_by(length);
+        firsts.map(move |first| self.slice(first..self.rows.min(first + length)))
+    }
+
     /// This table with the columns of another beside it. They need equally many rows, and no name
     /// in common.
     pub fn join(&self, other: &Self) -> Result<Self, Error> {

@@ -1,13 +1,15 @@
 //! A case base.
 
-use cbr_cluster::{CbrModel, Solution};
+use cbr_cluster::{Cbr, CbrModel, Solution};
 use core_data::text::{count, number, quoted};
 use core_data::{Message, Model, Place, Remedy, Row, Table};
-use glassbox_report::{BarChart, Page};
+use glassbox_report::BarChart;
 use serde_json::{Map, Value};
 
+use crate::draft::Draft;
 use crate::error::Result;
-use crate::kinds::{Described, UpdateOptions};
+use crate::kinds::{Described, Fitting, UpdateOptions};
+use crate::spec::Spec;
 use crate::summary::Summary;
 
 const CHUNK_CELLS: usize = 4_000_000;
@@ -44,7 +46,22 @@ pub(crate) fn forget(
     Ok(Summary::default().text(text).detail("forgotten", forgotten).detail("cases", cases))
 }
 
-impl<S: Solution> Described for CbrModel<S> {
+impl From<Cbr> for Spec {
+    fn from(learner: Cbr) -> Self {
+        Self::Cbr(learner)
+    }
+}
+
+impl From<Cbr<f64>> for Spec {
+    fn from(learner: Cbr<f64>) -> Self {
+        Self::CbrRegression(learner)
+    }
+}
+
+impl<S: Solution> Described for CbrModel<S>
+where
+    Spec: From<Cbr<S>>,
+{
     fn role_columns(&self) -> [Option<&str>; 2] {
         [self.key_column(), self.group_column()]
     }
@@ -99,15 +116,20 @@ impl<S: Solution> Described for CbrModel<S> {
         Ok(self.explain_briefly(row)?)
     }
 
-    fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()> {
-        let (names, weights): (Vec<&str>, Vec<f64>) = heaviest_first(self).into_iter().unzip();
+    fn illustrate(&self, draft: &mut Draft<'_>) -> Result<()> {
+        let (names, weights): (Vec<&str>, Vec<f64>) =
+            heaviest_first(self).into_iter().take(SHOWN_COLUMNS).unzip();
         let chart =
             BarChart::new("Attribute weights", format!("Weight, with {}", self.scaling()), names);
+        let page = &mut draft.page;
         page.heading("What makes cases alike").figure(&chart.series("", weights));
+        if !draft.shows_cases {
+            return Ok(());
+        }
 
-        let rows = sample(self, table)?;
+        let rows = sample(self, draft.table)?;
         page.heading("Sample rows beside their nearest cases");
-        page.paragraph("In brackets: the value's share of that case's distance. Rows are counted from 1, and cases without a key from 0.");
+        page.paragraph("In brackets: the value's share of that case's distance. Rows are counted from 1, and cases without a key from 0. A row that the model learned from is its own nearest case.");
         for (name, row) in rows {
             let explanation = self.explain_one(&row)?;
             let mut lines = explanation.table(SHOWN_NEIGHBOURS).into_iter();
@@ -119,6 +141,22 @@ impl<S: Solution> Described for CbrModel<S> {
             }
         }
         Ok(())
+    }
+
+    fn caveat(&self) -> &'static str {
+        "The model file holds the training rows: share it as you would share them."
+    }
+
+    fn leading_inputs(&self) -> Vec<String> {
+        let weights = heaviest_first(self);
+        let are_equal = weights.windows(2).all(|pair| pair[0].1 == pair[1].1);
+        weights.iter().filter(|_| !are_equal).map(|(name, _)| name.to_string()).collect()
+    }
+
+    fn fitting(&self) -> Result<Fitting> {
+        let provenance = self.provenance()?;
+        let (spec, rows) = (Some(provenance.learner.into()), Some(provenance.rows));
+        Ok(Fitting { spec, rows, places: Vec::new() })
     }
 
     fn learn_more(&mut self, table: &Table, _: &UpdateOptions) -> Result<Summary> {

@@ -1,16 +1,20 @@
 //! The two clusterings.
 
 use bn_em_hs::GmmModel;
+use core_data::internal::numeric::argmax;
 use core_data::metrics::Metric;
-use core_data::ndarray::Array2;
-use core_data::text::count;
+use core_data::text::{count, number};
 use core_data::{Field, Model, Table};
-use glassbox_report::{BarChart, Page};
+use glassbox_report::BarChart;
 use granular_ifcm::FcmModel;
 
 use super::Described;
+use crate::draft::Draft;
 use crate::error::{Error, Result};
 use crate::summary::Summary;
+
+const CAVEAT: &str = "A clustering finds clusters in any rows, whether or not there are real ones.";
+const SHOWN_COLUMNS: usize = 40;
 
 fn outline(model: &impl Model, iterations: usize, centres: Vec<Vec<f64>>) -> Summary {
     let columns: Vec<&str> = model.schema().fields().iter().map(Field::name).collect();
@@ -22,15 +26,38 @@ fn outline(model: &impl Model, iterations: usize, centres: Vec<Vec<f64>>) -> Sum
         .detail("centres", centres)
 }
 
-fn sizes(
-    page: &mut Page,
-    memberships: Option<Result<Array2<f64>, impl Into<Error>>>,
+/// The clusters' sizes in the given rows, and the centres of those that are no single row.
+fn illustrate(
+    draft: &mut Draft<'_>,
+    model: &impl Model<Error: Into<Error>>,
+    centres: &[Vec<f64>],
 ) -> Result<()> {
-    if let Some(memberships) = memberships.transpose().map_err(Into::into)? {
-        let names = (1..=memberships.ncols()).map(|cluster| format!("Cluster {cluster}"));
-        let chart = BarChart::new("The given rows' memberships, summed", "Rows", names);
-        let sums = memberships.columns().into_iter().map(|shares| shares.sum());
-        page.heading("The clusters").figure(&chart.series("", sums));
+    let mut sizes = vec![0; centres.len()];
+    for run in draft.table.iter().flat_map(|table| table.runs(centres.len())) {
+        let memberships = model.answers(&run?).map_err(Into::into)?.memberships.unwrap_or_default();
+        let known = memberships.rows().into_iter().filter(|shares| !shares[0].is_nan());
+        known.for_each(|shares| sizes[argmax(&shares.to_vec())] += 1);
+    }
+    let name = |cluster: usize| format!("Cluster {}", cluster + 1);
+    draft.page.heading("The clusters");
+    if draft.table.is_some() {
+        let chart = BarChart::new("The given rows, by cluster", "Rows", (0..sizes.len()).map(name));
+        draft.page.figure(&chart.series("", sizes.iter().map(|&rows| rows as f64)));
+    }
+    let shown: Vec<usize> = (0..sizes.len()).filter(|&at| sizes[at] >= draft.min_rows()).collect();
+    let fields = model.schema().fields().iter().take(SHOWN_COLUMNS);
+    if !shown.is_empty() {
+        let header = [""].into_iter().chain(fields.map(Field::name));
+        let line = |&at: &usize| {
+            [name(at)].into_iter().chain(centres[at].iter().take(SHOWN_COLUMNS).map(|&x| number(x)))
+        };
+        draft.page.titled_table("Their centres", header, shown.iter().map(line));
+    }
+    if shown.len() < sizes.len() {
+        draft.page.paragraph(format!(
+            "A centre can be a single row, so it is shown only if at least {} of the given rows belong to it.",
+            draft.min_rows()
+        ));
     }
     Ok(())
 }
@@ -45,8 +72,21 @@ impl Described for FcmModel {
         self.summary()
     }
 
-    fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()> {
-        sizes(page, table.map(|table| self.memberships(table)))
+    fn illustrate(&self, draft: &mut Draft<'_>) -> Result<()> {
+        let centres: Vec<_> = self.centres().rows().into_iter().map(|row| row.to_vec()).collect();
+        illustrate(draft, self, &centres)?;
+        if let Some(table) = draft.table {
+            self.score(table)?.add_to(draft.page.subheading("How they fit the given rows"));
+        }
+        Ok(())
+    }
+
+    fn caveat(&self) -> &'static str {
+        CAVEAT
+    }
+
+    fn printing(&self, _: &Draft<'_>) -> String {
+        self.summary().to_string()
     }
 
     fn score(&self, table: &Table) -> Result<Summary> {
@@ -74,8 +114,16 @@ impl Described for GmmModel {
         self.summary()
     }
 
-    fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()> {
-        sizes(page, table.map(|table| self.memberships(table)))
+    fn illustrate(&self, draft: &mut Draft<'_>) -> Result<()> {
+        illustrate(draft, self, &Vec::from_iter(self.clusters().into_iter().map(|one| one.mean)))
+    }
+
+    fn caveat(&self) -> &'static str {
+        CAVEAT
+    }
+
+    fn printing(&self, _: &Draft<'_>) -> String {
+        self.summary().to_string()
     }
 
     fn score(&self, table: &Table) -> Result<Summary> {

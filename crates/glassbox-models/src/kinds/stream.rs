@@ -1,17 +1,19 @@
 //! The fitted models of `stream`, and their pictures.
 
-use core_data::{Field, Labels, Model, Table};
-use glassbox_report::{BarChart, Chart, Page};
+use core_data::{Labels, Model, Table};
+use glassbox_report::{BarChart, Page};
 use stream_dt::{
-    C45Model, Evaluation, Live, NumberStreamModel, Online, Period, SdtModel, StreamModel, Term,
-    WeightedTerm,
+    C45, C45Model, Live, NumberStreamModel, Online, SdtModel, StreamModel, Term, WeightedTerm,
 };
 
+use crate::draft::Draft;
 use crate::error::Result;
-use crate::kinds::{Described, UpdateOptions};
-use crate::scoring::protocol;
+use crate::kinds::{Described, Fitting, UpdateOptions, large_leaves, target_name};
+use crate::spec::Spec;
 use crate::summary::Summary;
-use crate::{AnyModel, TestThenTrain};
+
+const FOLLOWS: &str =
+    "It follows the latest rows, so it stays this good only while labels keep coming.";
 
 /// The most rules that a page lists in a table.
 const LISTED_RULES: usize = 50;
@@ -31,10 +33,24 @@ impl Described for StreamModel {
         outline(self).and(terms_by_kind(self, self.terms()))
     }
 
-    fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()> {
-        accuracy_over_time(page, self, table, self.delay())?;
-        draw_terms(page, self.terms(), "log odds", |term| self.line(term));
+    fn illustrate(&self, draft: &mut Draft<'_>) -> Result<()> {
+        let terms = self.terms();
+        let lines = terms.iter().map(|term| without_centres(draft, self.line(term), &terms));
+        let lines = lines.take(DRAWN_TERMS).collect();
+        draw_terms(&mut draft.page, &terms, "log odds", lines);
         Ok(())
+    }
+
+    fn caveat(&self) -> &'static str {
+        FOLLOWS
+    }
+
+    fn leading_inputs(&self) -> Vec<String> {
+        columns_of(self.terms())
+    }
+
+    fn printing(&self, draft: &Draft<'_>) -> String {
+        without_centres(draft, self.to_string(), &self.terms())
     }
 
     fn learn_more(&mut self, table: &Table, _: &UpdateOptions) -> Result<Summary> {
@@ -51,12 +67,19 @@ impl Described for NumberStreamModel {
         terms_by_kind(self, self.terms())
     }
 
-    fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()> {
-        errors_over_time(page, self, table)?;
-        draw_terms(page, self.terms(), self.target().map_or("", Field::name), |term| {
-            self.line(term)
-        });
+    fn illustrate(&self, draft: &mut Draft<'_>) -> Result<()> {
+        let terms = self.terms();
+        let lines = terms.iter().take(DRAWN_TERMS).map(|term| self.line(term)).collect();
+        draw_terms(&mut draft.page, &terms, target_name(self), lines);
         Ok(())
+    }
+
+    fn caveat(&self) -> &'static str {
+        FOLLOWS
+    }
+
+    fn leading_inputs(&self) -> Vec<String> {
+        columns_of(self.terms())
     }
 
     fn learn_more(&mut self, table: &Table, _: &UpdateOptions) -> Result<Summary> {
@@ -73,14 +96,20 @@ impl Described for SdtModel {
         outline(self).detail("rows", self.rows_learned()).detail("rules", self.rules())
     }
 
-    fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()> {
-        accuracy_over_time(page, self, table, 0)?;
+    fn illustrate(&self, draft: &mut Draft<'_>) -> Result<()> {
         let rules = self.rules().into_iter().take(LISTED_RULES);
         let rows = rules.map(|rule| {
             [rule.to_string(), rule.appearances.to_string(), rule.conflicts.to_string()]
         });
-        page.heading("The most confident rules").table(["Rule", "Appearances", "Conflicts"], rows);
+        draft
+            .page
+            .heading("The most confident rules")
+            .table(["Rule", "Appearances", "Conflicts"], rows);
         Ok(())
+    }
+
+    fn caveat(&self) -> &'static str {
+        "Its rules are never checked against fresh rows."
     }
 
     fn learn_more(&mut self, table: &Table, _: &UpdateOptions) -> Result<Summary> {
@@ -97,12 +126,30 @@ impl Described for C45Model {
         outline(self).detail("rules", self.leaves())
     }
 
-    fn illustrate(&self, page: &mut Page, _: Option<&Table>) -> Result<()> {
-        let mut leaves = self.leaves();
-        leaves.sort_by(|a, b| b.rows.total_cmp(&a.rows));
-        let rows = leaves.iter().take(LISTED_RULES).map(|leaf| [leaf.to_string()]);
-        page.heading("The largest leaves").table(["Rule (training rows/errors)"], rows);
+    fn illustrate(&self, _: &mut Draft<'_>) -> Result<()> {
         Ok(())
+    }
+
+    fn caveat(&self) -> &'static str {
+        "A small leaf's probabilities are surer than its rows warrant."
+    }
+
+    fn leading_inputs(&self) -> Vec<String> {
+        let mut tests: Vec<_> = self
+            .leaves()
+            .into_iter()
+            .flat_map(|leaf| leaf.conditions.into_iter().enumerate())
+            .collect();
+        tests.sort_by_key(|(depth, _)| *depth);
+        tests.into_iter().map(|(_, test)| test.column).collect()
+    }
+
+    fn printing(&self, draft: &Draft<'_>) -> String {
+        large_leaves(draft, self.leaves().iter().map(|leaf| (leaf.rows, leaf.to_string())))
+    }
+
+    fn fitting(&self) -> Result<Fitting> {
+        Ok(Fitting::of(self.provenance(), C45::new(target_name(self)), Spec::C45))
     }
 }
 
@@ -137,88 +184,37 @@ fn terms_by_kind(model: &impl Live, mut terms: Vec<WeightedTerm>) -> Summary {
         .detail("terms", terms)
 }
 
-fn draw_terms(
-    page: &mut Page,
-    mut terms: Vec<WeightedTerm>,
-    unit: &str,
-    line: impl Fn(&WeightedTerm) -> String,
-) {
-    terms.retain(|one| one.influence > 0.0);
-    if terms.is_empty() {
+/// `lines` words the first of the terms.
+fn draw_terms(page: &mut Page, terms: &[WeightedTerm], unit: &str, lines: Vec<String>) {
+    let influences = terms.iter().map(|one| one.influence).take_while(|&size| size > 0.0);
+    // The terms are too long for an axis, so the chart refers to the table.
+    let names = (1..=influences.clone().count().min(lines.len())).map(|at| format!("Term {at}"));
+    if names.clone().next().is_none() {
         return;
     }
-    // The terms are too long for an axis, so the chart refers to the table.
-    let names = (1..).map(|number| format!("Term {number}"));
-    let drawn = &terms[..terms.len().min(DRAWN_TERMS)];
-    let chart = BarChart::new(
-        "How much each term moves answers",
-        format!("Typical move ({unit})"),
-        names.clone().take(drawn.len()),
-    )
-    .series("Influence", drawn.iter().map(|one| one.influence));
-    let rows = names.zip(&terms).take(LISTED_RULES).map(|(name, one)| [name, line(one)]);
-    page.heading("The current terms").figure(&chart).table(["Most telling first", "Term"], rows);
+    let axis = format!("Typical move ({unit})");
+    let chart = BarChart::new("How much each term moves answers", axis, names.clone());
+    page.heading("The most telling terms").figure(&chart.series("", influences));
+    page.table(["", "Term"], names.zip(lines).map(|(name, line)| [name, line]));
 }
 
-fn labelled<'a>(model: &impl Model, table: Option<&'a Table>) -> Option<&'a Table> {
-    table.filter(|table| model.target().is_some_and(|target| table.column(target.name()).is_ok()))
+/// The columns that terms read, in the terms' order.
+fn columns_of(terms: Vec<WeightedTerm>) -> Vec<String> {
+    let columns = |one: WeightedTerm| match one.term {
+        Term::Linear { column, .. } => vec![column],
+        Term::Rule { conditions } => conditions.into_iter().map(|test| test.column).collect(),
+        Term::Centre { position } => position.into_iter().map(|(column, _)| column).collect(),
+        _ => Vec::new(),
+    };
+    terms.into_iter().filter(|one| one.influence > 0.0).flat_map(columns).collect()
 }
 
-/// As [`accuracy_over_time`], for a number.
-fn errors_over_time(
-    page: &mut Page,
-    model: &NumberStreamModel,
-    table: Option<&Table>,
-) -> Result<()> {
-    const PERIODS: usize = 100;
-    let Some(table) = labelled(model, table) else { return Ok(()) };
-    let mut trial = TestThenTrain::new(AnyModel::NumberStream(model.restarted()));
-    let (length, mut periods) = (table.row_count().div_ceil(PERIODS).max(50), Vec::new());
-    for first in (0..table.row_count()).step_by(length) {
-        let before = trial.tally();
-        trial.add(&table.slice(first..table.row_count().min(first + length))?)?;
-        periods.push((trial.rows() as f64, trial.tally().since(before)));
-    }
-    periods.retain(|(_, tally)| tally.rows > 0);
-    if periods.is_empty() {
-        return Ok(());
-    }
-    let chart = Chart::new("Error over time", "Rows", "RMSE")
-        .line("Model", periods.iter().map(|&(end, tally)| (end, tally.model())))
-        .line("Latest value", periods.iter().map(|&(end, tally)| (end, tally.baseline())));
-    add_trial(page, model.status().delay, &trial.of_numbers()?, &chart);
-    Ok(())
-}
-
-fn add_trial(page: &mut Page, delay: usize, findings: &Summary, chart: &Chart) {
-    page.heading("Following the given rows").paragraph(format!(
-        "A fresh model with the same settings goes through the rows in order. {}",
-        protocol(delay)
-    ));
-    findings.add_to(page);
-    page.figure(chart);
-}
-
-/// A fresh model is tested, since the saved one may have learned these very rows.
-fn accuracy_over_time(
-    page: &mut Page,
-    model: &impl Online,
-    table: Option<&Table>,
-    delay: usize,
-) -> Result<()> {
-    let Some(table) = labelled(model, table) else { return Ok(()) };
-    let mut evaluation = Evaluation::new().delay(delay);
-    model.restarted().evaluate(table, &mut evaluation)?;
-    if evaluation.rows() == 0 {
-        return Ok(());
-    }
-    let periods = evaluation.periods();
-    let line =
-        |share: fn(&Period) -> f64| periods.iter().map(move |p| (p.end as f64, 100.0 * share(p)));
-    let chart = Chart::new("Accuracy over time", "Rows", "Accuracy (%)")
-        .line("Model", line(|period| period.accuracy))
-        .line("Latest label", line(|period| period.no_change_accuracy))
-        .line("Commonest label", line(|period| period.majority_accuracy));
-    add_trial(page, delay, &Summary::of_evaluation(&evaluation), &chart);
-    Ok(())
+/// A centre starts at a row, and may never have left it.
+fn without_centres(draft: &Draft<'_>, text: String, terms: &[WeightedTerm]) -> String {
+    let is_hidden =
+        |one: &&WeightedTerm| !draft.shows_cases && matches!(one.term, Term::Centre { .. });
+    let hide = |text: String, one: &WeightedTerm| {
+        text.replace(&one.term.to_string(), "NEAR a centre THEN")
+    };
+    terms.iter().filter(is_hidden).fold(text, hide)
 }

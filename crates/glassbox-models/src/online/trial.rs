@@ -135,7 +135,15 @@ impl TestThenTrain {
         self.contest.tally
     }
 
-    pub(crate) fn of_numbers(&self) -> Result<Summary> {
+    pub(crate) fn evaluation(&self) -> &Evaluation {
+        &self.evaluation
+    }
+
+    pub(crate) fn scorecard(&self) -> &Scorecard {
+        if self.evaluation.rows() > 0 { self.evaluation.scorecard() } else { &self.scorecard }
+    }
+
+    fn of_numbers(&self) -> Result<Summary> {
         let tally = self.contest.tally;
         let verdict =
             if tally.baseline() <= tally.model() { ", so the model is no better" } else { "" };

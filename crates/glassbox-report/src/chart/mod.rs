@@ -81,10 +81,25 @@ impl Chart {
         self.graded(grades(&Vec::from_iter(points), shading), Marks::Points)
     }
 
+    /// Adds squares of this side about `(x, y)` points. All are drawn.
+    pub fn cells(
+        self,
+        name: impl Into<String>,
+        centres: impl IntoIterator<Item = Point>,
+        side: f64,
+    ) -> Self {
+        self.layer(name, Marks::Cells(centres.into_iter().collect(), side))
+    }
+
     /// Adds squares of this side about `(x, y, value)` points, coloured by value. All are drawn, so
     /// they should be no more than some thousands.
-    pub fn shaded_cells(self, centres: impl IntoIterator<Item = Triple>, side: f64) -> Self {
-        let grades = grades(&Vec::from_iter(centres), Shading::Rising);
+    pub fn shaded_cells(
+        self,
+        centres: impl IntoIterator<Item = Triple>,
+        side: f64,
+        shading: Shading,
+    ) -> Self {
+        let grades = grades(&Vec::from_iter(centres), shading);
         self.graded(grades, |centres| Marks::Cells(centres, side))
     }
 

@@ -88,7 +88,7 @@ fn a_report_shows_weights_and_neighbours_with_or_without_rows() {
     let folder = folder();
     folder.run("fit cbr cases.csv -o m --target grade");
     for rows in ["", "cases.csv"] {
-        folder.run(&format!("report m {rows} -o page.html"));
+        folder.run(&format!("report m {rows} --cases -o page.html"));
         let page = String::from_utf8(folder.read("page.html")).unwrap();
         assert!(page.contains("Attribute weights") && page.contains("case 2"));
     }

@@ -8,6 +8,7 @@ mod live;
 #[cfg(unix)]
 mod manual;
 mod reading;
+mod report;
 mod safety;
 mod spatial;
 mod stored;

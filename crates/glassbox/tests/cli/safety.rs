@@ -182,9 +182,7 @@ fn rows_go_to_a_file_in_the_format_of_its_name_or_not_at_all() {
 fn fit_says_that_the_file_holds_the_names_of_categories() {
     let folder = fitted();
     for method in ["cbr t.csv --target y", "stream t.csv --target y --variant c45", "bn t.csv"] {
-        assert!(
-            folder.run(&format!("fit {method} -o m")).contains("every category's name (2 of `y`)")
-        );
+        assert!(folder.run(&format!("fit {method} -o m")).contains("2 category names (in `y`)"));
     }
 }
 

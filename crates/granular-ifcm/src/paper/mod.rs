@@ -7,7 +7,7 @@ mod predictor;
 
 use std::ops::RangeInclusive;
 
-use core_data::internal::{Calibration, Support};
+use core_data::internal::{Calibration, Provenance, Support};
 use core_data::{DataError, Learner, Progress, Table, Target, Training};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -197,6 +197,11 @@ impl Learner for Ifcm {
             None => (fit(&training.inputs, targets, self.seed)?, None),
         };
         progress(1.0)?;
-        Ok(IfcmModel::new(columns, predictor, calibration)?)
+        Ok(IfcmModel::new(
+            columns,
+            predictor,
+            calibration,
+            Provenance::new(self, &training.traced()),
+        )?)
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::sync::{Arc, OnceLock};
 
-use core_data::internal::{Calibration, Support};
+use core_data::internal::{Calibration, Provenance, Support};
 use core_data::text::{count, number, number_beside, percent};
 use core_data::{
     Answers, DataError, Domain, Field, Model, Note, Novelties, Row, Schema, Stored, Table,
@@ -16,9 +16,9 @@ use crate::calibration;
 use crate::columns::Columns;
 use crate::explanation::signed;
 use crate::trials::Estimator;
-use crate::{Error, Explanation, Firing, Granule, Interval, Term};
+use crate::{Error, Explanation, Firing, Granule, Ifcm, Interval, Term};
 
-/// A fitted [`Ifcm`](super::Ifcm).
+/// A fitted [`Ifcm`].
 #[derive(Clone, Debug)]
 pub struct IfcmModel {
     state: State,
@@ -34,6 +34,8 @@ struct State {
     columns: Columns,
     predictor: predictor::State,
     calibration: Option<Calibration>,
+    #[serde(default)]
+    provenance: Option<Provenance<Ifcm>>,
 }
 
 /// A rule of an [`IfcmModel`], in the table's units: near this centre, add this granule.
@@ -57,8 +59,10 @@ impl IfcmModel {
         columns: Columns,
         predictor: Predictor,
         calibration: Option<Calibration>,
+        provenance: Provenance<Ifcm>,
     ) -> Result<Self, DataError> {
-        Self::from_state(State { columns, predictor: predictor.state, calibration })
+        let (predictor, provenance) = (predictor.state, Some(provenance));
+        Self::from_state(State { columns, predictor, calibration, provenance })
     }
 
     fn from_state(state: State) -> Result<Self, DataError> {
@@ -68,6 +72,12 @@ impl IfcmModel {
         let predictor = Predictor::new(state.predictor.clone());
         let stretch = state.calibration.as_ref().map_or(1.0, Calibration::stretch);
         Ok(Self { state, predictor, stretch, conditions: OnceLock::new() })
+    }
+
+    /// How it was fitted, unless an early release saved it.
+    #[doc(hidden)]
+    pub fn provenance(&self) -> Option<&Provenance<Ifcm>> {
+        self.state.provenance.as_ref()
     }
 
     /// The share of new rows that its intervals should cover, if it was calibrated.

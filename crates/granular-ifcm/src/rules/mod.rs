@@ -31,7 +31,7 @@ mod tidy;
 mod tuning;
 mod width;
 
-use core_data::internal::{Calibration, Estimate, NumberTarget, Support};
+use core_data::internal::{Calibration, Estimate, NumberTarget, Provenance, Support};
 use core_data::{Learner, Progress, Table, Target, Training};
 use serde::{Deserialize, Serialize};
 
@@ -162,6 +162,7 @@ impl Learner for Granular {
             calibration,
             gaps,
             averages,
+            provenance: Some(Provenance::new(self, &training.traced())),
         })?)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use core_data::internal::Calibration;
+use core_data::internal::{Calibration, Provenance};
 use core_data::{Answers, DataError, Domain, Field, Model, Note, Row, Schema, Stored, Table};
 use serde::{Deserialize, Serialize};
 
@@ -13,9 +13,9 @@ use super::predictor::{self, Predictor};
 use super::{explain, print};
 use crate::calibration;
 use crate::columns::Columns;
-use crate::{Error, Explanation, Interval};
+use crate::{Error, Explanation, Granular, Interval};
 
-/// A fitted [`Granular`](super::Granular). It holds no training rows.
+/// A fitted [`Granular`]. It holds no training rows.
 ///
 /// It prints the turning points of its larger curves, and every rule; `{:#}` prints all the curves whole.
 #[derive(Clone, Debug)]
@@ -38,6 +38,8 @@ pub(super) struct State {
     pub(super) gaps: Gaps,
     #[serde(default)]
     pub(super) averages: Option<Averages>,
+    #[serde(default)]
+    pub(super) provenance: Option<Provenance<Granular>>,
 }
 
 core_data::internal::serde_through_state!(GranularModel);
@@ -48,7 +50,7 @@ impl Stored for GranularModel {
 
 impl GranularModel {
     pub(super) fn from_state(state: State) -> Result<Self, DataError> {
-        let State { columns, predictor, calibration, gaps, averages } = &state;
+        let State { columns, predictor, calibration, gaps, averages, .. } = &state;
         columns.check()?;
         predictor.check(&columns.schema)?;
         calibration.check()?;
@@ -70,6 +72,12 @@ impl GranularModel {
         calibration::set_coverage(&mut self.state.calibration, coverage)?;
         self.stretch = self.state.calibration.stretch();
         Ok(())
+    }
+
+    /// How it was fitted, unless an early release saved it.
+    #[doc(hidden)]
+    pub fn provenance(&self) -> Option<&Provenance<Granular>> {
+        self.state.provenance.as_ref()
     }
 
     /// The least value that it answers, if there is one.

@@ -41,12 +41,14 @@ pub(super) struct Scales<'a> {
     weights: Vec<f64>,
     moments: Vec<Moments>,
     coordinates: [Vec<f64>; 2],
+    /// As [`Id3::operations`](super::Id3::operations) counts them.
+    pub(super) operations: usize,
 }
 
 impl<'a> Scales<'a> {
     pub(super) fn new(criterion: Criterion, points: &'a [Point], classes: &'a [u32]) -> Self {
         let (sizes, weights, moments, coordinates) = Default::default();
-        Self { criterion, points, classes, sizes, weights, moments, coordinates }
+        Self { criterion, points, classes, sizes, weights, moments, coordinates, operations: 0 }
     }
 
     /// The entropy in bits of rows that are in order of class.
@@ -54,6 +56,7 @@ impl<'a> Scales<'a> {
         let runs = rows.chunk_by(|&a, &b| self.classes[a as usize] == self.classes[b as usize]);
         self.sizes.clear();
         self.sizes.extend(runs.map(<[u32]>::len));
+        self.operations += rows.len();
         if self.sizes.len() < 2 {
             return 0.0;
         }
@@ -69,6 +72,7 @@ impl<'a> Scales<'a> {
     }
 
     fn weigh_by_distances(&mut self, rows: &[u32]) {
+        self.operations += rows.len() * (rows.len() - 1) / 2;
         for (axis, values) in self.coordinates.iter_mut().enumerate() {
             values.clear();
             values.extend(rows.iter().map(|&row| self.points[row as usize][axis]));
@@ -107,6 +111,7 @@ impl<'a> Scales<'a> {
 
     fn weigh_by_moments(&mut self, rows: &[u32]) {
         let (origin, mut rest, mut all) = (self.points[rows[0] as usize], rows, [0.0; 6]);
+        self.operations += rows.len() + self.sizes.len().pow(2);
         self.moments.clear();
         for &size in &self.sizes {
             let (run, mut sums) = (rest.split_off(..size).unwrap_or_default(), [0.0; 6]);

@@ -5,6 +5,7 @@ mod model;
 
 use std::collections::BTreeSet;
 
+use core_data::internal::Provenance;
 use core_data::internal::numeric::{entropy_bits, quantile, sorted_known};
 use core_data::splits::Fold;
 use core_data::{Column, Domain, Learner, Progress, Table, Target, UsableRows};
@@ -83,6 +84,13 @@ impl Id3 {
         Ok(self.scales(&located).entropy(&located.rows_by_class()))
     }
 
+    /// The work of growing the tree, the same on any machine. An operation is a row counted towards
+    /// an entropy, a distance between two rows, a row added to its class's moments, or two classes'
+    /// centres compared.
+    pub fn operations(&self, table: &Table) -> Result<usize, Error> {
+        Ok(self.grow(table, &|_| Ok(()))?.1)
+    }
+
     /// The rows, moved into the unit square: no criterion depends on origin or unit.
     fn locate(&self, table: &Table) -> Result<Located, core_data::Error> {
         let mut located = Located::new(table, Target::classes(&self.target), &self.coordinates)?;
@@ -95,6 +103,51 @@ impl Id3 {
             *point = offset(bounds.low, *point).map(|length| length / bounds.unit());
         }
         Ok(located)
+    }
+
+    /// The tree, and the operations that it took.
+    fn grow(&self, table: &Table, progress: Progress<'_>) -> Result<(Id3Model, usize), Error> {
+        let located = self.locate(table)?;
+        let training = &located.training;
+        let inputs = training.inputs.without(self.coordinates.names())?;
+        let attributes: Vec<Attribute> = inputs.columns().iter().map(Attribute::new).collect();
+        let node = |level, rows: &[u32]| {
+            let counts = class_counts(rows, training.target_codes(), located.class_count());
+            Node { level, counts, column: 0, children: 0..0 }
+        };
+        let (mut rows, mut scales) = (located.rows_by_class(), self.scales(&located));
+        let (mut nodes, mut settled) = (vec![node(0, &rows)], 0);
+        let mut open = vec![(0, &mut rows[..])];
+        while let Some((at, rows)) = open.pop() {
+            let is_mixed = !nodes[at].counts.contains(&(rows.len() as u32));
+            let Some(column) =
+                is_mixed.then(|| self.choose(rows, &attributes, &mut scales)).flatten()
+            else {
+                settled += rows.len();
+                continue;
+            };
+            let first = nodes.len();
+            for branch in attributes[column].branches(rows) {
+                nodes.push(node(attributes[column].level(branch[0]), branch));
+                open.push((nodes.len() - 1, branch));
+            }
+            (nodes[at].column, nodes[at].children) = (column, first..nodes.len());
+            progress(settled as f64 / located.points.len() as f64)?;
+        }
+        progress(1.0)?;
+        let splits = nodes.iter().filter(|node| !node.children.is_empty());
+        let tested: BTreeSet<usize> = splits.map(|node| node.column).collect();
+        let model = Id3Model::from_state(State {
+            domain: Some(Domain::of(&inputs).only(|column| tested.contains(&column))),
+            schema: inputs.schema(),
+            target: training.target.field().clone(),
+            notes: training.notes.clone(),
+            criterion: self.criterion,
+            edges: attributes.into_iter().map(|attribute| attribute.edges).collect(),
+            nodes,
+            provenance: Some(Provenance::new(self, &inputs)),
+        })?;
+        Ok((model, scales.operations))
     }
 
     fn scales<'a>(&self, located: &'a Located) -> Scales<'a> {
@@ -185,44 +238,6 @@ impl Learner for Id3 {
     }
 
     fn learn(&self, table: &Table, progress: Progress<'_>) -> Result<Id3Model, Error> {
-        let located = self.locate(table)?;
-        let training = &located.training;
-        let inputs = training.inputs.without(self.coordinates.names())?;
-        let attributes: Vec<Attribute> = inputs.columns().iter().map(Attribute::new).collect();
-        let node = |level, rows: &[u32]| {
-            let counts = class_counts(rows, training.target_codes(), located.class_count());
-            Node { level, counts, column: 0, children: 0..0 }
-        };
-        let (mut rows, mut scales) = (located.rows_by_class(), self.scales(&located));
-        let (mut nodes, mut settled) = (vec![node(0, &rows)], 0);
-        let mut open = vec![(0, &mut rows[..])];
-        while let Some((at, rows)) = open.pop() {
-            let is_mixed = !nodes[at].counts.contains(&(rows.len() as u32));
-            let Some(column) =
-                is_mixed.then(|| self.choose(rows, &attributes, &mut scales)).flatten()
-            else {
-                settled += rows.len();
-                continue;
-            };
-            let first = nodes.len();
-            for branch in attributes[column].branches(rows) {
-                nodes.push(node(attributes[column].level(branch[0]), branch));
-                open.push((nodes.len() - 1, branch));
-            }
-            (nodes[at].column, nodes[at].children) = (column, first..nodes.len());
-            progress(settled as f64 / located.points.len() as f64)?;
-        }
-        progress(1.0)?;
-        let splits = nodes.iter().filter(|node| !node.children.is_empty());
-        let tested: BTreeSet<usize> = splits.map(|node| node.column).collect();
-        Ok(Id3Model::from_state(State {
-            domain: Some(Domain::of(&inputs).only(|column| tested.contains(&column))),
-            schema: inputs.schema(),
-            target: training.target.field().clone(),
-            notes: training.notes.clone(),
-            criterion: self.criterion,
-            edges: attributes.into_iter().map(|attribute| attribute.edges).collect(),
-            nodes,
-        })?)
+        Ok(self.grow(table, progress)?.0)
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 use std::ops::Range;
 
+use core_data::internal::Provenance;
 use core_data::text::count;
 use core_data::{
     Answers, Classification, Domain, Field, Kind, Model, Note, Novelties, Row, Schema, Stored,
@@ -11,6 +12,7 @@ use core_data::{
 use serde::{Deserialize, Serialize};
 
 use super::Criterion;
+use crate::Id3;
 use crate::view::{ALWAYS, majority, share_out, total};
 use crate::{Error, LevelView, NodeView, Rule, TestView, TreeView};
 
@@ -44,9 +46,11 @@ pub(super) struct State {
     pub(super) nodes: Vec<Node>,
     #[serde(default)]
     pub(super) domain: Option<Domain>,
+    #[serde(default)]
+    pub(super) provenance: Option<Provenance<Id3>>,
 }
 
-/// A tree grown by [`Id3`](crate::Id3). It needs no coordinates to answer, and holds none.
+/// A tree grown by [`Id3`]. It needs no coordinates to answer, and holds none.
 #[derive(Clone, Debug)]
 pub struct Id3Model {
     state: State,
@@ -95,6 +99,12 @@ impl Id3Model {
     /// How many leaves it has.
     pub fn leaf_count(&self) -> usize {
         self.state.nodes.iter().filter(|node| node.children.is_empty()).count()
+    }
+
+    /// How it was fitted, unless an early release saved it.
+    #[doc(hidden)]
+    pub fn provenance(&self) -> Option<&Provenance<Id3>> {
+        self.state.provenance.as_ref()
     }
 
     /// The tree in words.

@@ -18,6 +18,7 @@ mod tree;
 use std::marker::PhantomData;
 
 use core_data::internal::Support;
+use core_data::internal::{LearnedRows, Provenance};
 use core_data::splits::Fold;
 use core_data::text::quoted;
 use core_data::{Classification, Learner, Progress, Table, Target, UsableRows};
@@ -159,6 +160,14 @@ impl<A> Spatial<A> {
     /// The seed of a forest's random choices [default: 0].
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// A model holds the shapes in its terrain, so they are left out here.
+    fn provenance(&self, inputs: &Table) -> Provenance<Self> {
+        let Self { mode, leaves, axis_tests, seed, coverage, bounds, .. } = *self;
+        let plain = Self::of(&self.target, self.coordinates.clone());
+        let learner = Self { mode, leaves, axis_tests, seed, coverage, bounds, ..plain };
+        Provenance { learner, rows: LearnedRows::of(inputs) }
     }
 
     fn check(&self) -> Result<(), core_data::Error> {

@@ -1,14 +1,19 @@
 //! The two kinds of network.
 
 mod pictures;
+mod rows;
+mod tables;
 
-use bn_em_hs::{BayesNetModel, Changes, EmHsModel, Harmony, Network};
+use bn_em_hs::{BayesNet, BayesNetModel, Changes, EmHs, EmHsModel, Harmony, Network};
 use core_data::{Table, Update};
-use glassbox_report::Page;
 
-use super::{Described, UpdateOptions};
+use super::{Described, Fitting, UpdateOptions};
+use crate::draft::Draft;
 use crate::error::Result;
+use crate::spec::Spec;
 use crate::summary::Summary;
+
+const CAVEAT: &str = "An edge says that two columns go together, not that one causes the other.";
 
 fn size(network: &Network) -> Summary {
     let (nodes, edges) = (network.schema().fields().len(), network.edges().len());
@@ -38,9 +43,25 @@ impl Described for BayesNetModel {
         structure(self)
     }
 
-    fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()> {
-        let changes = table.map(|table| self.detect(table)).transpose()?;
-        pictures::add(page, self, table, changes.as_ref())
+    fn illustrate(&self, draft: &mut Draft<'_>) -> Result<()> {
+        let changes = draft.table.map(|table| self.detect(table)).transpose()?;
+        pictures::graph(&mut draft.page, self, changes.as_ref())?;
+        changes.iter().for_each(|changes| rows::changes(draft, changes));
+        rows::oddest(draft, self)?;
+        tables::add(draft, self);
+        pictures::distributions(&mut draft.page, self, draft.table)
+    }
+
+    fn caveat(&self) -> &'static str {
+        CAVEAT
+    }
+
+    fn printing(&self, _: &Draft<'_>) -> String {
+        self.outline()
+    }
+
+    fn fitting(&self) -> Result<Fitting> {
+        Ok(Fitting::of(self.provenance(), BayesNet::new(), Spec::BayesNet))
     }
 
     fn graph(&self) -> Option<String> {
@@ -65,8 +86,18 @@ impl Described for EmHsModel {
         structure(self)
     }
 
-    fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()> {
-        pictures::add(page, self, table, None)
+    fn illustrate(&self, draft: &mut Draft<'_>) -> Result<()> {
+        pictures::graph(&mut draft.page, self, None)?;
+        rows::oddest(draft, self)?;
+        pictures::distributions(&mut draft.page, self, draft.table)
+    }
+
+    fn caveat(&self) -> &'static str {
+        CAVEAT
+    }
+
+    fn fitting(&self) -> Result<Fitting> {
+        Ok(Fitting::of(self.provenance(), EmHs::new(), Spec::EmHs))
     }
 
     fn graph(&self) -> Option<String> {

@@ -1,8 +1,8 @@
-//! A network's part of a report: its graph, what changed, and each node's distribution.
+//! A network's part of a report: its graph, and each node's distribution.
 
 use bn_em_hs::{Changes, Density, Network, Posterior, Verdict};
 use core_data::internal::numeric::{quantile, sorted_known};
-use core_data::{Column, Table, text};
+use core_data::{Column, Table};
 use glassbox_report::{BarChart, Chart, Diagram, Page};
 use rayon::prelude::*;
 
@@ -15,27 +15,19 @@ const BINS: usize = 40;
 /// This share at each end of a distribution is left off its plot.
 const TAIL: f64 = 0.002;
 
-pub(super) fn add(
-    page: &mut Page,
-    network: &Network,
-    table: Option<&Table>,
-    changes: Option<&Changes>,
-) -> Result<()> {
-    page.heading("The graph").figure(&graph(network, changes)?);
+pub(super) fn graph(page: &mut Page, network: &Network, changes: Option<&Changes>) -> Result<()> {
+    page.heading("The graph").figure(&diagram(network, changes)?);
     if !network.edges().is_empty() {
         page.figure(&strength_chart(network));
     }
-    if let Some(changes) = changes {
-        page.heading("Which nodes changed");
-        page.paragraph("Each node is tested on the given rows for a change in how it depends on its parents. Those that changed are highlighted in the graph.");
-        let rows = changes.nodes.iter().map(|node| {
-            let p_value = node.p_value.map(text::score).unwrap_or_default();
-            let finding = node.finding.iter().map(|finding| format!(" {finding}"));
-            [node.node.clone(), node.verdict.to_string() + &String::from_iter(finding), p_value]
-        });
-        page.table(["Node", "Finding", "Corrected p-value"], rows);
-    }
+    Ok(())
+}
 
+pub(super) fn distributions(
+    page: &mut Page,
+    network: &Network,
+    table: Option<&Table>,
+) -> Result<()> {
     page.heading("Each node's distribution");
     let fields = network.schema().fields();
     let table = table.map(|table| network.schema().align(table)).transpose()?;
@@ -59,7 +51,7 @@ pub(super) fn add(
     Ok(())
 }
 
-fn graph(network: &Network, changes: Option<&Changes>) -> Result<Diagram> {
+fn diagram(network: &Network, changes: Option<&Changes>) -> Result<Diagram> {
     let mut diagram = Diagram::new("Edges lead from parents to children");
     for (node, field) in network.schema().fields().iter().enumerate() {
         let has_changed =

@@ -3,16 +3,18 @@
 mod pictures;
 
 use core_data::text::count;
-use core_data::{Message, Model, Remedy, Table};
-use glassbox_report::Page;
-use granular_ifcm::{GranularModel, IfcmModel};
+use core_data::{Message, Model, Remedy};
+use granular_ifcm::{Granular, GranularModel, Ifcm, IfcmModel};
 use serde_json::{Map, Value};
 
+use crate::draft::Draft;
 use crate::error::Result;
-use crate::kinds::Described;
+use crate::kinds::{Described, Fitting, target_name};
+use crate::spec::Spec;
 use crate::summary::Summary;
 
 const NAMED_INPUTS: usize = 5;
+const ON_AVERAGE: &str = "Intervals keep their coverage on average, not for each kind of row, and not outside the training range.";
 
 fn headline(rules: usize, coverage: Option<f64>) -> Summary {
     let opening = Message::from(format!("It has {}. Its intervals ", count(rules, "rule")));
@@ -50,10 +52,23 @@ impl Described for GranularModel {
             .detail("widths", self.widths())
     }
 
-    fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()> {
-        pictures::intervals(page, self, table, Self::set_coverage)?;
-        pictures::effects(page, self);
+    fn illustrate(&self, draft: &mut Draft<'_>) -> Result<()> {
+        pictures::coverages(draft, self, Self::set_coverage)?;
+        pictures::effects(&mut draft.page, self);
         Ok(())
+    }
+
+    fn caveat(&self) -> &'static str {
+        ON_AVERAGE
+    }
+
+    fn leading_inputs(&self) -> Vec<String> {
+        self.effects().into_iter().map(|effect| effect.column).collect()
+    }
+
+    fn fitting(&self) -> Result<Fitting> {
+        let spec = |learner: Granular| Spec::Granular(learner.coverage(self.coverage()));
+        Ok(Fitting::of(self.provenance(), Granular::new(target_name(self)), spec))
     }
 }
 
@@ -73,9 +88,32 @@ impl Described for IfcmModel {
             .detail("rules", self.rules())
     }
 
-    fn illustrate(&self, page: &mut Page, table: Option<&Table>) -> Result<()> {
-        pictures::intervals(page, self, table, Self::set_coverage)?;
-        pictures::granules(page, self);
+    fn illustrate(&self, draft: &mut Draft<'_>) -> Result<()> {
+        pictures::coverages(draft, self, Self::set_coverage)?;
+        pictures::granules(&mut draft.page, self);
         Ok(())
+    }
+
+    fn caveat(&self) -> &'static str {
+        match self.coverage() {
+            Some(_) => ON_AVERAGE,
+            None => "Its intervals are not calibrated, and promise no coverage.",
+        }
+    }
+
+    fn printing(&self, draft: &Draft<'_>) -> String {
+        let hide = |line: &str| match line.split_once(" IF ").zip(line.rsplit_once(" THEN ")) {
+            // A rule's centre can be a training row.
+            Some(((number, _), (_, outcome))) if !draft.shows_cases => {
+                format!("{number} IF near its centre THEN {outcome}\n")
+            }
+            _ => format!("{line}\n"),
+        };
+        self.to_string().lines().map(hide).collect()
+    }
+
+    fn fitting(&self) -> Result<Fitting> {
+        let spec = |learner| Spec::Ifcm(self.coverage().into_iter().fold(learner, Ifcm::coverage));
+        Ok(Fitting::of(self.provenance(), Ifcm::new(target_name(self)), spec))
     }
 }

@@ -1,9 +1,14 @@
 //! The maps of a report.
 
+use std::collections::BTreeMap;
+
+use core_data::text::count;
 use core_data::{Answers, Field, Model, Table};
 use glassbox_report::{Chart, Page, Shading};
-use spatial_dt::{Boundary, Map, NumberSpatialModel, Shapes, SpatialModel};
+use spatial_dt::{Boundary, Grid, Map, NumberSpatialModel, Shapes, SpatialModel};
 
+use super::squares::Squares;
+use crate::draft::{Draft, Tested};
 use crate::error::Result;
 
 /// More edges than this hide the map.
@@ -13,66 +18,81 @@ const DRAWN_POSITIONS: usize = 4000;
 /// The cells along the longer side of a map that covers the whole area.
 const DRAWN_CELLS: f64 = 90.0;
 
-pub(super) fn classes(page: &mut Page, model: &SpatialModel, table: Option<&Table>) -> Result<()> {
-    let sheet = Sheet::new(model.map());
+/// Predicted classes over the whole area if the model needs only places, and else at the rows.
+pub(super) fn classes(draft: &mut Draft<'_>, model: &SpatialModel) -> Result<()> {
+    let sheet = Sheet::new(model.map(), draft);
     let mut chart = sheet.blank("Predicted classes and place tests");
-    if let Some(table) = table {
-        let (spots, answers) = (sheet.spots(table)?, model.answers(table)?);
-        let Some(classes) = answers.classes else { return Ok(()) };
-        for (class, label) in (0..).zip(classes.labels.iter()) {
-            let own = classes.codes.iter().zip(&spots).filter(|(code, _)| **code == class);
-            let spots: Vec<_> = own.map(|(_, spot)| *spot).collect();
-            if !spots.is_empty() {
-                chart = chart.points(label.as_str(), spots);
-            }
+    let whole = sheet.whole()?.filter(|_| !draft.shows_cases || draft.table.is_none());
+    let rows = whole.as_ref().map(|(_, cells)| cells).or(draft.table);
+    if let Some((rows, target)) = rows.zip(model.target()) {
+        let (spots, mut codes) = (sheet.spots(rows)?, Vec::new());
+        for run in rows.runs(target.labels().len()) {
+            codes.extend(model.answers(&run?)?.classes.into_iter().flat_map(|all| all.codes));
+        }
+        let commonest = |rows: &[usize]| {
+            let mut counts: BTreeMap<u32, usize> = BTreeMap::new();
+            rows.iter().for_each(|&row| *counts.entry(codes[row]).or_default() += 1);
+            counts.into_iter().max_by_key(|(_, rows)| *rows).map_or(0, |(code, _)| code)
+        };
+        let grid = whole.as_ref().map(|(grid, _)| grid);
+        let Marks { side, values } = sheet.marks(&spots, grid, commonest);
+        for (class, label) in (0..).zip(target.labels().iter()) {
+            let own = values.iter().filter(|(_, code)| *code == class).map(|(spot, _)| *spot);
+            chart = match (own.collect::<Vec<_>>(), side) {
+                (own, _) if own.is_empty() => chart,
+                (own, Some(side)) => chart.cells(label.as_str(), own, side),
+                (own, None) => chart.points(label.as_str(), own),
+            };
         }
     } else if sheet.drawn().next().is_none() {
         return Ok(());
     }
-    page.heading("The map").figure(&sheet.with_tests(sheet.with_shapes(chart)));
-    sheet.list_tests(page);
+    draft.page.heading("The map");
+    sheet.explain_squares(&mut draft.page, whole.is_none() && draft.table.is_some());
+    draft.page.figure(&sheet.with_tests(sheet.with_shapes(chart)));
+    sheet.list_tests(&mut draft.page);
     Ok(())
 }
 
 /// Predictions and widths over the whole area if the model needs only places, and else at the rows.
-/// Errors at the rows.
-pub(super) fn numbers(
-    page: &mut Page,
-    model: &NumberSpatialModel,
-    table: Option<&Table>,
-) -> Result<()> {
-    let (map, sheet) = (model.map(), Sheet::new(model.map()));
-    let [low, high] = map.extent();
-    let grid = map.grid((high[0] - low[0]).max(high[1] - low[1]) / DRAWN_CELLS).ok();
-    let cells = grid.map(|grid| map.cells(&grid, 0..grid.cell_count())).transpose()?;
-    let (Some(rows), Some(target)) = (cells.as_ref().or(table), model.target()) else {
-        return Ok(());
-    };
+/// Errors at the rows that were tested.
+pub(super) fn numbers(draft: &mut Draft<'_>, model: &NumberSpatialModel) -> Result<()> {
+    let sheet = Sheet::new(model.map(), draft);
+    let whole = sheet.whole()?;
+    let (grid, rows) = whole.as_ref().map(|(grid, cells)| (grid, cells)).unzip();
+    let (Some(rows), Some(target)) = (rows.or(draft.table), model.target()) else { return Ok(()) };
     let Answers { numbers: Some(predictions), bounds: Some(bounds), .. } = model.answers(rows)?
     else {
         return Ok(());
     };
-    let shaded = |title: String, values: Vec<f64>| -> Result<Chart> {
-        let (chart, values) = (sheet.blank(&title), sheet.with_values(rows, values)?);
-        Ok(sheet.with_shapes(match grid {
-            Some(grid) => chart.shaded_cells(values, grid.cell),
-            None => chart.shaded_points(values, Shading::Rising),
-        }))
-    };
-    let name = target.name();
-    page.heading("The map")
-        .figure(&sheet.with_tests(shaded(format!("Predicted {name}"), predictions)?));
+    let (name, page) = (target.name(), &mut draft.page);
+    page.heading("The map");
+    sheet.explain_squares(page, grid.is_none() || draft.tested.is_some());
+    let chart =
+        sheet.shaded(&format!("Predicted {name}"), rows, &predictions, grid, Shading::Rising)?;
+    page.figure(&sheet.with_tests(chart));
+    // At a training row, the model's own interval is far narrower than at a new place.
+    let held_out = draft.tested.filter(|_| grid.is_none());
+    let held_out = held_out.and_then(|tested| Some((&tested.rows, tested.bounds.as_ref()?)));
+    if let Some((rows, bounds)) = grid.map(|_| (rows, &bounds)).or(held_out) {
+        let widths: Vec<f64> = bounds.upper.iter().zip(&bounds.lower).map(|(a, b)| a - b).collect();
+        let title = format!("Width of the interval for {name}");
+        page.figure(&sheet.shaded(&title, rows, &widths, grid, Shading::Rising)?);
+    }
+    if let Some(Tested { rows, actual, predicted, .. }) = draft.tested {
+        let errors: Vec<f64> =
+            predicted.iter().zip(actual).map(|(own, actual)| own - actual).collect();
+        let title = format!("Errors: predicted less actual {name}");
+        page.figure(&sheet.shaded(&title, rows, &errors, None, Shading::Signed)?);
+    }
     sheet.list_tests(page);
-    let widths = bounds.upper.iter().zip(&bounds.lower).map(|(upper, lower)| upper - lower);
-    page.figure(&shaded(format!("Width of the interval for {name}"), widths.collect())?);
-
-    let Some(table) = table.filter(|table| table.column(name).is_ok()) else { return Ok(()) };
-    let (actual, predicted) = (table.column_as(target)?, model.answers(table)?.numbers);
-    let errors = predicted.iter().flatten().enumerate().map(|(row, own)| own - actual.encoded(row));
-    let errors = sheet.with_values(table, errors.collect())?;
-    let chart = sheet.blank(&format!("Errors: predicted less actual {name}"));
-    page.figure(&sheet.with_shapes(chart.shaded_points(errors, Shading::Signed)));
     Ok(())
+}
+
+/// Values at places: squares of one side, or else points.
+struct Marks<T> {
+    side: Option<f64>,
+    values: Vec<((f64, f64), T)>,
 }
 
 /// What all the maps of one model share.
@@ -81,10 +101,12 @@ struct Sheet<'a> {
     middle: [f64; 2],
     are_degrees: bool,
     boundaries: Vec<Boundary>,
+    /// The fewest rows that a mark may stand for.
+    min_rows: usize,
 }
 
 impl<'a> Sheet<'a> {
-    fn new(map: Map<'a>) -> Self {
+    fn new(map: Map<'a>, draft: &Draft<'_>) -> Self {
         let [low, high] = map.extent();
         let middle = [0, 1].map(|axis| low[axis].midpoint(high[axis]));
         Self {
@@ -92,7 +114,64 @@ impl<'a> Sheet<'a> {
             middle,
             are_degrees: map.coordinates().are_degrees(),
             boundaries: map.boundaries(),
+            min_rows: draft.min_rows(),
         }
+    }
+
+    fn length(&self) -> f64 {
+        let [low, high] = self.map.extent();
+        (high[0] - low[0]).max(high[1] - low[1])
+    }
+
+    /// The whole area as cells, if the model needs only places.
+    fn whole(&self) -> Result<Option<(Grid, Table)>> {
+        let Ok(grid) = self.map.grid(self.length() / DRAWN_CELLS) else { return Ok(None) };
+        Ok(Some((grid, self.map.cells(&grid, 0..grid.cell_count())?)))
+    }
+
+    /// A mark for each cell of a `grid`, for each row, or for each square of rows. `pooled` gives the
+    /// value of some rows.
+    fn marks<T>(
+        &self,
+        spots: &[(f64, f64)],
+        grid: Option<&Grid>,
+        pooled: impl Fn(&[usize]) -> T,
+    ) -> Marks<T> {
+        if grid.is_some() || self.min_rows <= 1 {
+            let values = spots.iter().enumerate().map(|(row, &spot)| (spot, pooled(&[row])));
+            return Marks { side: grid.map(|grid| grid.cell), values: values.collect() };
+        }
+        let Squares { side, filled } = Squares::of(spots, self.length(), self.min_rows);
+        let values = filled.iter().map(|(centre, rows)| (*centre, pooled(rows)));
+        Marks { side: Some(side), values: values.collect() }
+    }
+
+    fn explain_squares(&self, page: &mut Page, has_rows: bool) {
+        if has_rows && self.min_rows > 1 {
+            let least = self.min_rows;
+            page.paragraph(format!(
+                "The given rows are pooled in squares, and a square of under {least} rows is left blank."
+            ));
+        }
+    }
+
+    fn shaded(
+        &self,
+        title: &str,
+        rows: &Table,
+        values: &[f64],
+        grid: Option<&Grid>,
+        shading: Shading,
+    ) -> Result<Chart> {
+        let known = self.spots(rows)?.into_iter().zip(values.iter().copied());
+        let (spots, values): (Vec<_>, Vec<_>) = known.filter(|(_, value)| !value.is_nan()).unzip();
+        let mean = |rows: &[usize]| rows.iter().map(|&row| values[row] / rows.len() as f64).sum();
+        let Marks { side, values } = self.marks(&spots, grid, mean);
+        let values = values.into_iter().map(|((x, y), value)| (x, y, value));
+        Ok(self.with_shapes(match side {
+            Some(side) => self.blank(title).shaded_cells(values, side, shading),
+            None => self.blank(title).shaded_points(values, shading),
+        }))
     }
 
     fn blank(&self, title: &str) -> Chart {
@@ -117,15 +196,6 @@ impl<'a> Sheet<'a> {
         let (xs, ys) = (xs?, ys?);
         Ok((0..table.row_count())
             .map(|row| self.spot(&[xs.encoded(row), ys.encoded(row)]))
-            .collect())
-    }
-
-    fn with_values(&self, table: &Table, values: Vec<f64>) -> Result<Vec<(f64, f64, f64)>> {
-        Ok(self
-            .spots(table)?
-            .into_iter()
-            .zip(values)
-            .map(|((x, y), value)| (x, y, value))
             .collect())
     }
 
@@ -163,12 +233,12 @@ impl<'a> Sheet<'a> {
         };
         let lines: Vec<_> = self.drawn().map(line).collect();
         if !lines.is_empty() {
-            page.paragraph(format!(
-                "The edges of {} of the tree's {}. Each applies only to the rows that reach it.",
+            let title = format!(
+                "The edges of {} of the tree's {}. Each applies only to the rows that reach it",
                 lines.len(),
-                core_data::text::count(self.boundaries.len(), "place test")
-            ));
-            page.table(["Edge", "Test", "Training rows"], lines);
+                count(self.boundaries.len(), "place test")
+            );
+            page.titled_table(title, ["Edge", "Test", "Training rows"], lines);
         }
     }
 }

@@ -5,13 +5,20 @@ use std::fmt::Display;
 use glassbox_report::{BarChart, Chart, Diagram, Page};
 use spatial_dt::{Effect, NumberSpatialModel, TreeView};
 
+use crate::draft::Draft;
+
 const DRAWN_NODES: usize = 127;
 const DRAWN_EFFECTS: usize = 6;
 const CURVE_POINTS: u32 = 100;
 
 /// Draws the nodes that hold most rows, which are the top of the tree.
-pub(super) fn tree(page: &mut Page, title: &str, TreeView { nodes, .. }: &TreeView<impl Display>) {
-    let mut drawn: Vec<usize> = (0..nodes.len()).collect();
+pub(super) fn tree(
+    draft: &mut Draft<'_>,
+    title: &str,
+    TreeView { nodes, .. }: &TreeView<impl Display>,
+) {
+    let mut drawn: Vec<usize> =
+        (0..nodes.len()).filter(|&at| nodes[at].rows >= draft.min_rows()).collect();
     drawn.sort_by_key(|&at| {
         std::cmp::Reverse(nodes[at].parent.map_or(usize::MAX, |parent| nodes[parent].rows))
     });
@@ -25,14 +32,14 @@ pub(super) fn tree(page: &mut Page, title: &str, TreeView { nodes, .. }: &TreeVi
             diagram = diagram.edge(parent, position, &node.reply);
         }
     }
+    let page = &mut draft.page;
     page.heading(title).figure(&diagram);
     if drawn.len() < nodes.len() {
         page.paragraph(format!("These are the top {} of its {} nodes.", drawn.len(), nodes.len()));
     }
 }
 
-/// Draws what the strongest inputs add under every rule.
-pub(super) fn effects(page: &mut Page, target: &str, mut effects: Vec<Effect>) {
+pub(super) fn strongest_first(mut effects: Vec<Effect>) -> Vec<Effect> {
     let span = |effect: &Effect| {
         let adds: Vec<f64> = match effect {
             Effect::Line { knots, .. } => knots.iter().map(|knot| knot[1]).collect(),
@@ -41,11 +48,16 @@ pub(super) fn effects(page: &mut Page, target: &str, mut effects: Vec<Effect>) {
         adds.iter().copied().fold(0.0, f64::max) - adds.iter().copied().fold(0.0, f64::min)
     };
     effects.sort_by(|a, b| span(b).total_cmp(&span(a)));
+    effects
+}
+
+/// Draws what the strongest inputs add under every rule.
+pub(super) fn effects(page: &mut Page, target: &str, effects: Vec<Effect>) {
     if !effects.is_empty() {
         page.heading("Under every rule");
         page.paragraph("The strongest inputs. The tree's rules may add more for the same input.");
     }
-    for effect in effects.into_iter().take(DRAWN_EFFECTS) {
+    for effect in strongest_first(effects).into_iter().take(DRAWN_EFFECTS) {
         let (name, axis) = (effect.name(), format!("Added to {target}"));
         let title = format!("What {name} adds");
         match effect {

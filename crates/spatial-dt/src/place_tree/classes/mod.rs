@@ -43,6 +43,7 @@ pub(super) fn learn(
         notes: training.notes.clone(),
         gappy: ground.gappy(1),
         domain: Some(ground.domain(&needed)),
+        provenance: Some(learner.provenance(&training.inputs)),
         mode,
         trees,
         neighbours,

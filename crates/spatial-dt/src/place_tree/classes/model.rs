@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use std::ops::Range;
 
 use core_data::internal::Faults;
+use core_data::internal::Provenance;
 use core_data::internal::numeric::argmax;
 use core_data::text::count;
 use core_data::{
@@ -22,7 +23,7 @@ use crate::place_tree::terrain::{Indexes, Query, Terrain};
 use crate::place_tree::test::Site;
 use crate::place_tree::tree::Tree;
 use crate::place_tree::{Mode, map};
-use crate::{Boundary, Coordinates, Error, Map, Shapes, TreeView};
+use crate::{Boundary, Coordinates, Error, Map, Shapes, Spatial, TreeView};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct State<N = Neighbours> {
@@ -38,9 +39,11 @@ pub(super) struct State<N = Neighbours> {
     pub(super) neighbours: Option<N>,
     #[serde(default)]
     pub(super) domain: Option<Domain>,
+    #[serde(default)]
+    pub(super) provenance: Option<Provenance<Spatial>>,
 }
 
-/// A model learned by [`Spatial`](crate::Spatial).
+/// A model learned by [`Spatial`].
 ///
 /// A row without coordinates is answered from its other columns. One whose coordinates are out of
 /// range, or look swapped, cannot be answered.
@@ -70,10 +73,21 @@ impl Stored for SpatialModel {
             trees,
             neighbours,
             domain,
+            provenance,
         } = State::deserialize(body)?;
         let neighbours = neighbours.map(Neighbours::from);
-        let state =
-            State { schema, target, notes, gappy, mode, terrain, trees, neighbours, domain };
+        let state = State {
+            schema,
+            target,
+            notes,
+            gappy,
+            mode,
+            terrain,
+            trees,
+            neighbours,
+            domain,
+            provenance,
+        };
         Self::from_state(state).map_err(serde::de::Error::custom)
     }
 }
@@ -95,6 +109,12 @@ impl SpatialModel {
         let correction = state.neighbours.as_ref().map(Correction::new);
         let needed = map::needed(&state.schema, state.trees.iter().flat_map(Tree::columns));
         Ok(Self { state, fields, needed, indexes, correction })
+    }
+
+    /// How it was fitted, unless an early release saved it. The learner lacks its shapes.
+    #[doc(hidden)]
+    pub fn provenance(&self) -> Option<&Provenance<Spatial>> {
+        self.state.provenance.as_ref()
     }
 
     /// What it knows of the map.

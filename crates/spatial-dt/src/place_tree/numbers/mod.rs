@@ -64,6 +64,7 @@ pub(super) fn learn(
         notes: training.notes.iter().cloned().chain(notes).collect(),
         gappy: ground.gappy(1),
         domain: ground.domain(&map::needed(&ground.schema, predictor.columns())),
+        provenance: Some(learner.provenance(&training.traced())),
         predictor,
         widths,
         calibration,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use core_data::internal::Provenance;
 use core_data::internal::{Calibration, Faults};
 use core_data::{
     Answers, Domain, Field, Interval, Model, Note, Novelties, Row, Schema, Stored, Table,
@@ -15,7 +16,7 @@ use super::predictor::{Guess, Predictor};
 use crate::place_tree::map;
 use crate::place_tree::terrain::{Indexes, Query, Terrain};
 use crate::place_tree::test::Site;
-use crate::{Error, Lag, Map, Mode, Variogram};
+use crate::{Error, Lag, Map, Mode, Spatial, Variogram};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct State {
@@ -30,9 +31,11 @@ pub(super) struct State {
     pub(super) predictor: Predictor,
     pub(super) widths: Widths,
     pub(super) calibration: Calibration,
+    #[serde(default)]
+    pub(super) provenance: Option<Provenance<Spatial<f64>>>,
 }
 
-/// A model learned by [`Spatial::regressor`](crate::Spatial::regressor).
+/// A model learned by [`Spatial::regressor`].
 ///
 /// A row without coordinates is answered from its other columns. One whose coordinates are out of
 /// range, or look swapped, cannot be answered.
@@ -65,6 +68,12 @@ impl NumberSpatialModel {
         state.calibration.check()?;
         let needed = map::needed(&state.schema, state.predictor.columns());
         Ok(Self { stretch: state.calibration.stretch(), state, fields, needed, indexes })
+    }
+
+    /// How it was fitted, if its file tells. The learner lacks its shapes.
+    #[doc(hidden)]
+    pub fn provenance(&self) -> Option<&Provenance<Spatial<f64>>> {
+        self.state.provenance.as_ref()
     }
 
     /// What it knows of the map.

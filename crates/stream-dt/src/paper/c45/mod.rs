@@ -108,7 +108,7 @@ impl Learner for C45 {
             class_count: prepared.target.labels().len(),
         });
         progress(1.0)?;
-        Ok(C45Model::new(prepared, nodes))
+        Ok(C45Model::new(self, prepared, nodes))
     }
 }
 

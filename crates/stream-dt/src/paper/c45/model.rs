@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
+use core_data::internal::Provenance;
 use core_data::text::{count, percent};
 use core_data::{
     Answers, Classification, DataError, Domain, Field, Label, Model, Note, Novelties,
@@ -11,10 +12,11 @@ use core_data::{
 use serde::{Deserialize, Serialize};
 
 use super::tree::{Node, errors, heaviest, walk};
+use crate::C45;
 use crate::Error;
 use crate::condition::{Condition, Test, premise};
 
-/// The tree that [`C45`](super::C45) learns. It prints as C4.5 does, with each leaf's training
+/// The tree that [`C45`] learns. It prints as C4.5 does, with each leaf's training
 /// rows and errors in brackets.
 #[derive(Clone, Debug)]
 pub struct C45Model {
@@ -30,6 +32,8 @@ struct State {
     nodes: Vec<Node>,
     #[serde(default)]
     domain: Option<Domain>,
+    #[serde(default)]
+    provenance: Option<Provenance<C45>>,
 }
 
 /// A leaf of a C4.5 tree, as a rule.
@@ -60,12 +64,19 @@ pub struct C45Explanation {
 }
 
 impl C45Model {
-    pub(super) fn new(training: core_data::Training, nodes: Vec<Node>) -> Self {
+    pub(super) fn new(learner: &C45, training: core_data::Training, nodes: Vec<Node>) -> Self {
         let (schema, target) = (training.inputs.schema(), training.target.field().clone());
         let tested: BTreeSet<usize> =
             nodes.iter().filter_map(|node| Some(node.split.as_ref()?.column)).collect();
         let domain = Some(Domain::of(&training.inputs).only(|column| tested.contains(&column)));
-        Self { state: State { schema, target, notes: training.notes, nodes, domain } }
+        let provenance = Some(Provenance::new(learner, &training.inputs));
+        Self { state: State { schema, target, notes: training.notes, nodes, domain, provenance } }
+    }
+
+    /// How it was fitted, unless an early release saved it.
+    #[doc(hidden)]
+    pub fn provenance(&self) -> Option<&Provenance<C45>> {
+        self.state.provenance.as_ref()
     }
 
     fn from_state(state: State) -> Result<Self, DataError> {
