@@ -16,7 +16,7 @@ pub mod reproduce;
 mod terminal;
 pub mod timing;
 
-/// The manual's examples, which run as doctests.
+/// The manual's examples, which run as doctests. They find the tables through the link `xtask/data`.
 #[cfg(doctest)]
 mod manual {
     macro_rules! pages {
