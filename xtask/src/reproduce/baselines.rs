@@ -108,7 +108,7 @@ fn section(findings: &Findings) -> Result<Section> {
             }
         }
     }
-    for claim in findings.claims.iter().filter(|claim| !claim.timed) {
+    for claim in &findings.claims {
         record(format!("Claim / {}", claim.statement), Entry::Verdict(claim.verdict.to_string()))?;
     }
     Ok(section)

@@ -24,7 +24,7 @@ use crate::timing::duration;
 /// );
 /// findings.claim(
 ///     "CBR is over 85% accurate",
-///     Verdict::SEEDS_RULE,
+///     "its accuracy is above 0.85",
 ///     format!("accuracy {:.3}", Spread::of(accuracy)),
 ///     Verdict::over_seeds(accuracy.map(|value| value > 0.85)),
 /// );
@@ -36,7 +36,15 @@ pub struct Findings {
     pub(super) notes: Vec<String>,
     pub(super) tables: Vec<ResultTable>,
     pub(super) claims: Vec<Claim>,
-    pub(super) figures: Vec<Box<dyn Figure + Send>>,
+    pub(super) figures: Vec<Plot>,
+}
+
+/// A figure, and its place on the page.
+pub(super) struct Plot {
+    pub(super) figure: Box<dyn Figure + Send>,
+    /// How many tables came before it. It stands beside the last of them.
+    pub(super) tables_before: usize,
+    pub(super) is_headline: bool,
 }
 
 impl Findings {
@@ -71,12 +79,20 @@ impl Findings {
         verdict: Verdict,
     ) -> &mut Claim {
         let (statement, rule, evidence) = (statement.into(), rule.into(), evidence.into());
-        self.claims.push_mut(Claim { statement, rule, evidence, verdict, timed: false })
+        self.claims.push_mut(Claim { statement, rule, evidence, verdict, headline: None })
     }
 
-    /// Adds a figure. Its numbers are not checked: put those that matter in a table too.
+    /// Adds a figure beside the latest table. Its numbers are not checked: put those that matter in
+    /// a table too.
     pub fn figure(&mut self, figure: impl Figure + Send + 'static) -> &mut Self {
-        self.figures.push(Box::new(figure));
+        let tables_before = self.tables.len();
+        self.figures.push(Plot { figure: Box::new(figure), tables_before, is_headline: false });
+        self
+    }
+
+    /// Also shows the latest figure at the top of the page.
+    pub fn headline_figure(&mut self) -> &mut Self {
+        self.figures.last_mut().into_iter().for_each(|plot| plot.is_headline = true);
         self
     }
 }
@@ -88,13 +104,21 @@ pub struct Claim {
     pub(super) rule: String,
     pub(super) evidence: String,
     pub(super) verdict: Verdict,
-    pub(super) timed: bool,
+    pub(super) headline: Option<Headline>,
+}
+
+/// A main claim, for someone who has not read the paper.
+#[derive(Debug)]
+pub(super) struct Headline {
+    pub(super) words: String,
+    pub(super) paper: String,
+    pub(super) ours: String,
 }
 
 impl Claim {
-    /// Marks the claim as resting on timings: it is shown, but neither checked nor put in the docs.
-    pub fn timed(&mut self) {
-        self.timed = true;
+    /// Puts the claim in the table that opens the page: in plain `words`, with the paper's figure and ours.
+    pub fn headline(&mut self, words: &str, paper: &str, ours: String) {
+        self.headline = Some(Headline { words: words.into(), paper: paper.into(), ours });
     }
 }
 
@@ -111,7 +135,7 @@ pub enum Verdict {
 
 impl Verdict {
     /// The rule of [`Verdict::over_seeds`], in words.
-    pub const SEEDS_RULE: &str = "holds if true in at least 80% of seeds, weak if in at least 50%";
+    pub const SEEDS_RULE: &str = "Unless its rule says otherwise, a claim holds if the rule is met in at least 80% of the seeds, and is weak if in at least 50%.";
 
     /// The verdict of a rule with a strict condition and a lenient one.
     pub fn of(holds: bool, holds_weakly: bool) -> Self {

@@ -7,16 +7,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use glassbox_report::Page;
 
-use super::findings::{Cell, Claim, Findings, ResultTable};
+use super::findings::{Cell, Claim, Findings, Headline, ResultTable, Verdict};
 use crate::paths;
 
-const CLAIM_HEADER: [&str; 4] = ["The paper's claim", "Verdict", "Evidence", "Rule"];
+const CLAIM_HEADER: [&str; 4] = ["Claim", "Verdict", "Evidence", "Rule"];
+const NOTES: &str = "How it was run, and what was reconstructed";
 const LEGEND: &str =
     "Brackets after a mean of ours hold its least and greatest value over the seeds.";
 
 fn claim_row(claim: &Claim) -> Vec<String> {
-    let timed = if claim.timed { " (timed)" } else { "" };
-    let verdict = format!("{}{timed}", claim.verdict);
+    let verdict = claim.verdict.to_string();
     vec![claim.statement.clone(), verdict, claim.evidence.clone(), claim.rule.clone()]
 }
 
@@ -60,11 +60,11 @@ pub(super) fn markdown(name: &str, findings: &Findings) -> String {
         findings.citation.clone(),
         format!(
             "`cargo xtask reproduce {name} --bless` writes this page. The plots and timings are in \
-             `target/reproduce/index.html` after a run. {LEGEND}"
+             `target/reproduce/index.html` after a run. {LEGEND} {}",
+            Verdict::SEEDS_RULE
         ),
     ];
-    blocks.extend(findings.notes.iter().cloned());
-    let claims = findings.claims.iter().filter(|claim| !claim.timed).map(claim_row);
+    let claims = findings.claims.iter().map(claim_row);
     let claims = [CLAIM_HEADER.map(String::from).to_vec()].into_iter().chain(claims).collect();
     let tables = findings.tables.iter().map(|table| (table.title.as_str(), untimed_records(table)));
     for (title, records) in [("Claims", claims)].into_iter().chain(tables) {
@@ -72,6 +72,8 @@ pub(super) fn markdown(name: &str, findings: &Findings) -> String {
             blocks.extend([format!("## {title}"), markdown_table(&records)]);
         }
     }
+    blocks.extend(findings.notes.first().map(|_| format!("## {NOTES}")));
+    blocks.extend(findings.notes.iter().cloned());
     blocks.join("\n\n") + "\n"
 }
 
@@ -88,9 +90,7 @@ fn markdown_table(records: &[Vec<String>]) -> String {
 /// Writes `index.html`, and a folder of CSV and SVG files for each paper; returns the page's path.
 pub(super) fn write_site(folder: &Path, results: &[(&str, Findings)]) -> Result<PathBuf> {
     let mut page = Page::new("The papers, reproduced");
-    page.paragraph(format!(
-        "{LEGEND} Each table and figure is also a CSV or SVG file in its paper's folder, beside this page."
-    ));
+    add_overview(&mut page, results);
     for (name, findings) in results {
         add_paper(&mut page, findings);
         write_files(&folder.join(name), findings)?;
@@ -100,18 +100,46 @@ pub(super) fn write_site(folder: &Path, results: &[(&str, Findings)]) -> Result<
     Ok(index)
 }
 
+fn add_overview(page: &mut Page, results: &[(&str, Findings)]) {
+    let papers = || results.iter().map(|(_, findings)| findings);
+    let rows = papers().flat_map(|findings| {
+        findings.claims.iter().filter_map(|claim| {
+            let Headline { words, paper, ours } = claim.headline.as_ref()?;
+            Some(
+                [&findings.title, words, paper, ours, &claim.verdict.to_string()]
+                    .map(String::clone),
+            )
+        })
+    });
+    page.contents(["Paper", "Its headline claim", "Its figure", "Ours", "Verdict"], rows);
+    page.paragraph(format!(
+        "{} {LEGEND} Much had to be reconstructed, so a claim that fails here is not thereby refuted. \
+         Each table and figure is also a CSV or SVG file in its paper's folder, beside this page.",
+        Verdict::SEEDS_RULE
+    ));
+    for findings in papers() {
+        for plot in findings.figures.iter().filter(|plot| plot.is_headline) {
+            page.captioned_figure(&findings.title, plot.figure.as_ref());
+        }
+    }
+}
+
 fn add_paper(page: &mut Page, findings: &Findings) {
+    let add_figures = |page: &mut Page, tables: usize| {
+        for plot in findings.figures.iter().filter(|plot| plot.tables_before == tables) {
+            page.figure(plot.figure.as_ref());
+        }
+    };
     page.heading(&findings.title).paragraph(&findings.citation);
+    add_figures(page, 0);
+    page.subheading("Claims").table(CLAIM_HEADER, findings.claims.iter().map(claim_row));
+    for (table, number) in findings.tables.iter().zip(1..) {
+        page.subheading(&table.title).table(&table.header, &records(table)[1..]);
+        add_figures(page, number);
+    }
+    page.subheading(NOTES);
     for note in &findings.notes {
         page.paragraph(note);
-    }
-    page.subheading("Claims").table(CLAIM_HEADER, findings.claims.iter().map(claim_row));
-    for table in &findings.tables {
-        page.subheading(&table.title).table(&table.header, &records(table)[1..]);
-    }
-    page.subheading("Figures");
-    for figure in &findings.figures {
-        page.figure(figure.as_ref());
     }
 }
 
@@ -132,7 +160,7 @@ fn write_files(folder: &Path, findings: &Findings) -> Result<()> {
         }
         folder.join(stem)
     };
-    for figure in &findings.figures {
+    for figure in findings.figures.iter().map(|plot| &plot.figure) {
         let file = file_for(figure.title());
         paths::write(&file.with_extension("svg"), figure.svg())?;
         write_csv(&file, &figure.records())?;

@@ -8,15 +8,9 @@ fn findings(accuracy: f64, label: &str, seconds: f64) -> Result<Findings> {
     findings
         .table("Table 1", ["Method", "Paper", "Ours", "Time"])
         .row(label, [Cell::text("0.9"), Cell::spread([0.7, accuracy], 2), Cell::timing(seconds)]);
-    findings.claim(
-        "It is accurate",
-        "above 0.8",
-        "see Table 1",
-        Verdict::of(accuracy > 0.8, false),
-    );
     findings
-        .claim("It is quick", "under 2 s", format!("{seconds}"), Verdict::of(seconds < 2.0, false))
-        .timed();
+        .claim("It is accurate", "above 0.8", "see Table 1", Verdict::of(accuracy > 0.8, false))
+        .headline("It is right", "0.9", format!("{accuracy:.1}"));
     findings.figure(Chart::new("Fig 1: accuracy", "x", "y").line("Ours", [(1.0, accuracy)]));
     Ok(findings)
 }
@@ -83,13 +77,18 @@ fn timings_reach_the_site_but_not_the_docs() {
     let root = blessed();
     let read = |file: &str| fs::read_to_string(root.path().join(file)).unwrap();
     let docs = read("docs/results/first.md");
-    assert!(
-        docs.ends_with("| CBR | 0.9 | 0.80 (0.70 to 0.90) |\n") && !docs.contains("quick"),
-        "{docs}"
-    );
+    assert!(docs.ends_with("| CBR | 0.9 | 0.80 (0.70 to 0.90) |\n"), "{docs}");
     assert!(read("target/reproduce/first/table-1.csv").ends_with(",1.00 s\n"));
     let plot = read("target/reproduce/first/fig-1-accuracy.svg");
     assert!(read("target/reproduce/index.html").contains(&plot));
+}
+
+#[test]
+fn the_page_opens_on_headlines_that_link_to_their_papers() {
+    let page = fs::read_to_string(blessed().path().join("target/reproduce/index.html")).unwrap();
+    let (opening, _) = page.split_once(r#"<h2 id="a-paper">"#).unwrap();
+    let row = r##"<a href="#a-paper">A paper</a></td><td>It is right</td>"##;
+    assert!(opening.contains(row) && opening.contains("<td>not reproduced</td>"), "{opening}");
 }
 
 #[test]

@@ -73,6 +73,30 @@ pub(super) fn add_to(findings: &mut Findings) -> Result<()> {
             ],
         );
     }
+    let spreads = [0, 1, 2, 3]
+        .map(|model| (ITERATIONS[model] as f64, Spread::of(each(model, |one| one.training))));
+    let level = |model: usize| Spread::of(each(model, |one| one.training)).mean;
+    findings
+        .figure(
+            Chart::new(
+                "Fig 5: likelihood by iterations",
+                "Iterations of Harmony Search",
+                "Log-likelihood minus the truth's (nats)",
+            )
+            .line("#1", spreads.map(|(x, spread)| (x, spread.mean)))
+            .band("#1", spreads.map(|(x, spread)| (x, spread.least, spread.greatest)))
+            .horizontal("Truth", 0.0)
+            .horizontal("#2", level(OLD))
+            .horizontal("#3", level(BY_COLUMN))
+            .log_x(),
+        )
+        .headline_figure();
+    let chart = Chart::new("Fig 6: node B, in the first seed", "B", "Density")
+        .line("Truth", grid().zip(density_of_b(&scenario::after())?));
+    let curve = |chart: Chart, model: usize| {
+        chart.line(MODELS[model].0, grid().zip(runs[0][model].density_of_b.clone()))
+    };
+    findings.figure([THOUSAND, OLD, BY_COLUMN].into_iter().fold(chart, curve));
     let table = findings.table(
         "Table 1: paired t-tests on node B",
         ["Model", "Paper's p (t)", "Median p", "Median absolute t", "Share rejected"],
@@ -91,28 +115,6 @@ pub(super) fn add_to(findings: &mut Findings) -> Result<()> {
     }
     add_claims(findings, &runs);
 
-    let spreads = [0, 1, 2, 3]
-        .map(|model| (ITERATIONS[model] as f64, Spread::of(each(model, |one| one.training))));
-    let level = |model: usize| Spread::of(each(model, |one| one.training)).mean;
-    findings.figure(
-        Chart::new(
-            "Fig 5: likelihood by iterations",
-            "Iterations of Harmony Search",
-            "Log-likelihood minus the truth's (nats)",
-        )
-        .line("#1", spreads.map(|(x, spread)| (x, spread.mean)))
-        .band("#1", spreads.map(|(x, spread)| (x, spread.least, spread.greatest)))
-        .horizontal("Truth", 0.0)
-        .horizontal("#2", level(OLD))
-        .horizontal("#3", level(BY_COLUMN))
-        .log_x(),
-    );
-    let chart = Chart::new("Fig 6: node B, in the first seed", "B", "Density")
-        .line("Truth", grid().zip(density_of_b(&scenario::after())?));
-    let curve = |chart: Chart, model: usize| {
-        chart.line(MODELS[model].0, grid().zip(runs[0][model].density_of_b.clone()))
-    };
-    findings.figure([THOUSAND, OLD, BY_COLUMN].into_iter().fold(chart, curve));
     Ok(())
 }
 
@@ -121,7 +123,7 @@ fn add_claims(findings: &mut Findings, runs: &[Vec<Outcome>]) {
         let held = runs.iter().filter(|run| holds(run)).count();
         findings.claim(
             statement,
-            format!("{condition}; {}", Verdict::SEEDS_RULE),
+            condition,
             format!("true in {held} of {SEEDS} seeds"),
             Verdict::over_seeds(runs.iter().map(|run| holds(run))),
         );
@@ -147,6 +149,27 @@ fn add_claims(findings: &mut Findings, runs: &[Vec<Outcome>]) {
     claim("Harmony Search improves on EM", "10,000 iterations beat EM at every node", |run| {
         run[LONGEST].training > run[NETWORK_EM].training
     });
+    add_ranking(findings, runs);
+}
+
+fn add_ranking(findings: &mut Findings, runs: &[Vec<Outcome>]) {
+    let middle = |model: usize| {
+        median(&Vec::from_iter(runs.iter().map(|run| run[model].p_value))).unwrap_or(f64::NAN)
+    };
+    let is_ahead = || runs.iter().map(|run| run[THOUSAND].p_value > run[BY_COLUMN].p_value);
+    let ours = format!("p = {:.3} against {:.3}, as medians", middle(THOUSAND), middle(BY_COLUMN));
+    findings
+        .claim(
+            "#1 ranks above #3 by its p-value (Table 1)",
+            "a higher p at 1,000 iterations",
+            format!("true in {} of {SEEDS} seeds; {ours}", is_ahead().filter(|&is| is).count()),
+            Verdict::over_seeds(is_ahead()),
+        )
+        .headline(
+            "After a change, EM with Harmony Search (#1) is nearer the truth than EM by column (#3), by a t-test",
+            "p = 0.232 against 0.172",
+            ours,
+        );
 }
 
 fn trial(seed: u64) -> Result<Vec<Outcome>> {

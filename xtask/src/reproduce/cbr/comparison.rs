@@ -39,7 +39,7 @@ fn by_boundary(experiment: &Experiment, findings: &mut Findings) {
     ));
     findings.claim(
         "Fig 10: accuracy rises as the boundary widens from 5% to 40%",
-        Verdict::SEEDS_RULE,
+        "a higher accuracy at 40%",
         format!("{:.3} to {:.3}", mean(accuracy(0.95)), mean(accuracy(0.6))),
         in_each_seed(&accuracy(0.6), &accuracy(0.95), |wide, narrow| wide > narrow),
     );
@@ -73,6 +73,21 @@ fn methods(experiment: &Experiment, findings: &mut Findings) {
                 .chain(ours(method)),
         );
     }
+    let bars = |title, value, paper: [f64; 5], measure: fn(&Trial) -> f64| {
+        let chart = BarChart::new(title, value, rows.map(|row| row.0)).series("Paper", paper);
+        chart.series("Ours", rows.map(|row| mean(experiment.means(row.1, measure))))
+    };
+    findings
+        .figure(bars("Fig 11: accuracy", "Accuracy", rows.map(|row| row.2), |trial| trial.correct));
+    findings
+        .figure(bars(
+            "Fig 13: the cost of retrieving cases",
+            "Distances per query",
+            rows.map(|row| row.3),
+            |trial| trial.cost,
+        ))
+        .headline_figure();
+
     let table = findings
         .table("Not in the paper, in its setting", ["Method", "Accuracy", "Cost", "Recall"]);
     for reach in REACHES {
@@ -85,28 +100,30 @@ fn methods(experiment: &Experiment, findings: &mut Findings) {
     let other_rows = Cell::spread(experiment.random_rows.clone(), 3);
     table.row("CBR on 1,000 random rows", [other_rows, Cell::text(""), Cell::text("")]);
 
-    let bars = |title, value, paper: [f64; 5], measure: fn(&Trial) -> f64| {
-        let chart = BarChart::new(title, value, rows.map(|row| row.0)).series("Paper", paper);
-        chart.series("Ours", rows.map(|row| mean(experiment.means(row.1, measure))))
-    };
-    findings
-        .figure(bars("Fig 11: accuracy", "Accuracy", rows.map(|row| row.2), |trial| trial.correct));
-    findings.figure(bars("Fig 13: cost", "Distances per query", rows.map(|row| row.3), |trial| {
-        trial.cost
-    }));
-
     let [scan, merged, clustered] = [CBR, DMC_CBR, C_CBR].map(accuracy);
     let (saving, loss) =
         (1.0 - mean(cost(DMC_CBR)) / mean(cost(CBR)), mean(scan.clone()) - mean(merged.clone()));
-    findings.claim(
-        "Table 3: DMC-CBR saves 90% of CBR's cost at about its accuracy",
-        "holds if it saves at least 90% and loses at most 0.005, weak if 80% and 0.01",
-        format!("saves {:.1}%, loses {loss:.3}", 100.0 * saving),
-        Verdict::of(saving >= 0.9 && loss <= 0.005, saving >= 0.8 && loss <= 0.01),
-    );
+    findings
+        .claim(
+            "Table 3: DMC-CBR saves 90% of CBR's cost at about its accuracy",
+            "holds if it saves at least 90% and loses at most 0.005, weak if 80% and 0.01",
+            format!("saves {:.1}%, loses {loss:.3}", 100.0 * saving),
+            Verdict::of(saving >= 0.9 && loss <= 0.005, saving >= 0.8 && loss <= 0.01),
+        )
+        .headline(
+            "Searching two clusters saves 90% of the work, at about the same accuracy",
+            "87 distances a query against 900; accuracy 0.865 against 0.870",
+            format!(
+                "{:.0} against {:.0}; accuracy {:.3} against {:.3}",
+                mean(cost(DMC_CBR)),
+                mean(cost(CBR)),
+                mean(merged.clone()),
+                mean(scan.clone())
+            ),
+        );
     findings.claim(
         "Merging retrieves better than one cluster",
-        Verdict::SEEDS_RULE,
+        "a higher recall",
         format!("recall {:.3} against {:.3}", mean(recall(DMC_CBR)), mean(recall(C_CBR))),
         in_each_seed(&recall(DMC_CBR), &recall(C_CBR), |merged, clustered| merged > clustered),
     );
@@ -170,7 +187,7 @@ fn significance(experiment: &Experiment, findings: &mut Findings) {
         let [unpaired, paired] = ours.each_ref().map(|p| p.iter().filter(|&&p| p < 0.1).count());
         findings.claim(
             statement,
-            Verdict::SEEDS_RULE,
+            if is_significant { "p is below 0.1" } else { "p is at least 0.1" },
             format!(
                 "p is below 0.1 in {unpaired} of {} seeds; by signed rank, in {paired}",
                 ours[0].len()

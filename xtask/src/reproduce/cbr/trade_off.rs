@@ -44,8 +44,8 @@ fn by_clusters(experiment: &Experiment, findings: &mut Findings) {
         let [time, accuracy, distance] = match clusters {
             1 => ["90", "0.87", ""],
             5 => ["34.1", "0.87", "0.47"],
-            10 => ["45% less", "", ""],
-            30 => ["", "0.854", "1.01"],
+            10 => ["45% less than with 5", "", ""],
+            30 => ["", "0.854, in its Table 3", "1.01"],
             _ => [""; 3],
         };
         let cells = [
@@ -75,7 +75,7 @@ fn by_clusters(experiment: &Experiment, findings: &mut Findings) {
                 .line("", times),
         )
         .figure(chart("Fig 2: cost of C-CBR", "Distances per query", |trial| trial.cost))
-        .figure(accuracy.points("Paper", [(1.0, 0.87), (5.0, 0.87), (30.0, 0.854)]))
+        .figure(accuracy.points("Paper", [(1.0, 0.87), (5.0, 0.87)]))
         .figure(distance.points("Paper", [(5.0, 0.47), (30.0, 1.01)]));
 
     let [one, ten, thirty] = [1, 10, 30].map(|clusters| mean(means(clusters, |trial| trial.cost)));
@@ -88,7 +88,7 @@ fn by_clusters(experiment: &Experiment, findings: &mut Findings) {
     let [one, thirty] = [1, 30].map(|clusters| means(clusters, |trial| trial.correct));
     findings.claim(
         "Fig 3: accuracy is lower with 30 clusters than with 1",
-        Verdict::SEEDS_RULE,
+        "a lower accuracy",
         format!("{:.3} against {:.3}", mean(thirty.clone()), mean(one.clone())),
         in_each_seed(&thirty, &one, |thirty, one| thirty < one),
     );
@@ -154,7 +154,7 @@ fn by_position(experiment: &Experiment, findings: &mut Findings) {
     }
     findings.claim(
         "Table 1: boundary queries are answered worse",
-        Verdict::SEEDS_RULE,
+        "a lower accuracy beyond 90% of the radius",
         format!(
             "{:.3} against {:.3}; but a full scan also scores only {:.3} on them",
             mean(accuracy[1].clone()),

@@ -34,12 +34,20 @@ pub(super) fn add_to(findings: &mut Findings) -> Result<()> {
              PI of the pair that training would choose is shown too. The control is ours: least \
              squares, plus or minus the constant with the best training PI.",
         );
+    let mut leads = Vec::new();
     for [name, file, target] in &TABLES[..3] {
         let splits = protocol::run(file, target)?;
         add_table(findings, name, &splits);
         add_claims(findings, name, &splits);
         add_figures(findings, name, target, &splits)?;
+        if leads.is_empty() {
+            findings.headline_figure();
+        }
+        leads.push(
+            splits.iter().map(|split| lead(split, &[CASE_2], &[GM, CASE_1, CASE_3])).collect(),
+        );
     }
+    add_headline(findings, &leads);
     Ok(())
 }
 
@@ -87,16 +95,41 @@ fn add_table(findings: &mut Findings, name: &str, splits: &[Split]) {
     table.row("Control", blanks(4).chain(control).chain(blanks(2)));
 }
 
+/// The least test index of the `winners`, less the greatest of the `losers`.
+fn lead(split: &Split, winners: &[usize], losers: &[usize]) -> f64 {
+    let indices = |models: &[usize]| Spread::of(models.iter().map(|&m| split.best(m).test.index()));
+    indices(winners).least - indices(losers).greatest
+}
+
+/// `leads` has case 2's lead in each split of each table.
+fn add_headline(findings: &mut Findings, leads: &[Vec<f64>]) {
+    let means = leads.iter().map(|leads| format!("{:+.3}", Spread::of(leads.clone()).mean));
+    let ours = format!("On three tables: {}", means.collect::<Vec<_>>().join(", "));
+    let leads = leads.concat();
+    findings
+        .claim(
+            "Case 2 is the best model (all three tables)",
+            "a higher test PI",
+            format!(
+                "true in {} of {} splits",
+                leads.iter().filter(|&&lead| lead > 0.0).count(),
+                leads.len()
+            ),
+            Verdict::over_seeds(leads.iter().map(|&lead| lead > 0.0)),
+        )
+        .headline(
+            "Intervals with equally many rows (case 2) give the best performance index",
+            "+0.056 over the next best model",
+            ours,
+        );
+}
+
 fn add_claims(findings: &mut Findings, name: &str, splits: &[Split]) {
     let mut compare = |statement: &str, winners: &[usize], losers: &[usize]| {
-        let lead = |split: &Split| {
-            let indices =
-                |models: &[usize]| Spread::of(models.iter().map(|&m| split.best(m).test.index()));
-            indices(winners).least - indices(losers).greatest
-        };
+        let lead = |split: &Split| lead(split, winners, losers);
         findings.claim(
             format!("{statement} ({name})"),
-            format!("a higher test PI; {}", Verdict::SEEDS_RULE),
+            "a higher test PI",
             format!("it leads by {:.3}", Spread::of(splits.iter().map(lead))),
             Verdict::over_seeds(splits.iter().map(|split| lead(split) > 0.0)),
         );
@@ -107,7 +140,9 @@ fn add_claims(findings: &mut Findings, name: &str, splits: &[Split]) {
     let best = [CASE_1, CASE_2, CASE_3].map(|case| median_size(splits, case, |t| t.granules));
     let agreeing = best.iter().filter(|size| (6.0..=9.0).contains(*size)).count();
     findings.claim(
-        format!("The best number of intervals is 6 to 9 ({name})"),
+        format!(
+            "Our reading of Table 1, not a claim of the paper: 6 to 9 intervals are best ({name})"
+        ),
         "holds if the median best I is in that range for all three cases, weak if for two",
         format!("{}, {} and {}", best[0], best[1], best[2]),
         Verdict::of(agreeing == 3, agreeing == 2),

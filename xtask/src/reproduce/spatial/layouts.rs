@@ -5,15 +5,17 @@ use glassbox_report::{BarChart, Chart};
 use rayon::prelude::*;
 use spatial_dt::generate::{Layout, landslides};
 use spatial_dt::metrics::{Metric, Quality};
-use spatial_dt::{Coordinates, Criterion, Learner, Mode, Model, Spatial, splits};
+use spatial_dt::{Coordinates, Criterion, Learner, Mode, Model, Spatial, Table};
 
 use super::{TREES, landslide_tree};
 use crate::reproduce::{Cell, Findings, Spread, Verdict};
 
-const SEEDS: u64 = 20;
-const ROWS: usize = 5000;
+pub(super) const SEEDS: u64 = 20;
+pub(super) const ROWS: usize = 5000;
 const TRAINING_ROWS: usize = 2000;
-const CASES: [&str; 4] = ["1: no pattern", "2: round", "3: one ellipse", "4: other spread"];
+pub(super) const CASES: [&str; 4] =
+    ["1: no pattern", "2: round", "3: one ellipse", "4: other spread"];
+const BY_GAIN: &str = "Accuracy by gain (%)";
 const READINGS: [(&str, Criterion); 2] =
     [("Plain ratio", Criterion::DistributionRatio), ("Central limit", Criterion::DistributionClt)];
 
@@ -26,22 +28,27 @@ struct Run {
     by_gain_ratio: Vec<f64>,
 }
 
-fn percent(model: &impl Model, test: &spatial_dt::Table) -> Result<f64> {
+/// The rows to train on, and those to test on.
+pub(super) fn halves(table: &Table) -> Result<[Table; 2]> {
+    Ok([table.slice(0..TRAINING_ROWS)?, table.slice(TRAINING_ROWS..ROWS)?])
+}
+
+/// In percent.
+pub(super) fn accuracy(model: &impl Model, test: &Table) -> Result<f64> {
     Ok(100.0 * Quality::of(model, test)?.get(Metric::Accuracy))
 }
 
 fn run(layout: Layout, seed: u64) -> Result<Run> {
-    let (table, fold) =
-        (landslides(layout, ROWS, seed), splits::split(ROWS, |row| row >= TRAINING_ROWS));
-    let (train, test) = (table.take_rows(&fold.train)?, table.take_rows(&fold.test)?);
+    let table = landslides(layout, ROWS, seed);
+    let [train, test] = halves(&table)?;
     let trees = || TREES.iter().chain(&READINGS).map(|tree| landslide_tree(tree.1));
     let rules = Spatial::new("landslide", Coordinates::planar("x", "y")).mode(Mode::Rules);
-    let by_gain = trees().map(|tree| percent(&tree.fit(&train)?, &test));
+    let by_gain = trees().map(|tree| accuracy(&tree.fit(&train)?, &test));
     let by_gain_ratio =
-        trees().take(TREES.len()).map(|tree| percent(&tree.gain_ratio(true).fit(&train)?, &test));
+        trees().take(TREES.len()).map(|tree| accuracy(&tree.gain_ratio(true).fit(&train)?, &test));
     Ok(Run {
         entropies: trees().map(|tree| tree.entropy(&table)).collect::<Result<_, _>>()?,
-        by_gain: by_gain.chain([percent(&rules.fit(&train)?, &test)]).collect::<Result<_>>()?,
+        by_gain: by_gain.chain([accuracy(&rules.fit(&train)?, &test)]).collect::<Result<_>>()?,
         by_gain_ratio: by_gain_ratio.collect::<Result<_>>()?,
     })
 }
@@ -61,7 +68,7 @@ pub(super) fn report(findings: &mut Findings) -> Result<()> {
     type Part = fn(&Run) -> &[f64];
     let parts: [(&str, &str, usize, Part); 3] = [
         ("Entropy", "Bits", 3, |run| &run.entropies),
-        ("Accuracy by gain (%)", "Accuracy (%)", 1, |run| &run.by_gain),
+        (BY_GAIN, "Accuracy (%)", 1, |run| &run.by_gain),
         ("Accuracy by gain ratio (%)", "Accuracy (%)", 1, |run| &run.by_gain_ratio),
     ];
     for (title, unit, decimals, part) in parts {
@@ -76,6 +83,9 @@ pub(super) fn report(findings: &mut Findings) -> Result<()> {
             }
         }
         findings.figure(chart);
+        if title == BY_GAIN {
+            findings.headline_figure();
+        }
     }
     judge(findings, &cases);
     Ok(())
@@ -100,12 +110,7 @@ fn judge(findings: &mut Findings, cases: &[Vec<Run>]) {
             outcomes.iter().filter(|&&is| is).count(),
             outcomes.len()
         );
-        findings.claim(
-            statement,
-            format!("{meaning}; {}", Verdict::SEEDS_RULE),
-            evidence,
-            Verdict::over_seeds(outcomes),
-        );
+        findings.claim(statement, meaning, evidence, Verdict::over_seeds(outcomes));
     };
     claim(
         "With a pattern, the proposal's entropy is lowest and ID3's highest",
@@ -141,5 +146,9 @@ fn judge(findings: &mut Findings, cases: &[Vec<Run>]) {
         "its mean lead over the weaker other tree in cases 2 to 4, by gain or gain ratio: holds from 15%, weak from 1%",
         format!("{gain:.1}% by gain, {ratio:.1}% by gain ratio"),
         Verdict::of(best >= 15.0, best >= 1.0),
+    ).headline(
+        "An entropy that weighs how classes are spread on the map makes a better tree",
+        "About 18% more accurate",
+        format!("{:+.1}%, against the weaker other tree", gain.mean),
     );
 }

@@ -2,6 +2,7 @@
 
 mod cost;
 mod layouts;
+mod outliers;
 pub(crate) mod tables;
 
 use anyhow::Result;
@@ -34,6 +35,7 @@ pub(super) fn run() -> Result<Findings> {
     );
     layouts::report(&mut findings)?;
     cost::report(&mut findings)?;
+    outliers::report(&mut findings)?;
     tables::report(&mut findings)?;
     tables::report_number(&mut findings)?;
     Ok(findings)

@@ -66,15 +66,6 @@ pub(super) fn measure(findings: &mut Findings) -> Result<()> {
         let kappas = [prompt.kappa(), prompt.kappa_temporal()].map(|kappa| Cell::number(kappa, 2));
         table.row(name, shares.map(percent).into_iter().chain(kappas));
     }
-    let title = format!("Accuracy (%) with labels {DELAY} rows late");
-    let table = findings.table(title, ["Stream", "Default", "No change", "Majority"]);
-    for Outcome { name, late, .. } in &outcomes {
-        table.row(
-            name,
-            [late.accuracy(), late.no_change_accuracy(), late.majority_accuracy()].map(percent),
-        );
-    }
-
     let Outcome { name, prompt, sdt, .. } = &outcomes[0];
     let line = |evaluation: &Evaluation, share: fn(&Period) -> f64| {
         evaluation
@@ -88,5 +79,14 @@ pub(super) fn measure(findings: &mut Findings) -> Result<()> {
             .line("SDT", line(sdt, |period| period.accuracy))
             .line("No change", line(prompt, |period| period.no_change_accuracy)),
     );
+    let title = format!("Accuracy (%) with labels {DELAY} rows late");
+    let table = findings.table(title, ["Stream", "Default", "No change", "Majority"]);
+    for Outcome { name, late, .. } in &outcomes {
+        table.row(
+            name,
+            [late.accuracy(), late.no_change_accuracy(), late.majority_accuracy()].map(percent),
+        );
+    }
+
     Ok(())
 }

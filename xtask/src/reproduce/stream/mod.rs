@@ -2,6 +2,7 @@
 
 mod claims;
 mod default;
+mod generator;
 mod protocol;
 
 use anyhow::Result;
@@ -22,7 +23,8 @@ pub(super) fn run() -> Result<Findings> {
         "The stream has 4,000 rows of ten noisy columns under a wave whose peak moves every 200 rows. \
          The paper gives no formula for it, so it is reconstructed: one class adds the wave at a \
          random height. That reading comes nearest the paper's two baselines, and three others are \
-         shown beside it. The paper's figures were not available, only its text.",
+         shown beside it. The paper's figures were not available, only its text, so the pictures \
+         after its Figs 9 and 10 are of our generator.",
     );
     findings.note(
         "At nine points each model is frozen and tested on the next 150 rows. DT1 is C4.5 on all rows \
@@ -31,6 +33,7 @@ pub(super) fn run() -> Result<Findings> {
          generators); the paper has one run.",
     );
 
+    generator::draw(&mut findings)?;
     let runs = protocol::runs(Wave::RandomHeight, 50)?;
     let table = findings
         .table("Error and size", ["Method", "Paper's error (%)", "Error (%)", "Rules at the end"]);
@@ -40,6 +43,7 @@ pub(super) fn run() -> Result<Findings> {
     }
     over_time(&mut findings, &runs, "Fig 13: rules over time", "Rules", |trace| trace.rules);
     over_time(&mut findings, &runs, "Fig 14: error over time", "Error (%)", |trace| trace.errors);
+    findings.headline_figure();
 
     let table = findings.table(
         "Error (%) on other readings of the generator",
