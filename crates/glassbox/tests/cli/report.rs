@@ -120,13 +120,18 @@ fn single_rows_show_only_on_request() {
         };
         table.lines().skip(1).any(|row| cells(row) > 2)
     };
-    for method in METHODS.into_iter().chain(["stream --target left", "stream --target pay"]) {
+    let forest = "spatial --target left --x x --y y --variant forest";
+    for method in METHODS.into_iter().chain(["stream --target left", "stream --target pay", forest])
+    {
         let (name, options) = method.split_once(' ').unwrap_or((method, ""));
         folder.run(&format!("fit {name} old.csv {options} -o m"));
         for data in ["", "old.csv"] {
             let page = page(&folder, &format!("m {data}"));
             assert!(!shows_a_row(&page) && !page.contains("staff1"), "{method} {data}");
-            assert!(!page.contains("IF near x") && !page.contains(", 1 row"), "{method} {data}");
+            assert!(
+                ["IF near x", ", 1 row", ", 2 rows"].iter().all(|text| !page.contains(text)),
+                "{method} {data}"
+            );
         }
         if ["cbr", "bn"].contains(&name) {
             assert!(shows_a_row(&page(&folder, "m old.csv --cases")), "{method}");

@@ -66,6 +66,16 @@ impl Described for SpatialModel {
             .collect()
     }
 
+    /// A forest's trees are not pruned, so a leaf can be a single row.
+    fn printing(&self, draft: &Draft<'_>) -> String {
+        match self.trees().next().filter(|_| self.mode() == Mode::Forest) {
+            Some(tree) => {
+                format!("The first of {} trees: {}", self.trees().len(), large_rules(draft, &tree))
+            }
+            None => self.to_string(),
+        }
+    }
+
     fn fitting(&self) -> Result<Fitting> {
         let default = Spatial::new(target_name(self), self.coordinates()).mode(self.mode());
         let spec = |learner| Spec::Spatial(with_shapes(learner, self.map()));
@@ -164,6 +174,18 @@ fn tested_columns<A>(tree: &TreeView<A>, place: [&str; 2]) -> Vec<String> {
     nodes.iter().flat_map(|node| &node.test).flat_map(read).collect()
 }
 
+fn large_rules(draft: &Draft<'_>, TreeView { nodes, .. }: &TreeView) -> String {
+    let leaves = nodes.iter().filter(|node| node.question.is_none()).map(|leaf| {
+        let path = std::iter::successors(Some(leaf), |node| Some(&nodes[node.parent?]));
+        let tests = path.filter(|node| node.parent.is_some()).map(|node| &*node.condition);
+        let mut tests: Vec<&str> = tests.collect();
+        tests.reverse();
+        let premise = if tests.is_empty() { "always".into() } else { tests.join(" and ") };
+        (leaf.rows as f64, format!("{premise}: {}, {}", leaf.answer, count(leaf.rows, "row")))
+    });
+    large_leaves(draft, leaves)
+}
+
 fn of_map(map: Map<'_>) -> Summary {
     let place = map.coordinates();
     Summary::default()
@@ -198,16 +220,7 @@ impl Described for Id3Model {
     }
 
     fn printing(&self, draft: &Draft<'_>) -> String {
-        let nodes = self.tree().nodes;
-        let leaves = nodes.iter().filter(|node| node.question.is_none()).map(|leaf| {
-            let path = std::iter::successors(Some(leaf), |node| Some(&nodes[node.parent?]));
-            let tests = path.filter(|node| node.parent.is_some()).map(|node| &*node.condition);
-            let mut tests: Vec<&str> = tests.collect();
-            tests.reverse();
-            let premise = if tests.is_empty() { "always".into() } else { tests.join(" and ") };
-            (leaf.rows as f64, format!("{premise}: {}, {}", leaf.answer, count(leaf.rows, "row")))
-        });
-        large_leaves(draft, leaves)
+        large_rules(draft, &self.tree())
     }
 
     /// An early release's file does not name the coordinates, so it cannot be fitted again.
