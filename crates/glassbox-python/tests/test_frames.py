@@ -17,6 +17,7 @@ from glassbox import (
     BayesNetImputer,
     CbrClassifier,
     CbrRegressor,
+    Fcm,
     GlassboxWarning,
     GranularRegressor,
     StreamClassifier,
@@ -139,6 +140,20 @@ def test_a_target_may_have_gaps_or_be_binned(visits):
         CbrRegressor().fit(X, visits.level[1:])
 
 
+def test_a_target_may_be_any_array_of_pandas(visits):
+    X, y = visits[["dose", "height"]], visits["relapse"]
+    expected = CbrClassifier().fit(X, y, visits["patient_id"]).predict(X)
+    groups = visits["patient_id"].astype("Int64").array
+    for form in (y.array, pd.Categorical(y), pd.Index(y), y.to_frame()):
+        np.testing.assert_array_equal(CbrClassifier().fit(X, form, groups).predict(X), expected)
+    assert CbrRegressor().fit(X, visits["smokes"]).predict(X).mean() == pytest.approx(0.3, abs=0.1)
+
+
+def test_merged_spellings_become_the_commonest(visits):
+    y = visits["relapse"].mask(visits.index == 0, "YES")
+    assert list(CbrClassifier().fit(visits[["dose"]], y).classes_) == ["no", "yes"]
+
+
 def test_a_target_that_was_left_in_x_is_no_input(visits):
     with pytest.warns(GlassboxWarning, match="`level` is left out: it is the target"):
         model = CbrRegressor().fit(visits, visits["level"])
@@ -226,6 +241,7 @@ def test_only_notes_that_matter_are_warnings(visits):
     ]
     assert "`include=` brings it back" in str(caught[1].message)
     assert [warning.filename for warning in caught] == [__file__] * 2
+    assert [note.matters for note in Fcm().fit(visits[["height", "weight"]]).notes_] == [False]
 
 
 def test_pandas_works_without_pyarrow_and_the_rest_without_either():

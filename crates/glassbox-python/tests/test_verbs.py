@@ -70,6 +70,8 @@ def test_one_row_is_answered_as_in_a_frame(visits):
             assert [model.predict_one(row) for row in records] == list(model.predict(visits))
     model = GranularRegressor().fit(visits, "level")
     assert model.explain(records[1] | {"dose": 3}) == model.explain(visits.assign(dose=3), 1)
+    assert model.explain(visits.iloc[1]) == model.explain(visits, 1)
+    assert model.predict_one(visits.iloc[1]) == model.predict(visits)[1]
     with pytest.raises(ValueError, match="no column `height`"):
         model.predict_one({"dose": 3})
 

@@ -97,6 +97,8 @@ def array_of_parts(parts: _Parts) -> NDArray[Any]:
     if parts["kind"] == "date":
         # A float of days holds a time of ours to within ten microseconds.
         return (np.round(values * 86_400e5) * 10).astype("datetime64[us]")
+    if parts["kind"] == "flag" and not len(values):
+        return values.astype(bool)
     return decoded(typed(parts["labels"]), values)
 
 
@@ -140,7 +142,7 @@ def column(values: Any) -> Column:
 
 def _of_pandas(values: Any) -> Column:
     """Never through pyarrow, which pandas does not need, unless the column is already there."""
-    dtype, array = values.dtype, values.array
+    dtype, array = values.dtype, getattr(values, "array", values)
     if isinstance(dtype, np.dtype):
         return _of_array(values.to_numpy())
     if hasattr(dtype, "pyarrow_dtype") or getattr(dtype, "storage", None) == "pyarrow":

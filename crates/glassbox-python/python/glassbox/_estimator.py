@@ -20,7 +20,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state, column_or_1d
 
 from glassbox import _columns
-from glassbox._core import Frame, Learner, Model, Table
+from glassbox._core import Column, Frame, Learner, Model, Table
 from glassbox._frames import Columns, Data, arrays, frame_of
 from glassbox.results import Note, Report, Summary, notes_of, preformatted, summary_of, warn
 
@@ -148,6 +148,10 @@ class Estimator(BaseEstimator):
         choices = {name: getattr(self, name) for name in ("dates", "decimal", "spellings")}
         return as_json({"missing": missing, **choices})
 
+    def _target_column(self, y: Any) -> Column:
+        is_flags = not self._classifies and str(getattr(y, "dtype", None)) == "bool"
+        return _columns.column(np.asarray(y, float) if is_flags else y)
+
     def _learner(self, data: Data, target: str) -> Learner:
         options, place = as_json(self._options(data)), self._map(data)
         return Learner(self._method, options, target, self._classifies, self._seed(), place)
@@ -163,7 +167,7 @@ class Estimator(BaseEstimator):
             target, y, notes = _target(data, y, [name for name, _ in aside])
             columns = [column for column in columns if column[0] != target]
         inputs = [name for name, _ in columns]
-        columns += [(target, _columns.column(y))] if self._has_target else []
+        columns += [(target, self._target_column(y))] if self._has_target else []
         given: dict[str, Any] = {
             option: [data.name_of(name) for name in listed(getattr(self, option))]
             for option in ("include", "ignore", "categorical", "numeric")
@@ -257,7 +261,7 @@ class Estimator(BaseEstimator):
         if target is not None and y is not None:
             y = _target(data, y, [])[1]
             columns = [column for column in columns if column[0] != target]
-            columns.append((target, _columns.column(y)))
+            columns.append((target, self._target_column(y)))
         elif target in data.names:
             y = data.values(data.names.index(target))
         more: Columns = [] if groups is None else [(GROUPS, _columns.column(groups))]
@@ -290,6 +294,8 @@ class Estimator(BaseEstimator):
     def explain(self, X: Any, row: int = 0) -> Summary:
         """Why one row gets its answer: the row at this position of `X`, or a dict of cells."""
         model = self._fitted()
+        if _columns.library_of(X) == "pandas" and X.ndim == 1:
+            X = X.to_dict()
         if isinstance(X, Mapping) and not any(np.ndim(cell) for cell in X.values()):
             return summary_of(model.explain(dict(X)))
         return summary_of(model.explain(self._frame(self._data(_one_row(X, row)))))
@@ -361,8 +367,9 @@ def _target(data: Data, y: Any, others: list[str]) -> tuple[str, Any, list[Note]
         y = y if y.ndim == 1 else column_or_1d(y, warn=True)
     notes, label = [], getattr(y, "name", None)
     name = label.strip() if isinstance(label, str) and label.strip() else "target"
-    is_indexed = data.index is not None and library == "pandas" and not y.index.equals(data.index)
-    if is_indexed and len(y) == len(data.index) and y.index.isin(data.index).all():
+    index: Any = getattr(y, "index", None) if library == "pandas" else None
+    is_other = index is not None and data.index is not None and not index.equals(data.index)
+    if is_other and len(index) == len(data.index) and index.isin(data.index).all():
         notes.append(Note("y has X's index in another order, and is matched to X by position"))
     if name in data.names and _are_equal(data.values(data.names.index(name)), y):
         return name, y, [*notes, Note(f"column `{name}` is left out: it is the target", name)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
@@ -23,6 +24,10 @@ class Predictor(Estimator):
     """An estimator that has a target."""
 
     _has_target = True
+
+    def _is_blank(self) -> bool:
+        """Whether it is asked for answers before it has learned anything, as river's models are."""
+        return False
 
     def _as_frame(self, cells: Cells) -> dict[str, list[Any]]:
         """A row as a frame, whose reader also knows marks, units and formats, and words errors."""
@@ -48,18 +53,20 @@ class Classifier(ClassifierMixin, Predictor):
         return self._matrix(X, "probabilities")
 
     def predict_one(self, x: Cells) -> Any:
-        """The class of one row, given as a dict."""
+        """The class of one row, given as a dict. A stream has `None` before its first label."""
         try:
             code = self._model.predict_one(x)
-        except (AttributeError, ValueError):
-            return self.predict(self._as_frame(x)).tolist()[0]
+        except (AttributeError, TypeError, ValueError):
+            return None if self._is_blank() else self.predict(self._as_frame(x)).tolist()[0]
         return None if code is None else self._by_code[code]
 
     def predict_proba_one(self, x: Cells) -> dict[Any, float]:
         """The probability of each class for one row, given as a dict."""
         try:
             return self._model.predict_proba_one(x, self._by_code)
-        except (AttributeError, ValueError):
+        except (AttributeError, TypeError, ValueError):
+            if self._is_blank():
+                return {}
             shares = self.predict_proba(self._as_frame(x))[0]
             return dict(zip(self.classes_.tolist(), shares.tolist(), strict=True))
 
@@ -125,11 +132,14 @@ def classes_of(table: Table, target: str, y: Any) -> dict[str, Any]:
     """For each class that was read from `y`, its value there."""
     firsts = table.first_rows(target)
     values = _columns.taken(y, [row for _, row in firsts])
-    # Of spellings that were merged, the label is the usual one.
-    return {
-        label: label if isinstance(value, str) and value.strip() != label else value
-        for (label, _), value in zip(firsts, values, strict=True)
-    }
+    classes = {label: value for (label, _), value in zip(firsts, values, strict=True)}
+    if any("spellings" in note["remedies"] for note in table.notes()):
+        # Of spellings that were merged, the commonest is the one that the caller's metrics expect.
+        counts = Counter(cell for cell in _columns.taken(y, range(len(y))) if isinstance(cell, str))
+        usual = {cell.strip().casefold(): cell for cell, _ in reversed(counts.most_common())}
+        if len({label.casefold() for label in classes}) == len(classes):
+            return {label: usual.get(label.casefold(), value) for label, value in classes.items()}
+    return classes
 
 
 def _unboxed(value: Any) -> Any:
@@ -153,11 +163,11 @@ class Regressor(RegressorMixin, Predictor):
         return self._matrix(X, "number")[:, 0]
 
     def predict_one(self, x: Cells) -> float:
-        """The prediction for one row, given as a dict."""
+        """The prediction for one row, given as a dict. A stream has 0 before its first value."""
         try:
             return self._model.predict_one(x) or 0.0
-        except (AttributeError, ValueError):
-            return float(self.predict(self._as_frame(x))[0])
+        except (AttributeError, TypeError, ValueError):
+            return 0.0 if self._is_blank() else float(self.predict(self._as_frame(x))[0])
 
 
 class IntervalRegressor(Regressor):

@@ -32,10 +32,14 @@ class _Clustering(ClusterMixin, Estimator):
         self.cluster_centers_, self.n_iter_ = np.array(learned["centres"]), learned["iterations"]
 
     def _learn(self, lesson: Lesson, goes_on: bool = False) -> list[Note]:
-        notes = super()._learn(lesson, goes_on)
+        # Every fit with the default fuzzifier tells of it.
+        self.notes_ = [
+            note._replace(matters=note.matters and "the fuzzifier chosen" not in note.text)
+            for note in super()._learn(lesson, goes_on)
+        ]
         memberships, _ = self._model.matrix(self._frame(lesson.data), "memberships", [], 0)
         self.labels_ = _likeliest(memberships)
-        return notes
+        return self.notes_
 
     def _arrays(self, answers: Table) -> dict[str, NDArray[Any]]:
         columns = super()._arrays(answers)

@@ -108,6 +108,9 @@ class _Stream(Incremental, RiverEstimator):
             self._unread_keys = math.inf
             warn([Note(f"`{new[0]}` is not read, nor is any key that the first rows lacked")])
 
+    def _is_blank(self) -> bool:
+        return not self.__sklearn_is_fitted__()
+
     def _as_frame(self, cells: Cells) -> dict[str, list[Any]]:
         return {name: [None] for name in self._model.inputs} | super()._as_frame(cells)
 
@@ -161,14 +164,6 @@ class StreamClassifier(_Stream, Classifier):
             self._arrange_classes()
         return unread
 
-    def predict_one(self, x: Cells) -> Any:
-        """The class of one row, given as a dict. It is `None` before the first label."""
-        return Classifier.predict_one(self, x) if "_model" in self.__dict__ else None
-
-    def predict_proba_one(self, x: Cells) -> dict[Any, float]:
-        """The probability of each class for one row. There are none before the first label."""
-        return Classifier.predict_proba_one(self, x) if "_model" in self.__dict__ else {}
-
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class StreamRegressor(_Stream, IntervalRegressor):
@@ -185,10 +180,6 @@ class StreamRegressor(_Stream, IntervalRegressor):
     """
 
     coverage: float | None = None
-
-    def predict_one(self, x: Cells) -> float:
-        """The prediction for one row, given as a dict. As in river, it is 0 at first."""
-        return IntervalRegressor.predict_one(self, x) if "_model" in self.__dict__ else 0.0
 
 
 register(StreamClassifier, StreamRegressor)
