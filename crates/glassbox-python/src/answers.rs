@@ -7,6 +7,8 @@ use glassbox_models::{AnyModel, Error, notable};
 use crate::frame::Frame;
 use crate::work::{Job, Outcome};
 
+const CASE_CHUNK_CELLS: usize = 10_000_000;
+
 /// Hands `answer` each chunk of a frame, and `keep` each chunk with its answers. Gives the notes.
 pub(crate) fn each_chunk(
     (model, frame, reader): (&AnyModel, &Frame, &Reader),
@@ -19,6 +21,13 @@ pub(crate) fn each_chunk(
         return keep(&nothing, answer(&nothing)?).map(|()| Vec::new());
     }
     let (mut cautions, mut notes, mut rows) = (Cautions::default(), Vec::new(), 0);
+    // A case base answers near rows together, which pays more the more rows it has at once.
+    let reader = match model {
+        AnyModel::Cbr(_) | AnyModel::CbrRegression(_) => {
+            &reader.clone().chunk_rows(CASE_CHUNK_CELLS / model.schema().fields().len().max(1))
+        }
+        _ => reader,
+    };
     for chunk in frame.chunks(reader)? {
         let chunk = chunk?;
         let answers = answer(&chunk)?;

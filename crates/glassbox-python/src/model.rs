@@ -200,10 +200,9 @@ impl Model {
     ) -> PyResult<(Table, Vec<NoteFields>)> {
         let (model, candidates) = (shared(this)?, candidates.map(shards::decoded).transpose()?);
         run(this.py(), None, move |job| {
-            let reader = match (&target, &candidates) {
-                (Some(target), _) => model.reader_for(frame.reader.clone(), target)?,
-                (_, Some(_)) => model.reader(frame.reader.clone()).chunk_rows(frame.rows),
-                _ => model.reader(frame.reader.clone()),
+            let reader = match &target {
+                Some(target) => model.reader_for(frame.reader.clone(), target)?,
+                None => model.reader(frame.reader.clone()),
             };
             let answer = |chunk: &_| match (&target, &candidates) {
                 (Some(target), _) => model.answers_for(chunk, target, coverage),

@@ -103,15 +103,16 @@ def test_a_small_frame_or_a_stream_gives_the_local_model(frame, visits):
     assert str(followed) == str(StreamClassifier().fit(visits, "relapse"))
 
 
-def test_a_sample_keeps_rare_classes_and_leaves_out_row_numbers(session):
+def test_a_sample_is_fair_keeps_rare_classes_and_leaves_out_row_numbers(session):
     rows = session.range(30_000).selectExpr(
         "id as line",
-        "rand(1) as size",
+        "rand(0) as size",
         "case when id = 777 then 2 else cast(id % 2 as int) end as kind",
     )
     model = spark.fit(StreamClassifier(variant="c45"), rows, "kind", sample=300)
     assert list(model.classes_) == [0, 1, 2]
     assert [note.left_out for note in model.notes_ if note.left_out] == ["line"]
+    assert not model.answers({"size": [0.5]})["extrapolated"].any()
 
 
 def test_shards_answer_as_one_case_base(session, frame, visits, tmp_path):

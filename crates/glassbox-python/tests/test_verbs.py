@@ -187,6 +187,13 @@ def test_progress_rises_to_one(visits, capsys, monkeypatch):
     assert capsys.readouterr().err.endswith("fitting 100%\n")
 
 
+def test_a_report_on_the_fitted_rows_holds_out_their_groups(visits):
+    X, y, patients = visits[["height", "weight", "dose"]], visits["relapse"], visits["patient_id"]
+    model = CbrClassifier().fit(X, y, patients)
+    accuracy = glassbox.validate(model, X, y, groups=patients)["accuracy"]
+    assert f"{accuracy:.1%}" in model.report(X, y, patients).html and accuracy < 0.7
+
+
 def test_a_notebook_gets_html_in_which_text_stays_text(visits, tmp_path):
     rows = visits.rename(columns={"dose": "<b>dose"})
     model = GranularRegressor().fit(rows, "level")

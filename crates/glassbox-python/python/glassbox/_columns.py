@@ -185,8 +185,11 @@ def _of_array(values: NDArray[Any], gaps: NDArray[np.bool_] | None = None) -> Co
 def _of_objects(objects: NDArray[Any]) -> Column:
     if (text := Column.of_text(objects)) is not None:
         return text
-    if set(map(type, objects)) <= {float, type(None)}:
-        return _of_array(objects.astype(float))
+    if set(map(type, objects)) <= {float, int, type(None)}:
+        numbers = objects.astype(float)
+        # A float would round a longer whole number.
+        if not (np.abs(numbers) >= 1e15).any():
+            return _of_array(numbers)
     cells = [plain(cell) for cell in objects]
     kinds = {type(cell) for cell in cells if cell is not None}
     if not all(issubclass(kind, int | float | str) for kind in kinds):

@@ -308,12 +308,15 @@ class Estimator(BaseEstimator):
         """The rules, tree, weights or graph that were learned."""
         return summary_of(self._fitted().describe())
 
-    def report(self, X: Any = None, y: Any = None, *, cases: bool = False) -> Report:
-        """One page about the model and, given rows, about its answers and quality on them.
+    def report(
+        self, X: Any = None, y: Any = None, groups: Any = None, *, cases: bool = False
+    ) -> Report:
+        """One page about the model and, given rows, about its quality.
 
+        If it may have learned from those rows, it is validated on them, which takes several fits.
         The page shows single rows only with `cases`.
         """
-        frame = None if X is None else self._labelled(self._data(X), y)[0]
+        frame = None if X is None else self._labelled(self._data(X), y, groups)[0]
         return Report(self._fitted().report(frame, as_json({"cases": cases})))
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -16,8 +16,9 @@ from glassbox.results import Note, warn
 
 Self = TypeVar("Self", bound="_Stream")
 
-OPENING_ROWS = 1000
-"""The dicts that settle which keys are inputs, and of what kind."""
+RESTARTS = (1, 10, 100, 1000)
+"""After so many dicts, it is decided afresh which keys are inputs, and of what kind."""
+OPENING_ROWS = RESTARTS[-1]
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -34,8 +35,8 @@ class _Stream(Incremental, RiverEstimator):
     def learn_one(self, x: Cells, y: Any) -> None:
         """Learn one row, given as a dict. A key that it lacks is a gap.
 
-        The first 1,000 rows settle the columns: until then they are kept, and learned afresh each
-        time that their number doubles. A key that first comes after them is not read.
+        The first 1,000 rows settle the columns: until then they are kept, and learned afresh after
+        10, 100 and 1,000. A key that first comes after them is not read.
         """
         if not self._is_settled:
             return self._open(x, y)
@@ -75,15 +76,16 @@ class _Stream(Incremental, RiverEstimator):
     def _open(self, x: Cells, y: Any) -> None:
         if _columns.plain(y) is None:
             return
-        rows = [*vars(self).get("_opening", []), (dict(x), y)]
-        is_due = len(rows).bit_count() == 1 or len(rows) >= OPENING_ROWS
-        if is_due or not self.__sklearn_is_fitted__():
-            self._restart(rows)
+        rows = self.__dict__.setdefault("_opening", [])
+        row = (dict(x), y)
+        if len(rows) + 1 in RESTARTS or not self.__sklearn_is_fitted__():
+            self._restart([*rows, row])
         else:
             try:
                 self._learn_row(x, y)
             except ValueError:
-                self._restart(rows)
+                self._restart([*rows, row])
+        rows.append(row)
         if len(rows) < OPENING_ROWS:
             self._opening, self._is_settled = rows, False
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from sklearn.base import clone
@@ -15,7 +16,8 @@ from glassbox.spark import _batches, _shards
 
 SAMPLE_ROWS = 256_000
 SAMPLE_CELLS = 50_000_000
-SHARD_CELLS = 4_000_000
+SHARD_CELLS = 1_000_000
+"""The JVM copies a shard several times on its way to Python, and by default has only 1 GB."""
 STREAM_ROWS = 100_000
 HEAD_ROWS = 10_000
 MAX_CLASSES = 1000
@@ -34,16 +36,16 @@ def fit(
     A frame of at most `sample` rows (256,000) gives the model that one machine would. Of a larger
     one, a stream learns every row, in order; any other model learns from a sample of that size,
     which is drawn on the cluster. A case base then keeps all rows as `ShardedCases`, in shards of
-    at most `shard_rows` (4 million cells).
+    at most `shard_rows` (a million cells).
     """
     _batches.check_columns(df, listed(target))
     model, width = clone(estimator), len(df.columns)
     sample = min(SAMPLE_ROWS, SAMPLE_CELLS // width) if sample is None else sample
-    shard_rows = SHARD_CELLS // width if shard_rows is None else shard_rows
-    if min(sample, shard_rows) < 1:
+    most_unsharded = sample if shard_rows is None else min(sample, shard_rows)
+    if most_unsharded < 1:
         raise ValueError("`sample` and `shard_rows` must be at least 1")
     rows, is_cases = df.count(), model._method == "cbr"
-    is_sharded = is_cases and rows > min(sample, shard_rows)
+    is_sharded = is_cases and rows > most_unsharded
     if is_sharded and model.variant not in (None, "cbr"):
         raise ValueError(f'`variant="{model.variant}"` is not exact, so it cannot have shards')
     if rows <= sample:
@@ -52,7 +54,9 @@ def fit(
         _follow(model, df, target)
     else:
         _fit_sample(model, df, target, sample / rows)
-    return _shards.shard(model, df, rows, shard_rows) if is_sharded else model
+    if is_sharded:
+        return _shards.shard(model, df, rows, shard_rows or SHARD_CELLS // width)
+    return model
 
 
 def _follow(model: Incremental, df: DataFrame, target: str | None) -> None:
@@ -64,7 +68,9 @@ def _follow(model: Incremental, df: DataFrame, target: str | None) -> None:
 
 
 def _fit_sample(model: Estimator, df: DataFrame, target: str | None, share: float) -> None:
-    rows = df.sample(fraction=share, seed=model._seed()).toArrow()
+    # With a small seed, Spark would repeat the draws of the frame's own `rand` or `randomSplit`.
+    seed = int(np.random.default_rng(model._seed()).integers(2**31))
+    rows = df.sample(fraction=share, seed=seed).toArrow()
     if isinstance(model, Classifier) and target is not None:
         # A class that the sample lacks could never be answered.
         each = df.dropDuplicates([target]).limit(MAX_CLASSES + 2).toArrow()

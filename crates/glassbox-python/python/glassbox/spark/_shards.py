@@ -15,8 +15,9 @@ from glassbox._estimator import Estimator
 from glassbox._loading import load
 from glassbox.spark import _batches
 
-BLOCK_NEIGHBOURS = 1_000_000
-"""A block of queries has about so many neighbours in each shard, at 32 bytes each."""
+BLOCK_CELLS = 1_000_000
+"""A block of queries has at most so many inputs, so it is answered in one chunk; and about as many
+neighbours in each shard, at 32 bytes each."""
 SHARDS_PER_PARTITION = 1 << 10
 LEARNED = -1
 """In saved shards, the number of the model that was learned from the sample."""
@@ -57,7 +58,8 @@ class ShardedCases:
 
     def _candidates(self, df: DataFrame) -> RDD[Found]:
         """Blocks of a frame's rows, each with its nearest cases in all shards."""
-        rows = max(1, BLOCK_NEIGHBOURS // self.learned.describe()["neighbours"])
+        outline = self.learned.describe()
+        rows = max(1, BLOCK_CELLS // max(outline["neighbours"], len(outline["weights"])))
         blocks = _batches.in_blocks(df, rows).withColumn(
             "id", functions.monotonically_increasing_id()
         )
