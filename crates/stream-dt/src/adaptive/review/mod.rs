@@ -13,7 +13,7 @@ mod window;
 
 use std::collections::VecDeque;
 
-use core_data::internal::numeric::fearless_simd::prelude::*;
+use core_data::internal::numeric::fearless_simd::{f32x16, prelude::*};
 use core_data::internal::numeric::random::sub_seed;
 use core_data::internal::numeric::vectorised;
 use core_data::{Error, Kind};
@@ -194,10 +194,10 @@ impl Ensemble {
         for (term, rule) in (self.first_rule()..).zip(&self.rules) {
             let cover = Cover::of(simd, block, &rule.tests);
             for (class, scores) in classes.iter_mut().enumerate() {
-                let weight = self.weights.get(term, class)[STEADY];
+                let weight = f32x16::splat(simd, self.weights.get(term, class)[STEADY]);
                 for run in 0..RUNS {
-                    let before = load(simd, scores, run);
-                    store(cover.mask(simd, run).select(before + weight, before), scores, run);
+                    let added = cover.mask(simd, run).select(weight, f32x16::splat(simd, 0.0));
+                    store(load(simd, scores, run) + added, scores, run);
                 }
             }
         }

@@ -102,9 +102,9 @@ fn effects<S: Simd>(
         }
         store(with / without, &mut ratios, run);
     }
-    for (class, influence) in influences.iter().enumerate() {
+    for (class, &Influence { hoped, .. }) in influences.iter().enumerate() {
         for (effect, &label) in effects.iter_mut().zip(block.labels()) {
-            *effect += if label == class as u8 { influence.hoped } else { 0.0 };
+            *effect += if label == class as u8 { hoped } else { 0.0 };
         }
     }
     for (effect, ratio) in effects.iter_mut().zip(ratios) {
