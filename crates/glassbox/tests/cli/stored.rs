@@ -4,7 +4,7 @@
 //! its answers for those rows. These files are never rewritten.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use core_data::{Cell, Reader, Table};
 
@@ -15,12 +15,15 @@ fn answers(folder: &Folder) -> Table {
     Reader::new().read_from("answers", folder.run("predict model rows.csv").as_bytes()).unwrap()
 }
 
-#[test]
-fn version_1_models_answer_as_they_did() {
-    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/v1");
+fn stored(version: u32) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/stored/v{version}"))
+}
+
+fn assert_answers_as_stored(version: u32, kinds: usize) {
+    let stored = stored(version);
     let files = fs::read_dir(&stored).unwrap().map(|entry| entry.unwrap().path());
     let models: Vec<_> = files.filter(|path| path.extension().unwrap() == "model").collect();
-    assert_eq!(models.len(), 17);
+    assert_eq!(models.len(), kinds);
     for model in models {
         let folder = Folder::new();
         folder.write("model", fs::read(&model).unwrap());
@@ -44,9 +47,19 @@ fn version_1_models_answer_as_they_did() {
 }
 
 #[test]
-fn version_1_streams_go_on_learning() {
-    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/v1");
-    for name in ["stream", "stream-delayed", "stream-sdt"] {
+fn version_1_models_answer_as_they_did() {
+    assert_answers_as_stored(1, 17);
+}
+
+#[test]
+fn version_2_models_answer_as_they_did() {
+    assert_answers_as_stored(2, 22);
+}
+
+#[test]
+fn stored_streams_go_on_learning() {
+    let names = ["stream", "stream-delayed", "stream-sdt"];
+    for (stored, name) in [1, 2].into_iter().flat_map(|at| names.map(|name| (stored(at), name))) {
         let folder = Folder::new();
         folder.write("model", fs::read(stored.join(name).with_extension("model")).unwrap());
         folder.write("rows.csv", fs::read(stored.join("rows.csv")).unwrap());
