@@ -147,6 +147,7 @@ visits = pandas.read_pickle(sys.argv[1])
 model = CbrRegressor().fit(visits, "level")
 found = spark.predict(model, session.createDataFrame(visits)).select("prediction").collect()
 assert [row.prediction for row in found] == list(model.predict(visits))
+session.stop()
 """
     environment = os.environ | ENVIRONMENT | {"SPARK_WORKER_DIR": str(tmp_path)}
     arguments = [sys.executable, "-c", script, tmp_path / "visits"]
