@@ -165,7 +165,8 @@ impl<S: Solution> CbrModel<S> {
         self.base.cases().count()
     }
 
-    /// Each column's name and weight, in the schema's order. A constant number has weight 0.
+    /// Each column's name and weight, in the schema's order. A constant number has weight 0, as has a
+    /// column that learning dropped from the distance.
     pub fn weights(&self) -> impl Iterator<Item = (&str, f64)> {
         let State { schema, measures, .. } = self.base.state();
         schema.fields().iter().zip(measures).map(|(field, measure)| (field.name(), measure.weight))
@@ -294,7 +295,7 @@ impl<'de, S: Solution> Deserialize<'de> for CbrModel<S> {
 
 impl<S: Solution> Display for CbrModel<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let State { target, settings, centroids, recipe, .. } = self.base.state();
+        let State { target, settings, centroids, recipe, measures, .. } = self.base.state();
         writeln!(f, "{} from {}", target.name(), count(self.case_count(), "case"))?;
         self.key_column().map_or(Ok(()), |column| writeln!(f, "Key: {column}"))?;
         write!(f, "Retrieval: {}", self.retrieval())?;
@@ -326,7 +327,14 @@ impl<S: Solution> Display for CbrModel<S> {
         let mut weights: Vec<(String, f64)> =
             self.weights().map(|(name, weight)| (name.to_owned(), weight)).chain(gaps).collect();
         weights.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let unweighted = weights.iter().filter(|(_, weight)| *weight == 0.0).count();
+        let hidden = if measures.iter().any(|measure| measure.is_dropped) { unweighted } else { 0 };
+        weights.truncate(weights.len() - hidden);
         let row = |(name, weight): (String, f64)| vec![name, number(weight)];
-        write_table(f, &weights.into_iter().map(row).collect::<Vec<_>>())
+        write_table(f, &weights.into_iter().map(row).collect::<Vec<_>>())?;
+        if hidden > 0 {
+            write!(f, "\nThe other {hidden} have no weight, and count only through the curves")?;
+        }
+        Ok(())
     }
 }

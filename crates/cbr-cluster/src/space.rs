@@ -4,6 +4,8 @@
 //! equal differences tie exactly. The rest of its scaling is part of its weight. A number with
 //! gaps has a second coordinate, a category that says whether it is known.
 
+use std::ops::Range;
+
 use core_data::internal::numeric::{ln, median};
 use core_data::scaling::Summary;
 use core_data::{Error, Kind, Schema, Values, text};
@@ -35,6 +37,9 @@ pub(crate) struct Measure {
     /// The distance between a gap and a number at the median, if the cases had gaps.
     #[serde(default)]
     pub(crate) gap_weight: Option<f64>,
+    /// Whether learning took its weight away. The curves still read such a column.
+    #[serde(default)]
+    pub(crate) is_dropped: bool,
 }
 
 /// An offset from the median on a scale that is straight near it and logarithmic far from it.
@@ -53,6 +58,7 @@ impl Measure {
         weight: 1.0,
         bend: None,
         gap_weight: None,
+        is_dropped: false,
     };
 
     /// Each column's measure, with weight 1; or 0 for a constant number. No case is forgotten.
@@ -112,6 +118,10 @@ impl Measure {
 
     /// Whether the column counts at all.
     pub(crate) fn is_used(&self) -> bool {
+        self.is_dropped || self.has_weight()
+    }
+
+    fn has_weight(&self) -> bool {
         self.weight > 0.0 || self.gap_weight.is_some_and(|weight| weight > 0.0)
     }
 
@@ -127,7 +137,7 @@ impl Measure {
 
     /// Whether this is a number that counts for nothing and has another value in `cell`.
     pub(crate) fn overlooks(&self, cell: f64) -> bool {
-        self.weight == 0.0 && !cell.is_nan() && cell != self.median
+        self.weight == 0.0 && !self.is_dropped && !cell.is_nan() && cell != self.median
     }
 
     pub(crate) fn is_valid(&self) -> bool {
@@ -146,16 +156,24 @@ pub(crate) fn override_weights(
     given: &[(usize, f64)],
 ) -> Result<(), Error> {
     let width = measures.len();
+    let weights = || measures.iter().map(|measure| measure.weight).filter(|&weight| weight > 0.0);
+    let (kept, lightest) = (weights().count(), weights().fold(1.0, f64::min));
     for &(column, weight) in given {
         Error::check_parameter(column < width, "column", column, format_args!("below {width}"))?;
         if !(weight.is_finite() && weight >= 0.0) {
             let found = format!("{weight} for {}", text::quoted(schema.fields()[column].name()));
             return Err(Error::parameter("weight", found, "finite and at least 0"));
         }
-        let Measure { weight: own, gap_weight, .. } = &mut measures[column];
+        let Measure { weight: own, gap_weight, is_dropped, .. } = &mut measures[column];
         let scaled =
             |gap: f64| if *own > 0.0 { (gap * weight / *own).min(f64::MAX) } else { weight };
-        (*gap_weight, *own) = (gap_weight.map(scaled), weight);
+        (*gap_weight, *own, *is_dropped) = (gap_weight.map(scaled), weight, false);
+    }
+    // A column was dropped because the others told enough. With few of those left, it counts again.
+    let left = measures.iter().filter(|measure| measure.is_used()).count();
+    if left <= kept || !measures.iter().any(Measure::has_weight) {
+        let dropped = measures.iter_mut().filter(|one| one.is_dropped && one.weight == 0.0);
+        dropped.for_each(|measure| measure.weight = lightest);
     }
     let any_counts = given.is_empty() || measures.iter().any(Measure::is_used);
     Error::check_parameter(any_counts, "weight", "0 for every column", "above 0 for at least one")
@@ -173,7 +191,8 @@ impl Distance {
     }
 }
 
-/// Turns cells into coordinates: the numbers first, then the categories' codes, then the gaps.
+/// Turns cells into coordinates: the numbers first, then the categories' codes and the gaps. In each
+/// of the two parts, those that learning dropped come last, where searches do not reach.
 #[derive(Clone, Debug)]
 pub(crate) struct Space {
     axes: Vec<Axis>,
@@ -244,7 +263,9 @@ impl Space {
             axes.push(axis);
             axes.extend(gap_weight.map(|_| Axis { reads: Reading::Gap, stretch: 1.0, ..axis }));
         }
-        axes.sort_by_key(|axis| axis.reads);
+        let is_dropped =
+            |axis: &Axis| measures[axis.column].is_dropped && axis.weight(measures) == 0.0;
+        axes.sort_by_key(|axis| (axis.reads != Reading::Number, is_dropped(axis), axis.reads));
         Self { numbers: axes.partition_point(|axis| axis.reads == Reading::Number), axes }
     }
 
@@ -289,7 +310,9 @@ impl Space {
     /// [`standardised`](Measure::standardised) columns.
     pub(crate) fn reweigh(&self, measures: &mut [Measure], factors: &[f64], distance: Distance) {
         for (axis, &factor) in self.axes.iter().zip(factors) {
+            let is_dropped = factor == 0.0 && axis.weight(measures) > 0.0;
             let measure = &mut measures[axis.column];
+            measure.is_dropped |= is_dropped;
             if axis.reads == Reading::Gap {
                 measure.gap_weight = Some(factor);
             } else {
@@ -305,7 +328,16 @@ impl Space {
             |axis: &Axis| (distance.root(axis.weight(measures)) * axis.stretch).min(f64::MAX);
         let unit = power_of_two(self.axes.iter().map(length).fold(f64::MIN_POSITIVE, f64::max));
         let weights = self.axes.iter().map(|axis| distance.power(length(axis) / unit) as f32);
-        Ruler { distance, numbers: self.numbers, weights: weights.collect(), unit }
+        let (weights, numbers): (Vec<f32>, _) = (weights.collect(), self.numbers);
+        let weighted = |axes: Range<usize>| {
+            axes.start
+                ..axes
+                    .clone()
+                    .rfind(|&axis| weights[axis] > 0.0)
+                    .map_or(axes.start, |last| last + 1)
+        };
+        let weighted = [0..numbers, numbers..weights.len()].map(weighted);
+        Ruler { distance, numbers, weights, weighted, unit }
     }
 }
 
@@ -322,6 +354,8 @@ pub(crate) struct Ruler {
     pub(crate) numbers: usize,
     /// By coordinate. The greatest is near 1, whatever the user's units.
     pub(crate) weights: Vec<f32>,
+    /// The numbers up to the last that has a weight, and the same of the other coordinates.
+    pub(crate) weighted: [Range<usize>; 2],
     unit: f64,
 }
 

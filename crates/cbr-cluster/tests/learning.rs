@@ -39,6 +39,32 @@ fn learned_weights_favour_the_columns_that_matter() {
 }
 
 #[test]
+fn a_wide_tables_useless_columns_leave_the_distance() {
+    let mut random = seeded(3);
+    let mut noise =
+        |at| Column::numbers(&format!("n{at}"), (0..600).map(|_| random.random::<f64>()));
+    let narrow = table(600, 0.).without(["y"]).unwrap();
+    let cases = (0..76).fold(narrow, |table, at| table.with(noise(at)).unwrap());
+    let model = Cbr::classifier("class").fit(&cases).unwrap();
+    let model = CbrModel::<Classification>::from_bytes(&model.to_bytes().unwrap()).unwrap();
+    let weights: Vec<f64> = model.weights().map(|(_, weight)| weight).collect();
+    let kept = weights.iter().filter(|&&weight| weight > 0.).count();
+    assert!(kept <= 20 && weights[0] > 0. && weights[1] > 0., "{model}");
+    assert!(model.to_string().contains(&format!("The other {} have no weight", 80 - kept)));
+    assert_eq!(model.explain(&cases, 5).unwrap().answer, model.predict(&cases).unwrap()[5]);
+
+    // A query that knows only a dropped column, or gives it a great weight, still searches by it.
+    let dropped = weights.iter().rposition(|&weight| weight == 0.).unwrap();
+    let cell = model.case(17).unwrap().cell(dropped);
+    let (mut lone, mut whole) = (model.schema().row(), model.schema().row());
+    whole.fill(&cases, 5).unwrap();
+    [&mut lone, &mut whole].into_iter().for_each(|row| row.set(dropped, cell).unwrap());
+    for query in [Query::new(&lone).partial(), Query::new(&whole).weight(dropped, 1e9)] {
+        assert_eq!(model.retrieve(&query.neighbours(1)).unwrap().neighbours[0].id, 17);
+    }
+}
+
+#[test]
 fn noisy_solutions_call_for_more_neighbours() {
     let neighbours = |blur| {
         let cases = table(1000, blur).select(["signal", "kind", "y"]).unwrap();

@@ -94,20 +94,20 @@ impl Probe<'_> {
         let mut sums = is_vacant.select(f32x16::splat(simd, f32::INFINITY), zero);
         let width = self.point.len();
         let (extents, weights) = (&extents[..width], &self.ruler.weights[..width]);
-        let numbers = self.ruler.numbers.min(width);
+        let [numbers, others] = &self.ruler.weighted;
         if self.ruler.distance == Distance::Euclidean {
-            for axis in 0..numbers {
+            for axis in 0..numbers.end.min(width) {
                 let query = f32x16::splat(simd, self.point[axis]);
                 let difference = extents[axis].nearest(simd, query) - query;
                 sums += difference * difference * weights[axis];
             }
         } else {
-            for axis in 0..numbers {
+            for axis in 0..numbers.end.min(width) {
                 let query = f32x16::splat(simd, self.point[axis]);
                 sums += (extents[axis].nearest(simd, query) - query).abs() * weights[axis];
             }
         }
-        for axis in numbers..width {
+        for axis in others.start..others.end.min(width) {
             let query = f32x16::splat(simd, self.point[axis]);
             let is_equal = extents[axis].nearest(simd, query).simd_eq(query);
             sums = is_equal.select(sums, sums + weights[axis]);

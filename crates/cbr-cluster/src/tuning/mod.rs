@@ -25,8 +25,8 @@ pub(crate) const VOTES: [Votes; 6] = [
     Votes::Inverse,
     Votes::Equal,
 ];
-/// Each longer count must gain this share of the loss, since it is slower, and harder to read.
-const TOLL: f64 = 5e-4;
+/// Each neighbour must gain this share of the loss, since it makes answers slower, and harder to read.
+const TOLL: f64 = 1e-4;
 
 /// A case, with the nearest of those outside its group.
 pub(crate) struct Trial {
@@ -86,7 +86,7 @@ impl Tuning<'_> {
         let mut judged = BTreeMap::<Rungs, (f64, T)>::new();
         let mut loss = |rungs: Rungs| {
             let judge = || judge(self, neighbourhood(rungs), [rungs[2], rungs[3]]);
-            judged.entry(rungs).or_insert_with(judge).0 * (1.0 + TOLL * rungs[1] as f64)
+            judged.entry(rungs).or_insert_with(judge).0 * (1.0 + TOLL * counts[rungs[1]] as f64)
         };
         let mut best = [0, counts.len().saturating_sub(3), own[0], own[1]];
         for step in 0..SWEEPS * lengths.len() {

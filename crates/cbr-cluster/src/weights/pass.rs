@@ -1,183 +1,25 @@
-//! Learning the attributes' weights: neighbourhood components analysis (Goldberger and others
-//! 2004), with one weight for each attribute and on samples of the cases.
-//!
-//! An anchor case picks each reference case with a probability that falls exponentially with the
-//! sum of terms between them. The weights move so that the cases picked have the anchor's solution.
-//!
-//! ```text
-//! pick(reference) ∝ exp(−Σ weight · term)
-//! expected        = Σ pick(reference) · outcome(reference)
-//! loss(anchor)    = −ln(expected + CLASS_FLOOR) for a class, ½ (solution − expected)² for a number
-//! ```
+//! An anchor's loss under some weights, and its slopes.
 
-use core_data::internal::numeric::{
-    Adam, LANES, Lanes, Points, exp, exp_f32, ln_f32, random, vectorised,
-};
-use core_data::scaling::Summary;
-use core_data::{Error, Kind, Progress};
-use rand::RngExt;
-use rayon::prelude::*;
+use core_data::Kind;
+use core_data::internal::numeric::{LANES, Lanes, Points, exp, exp_f32, ln_f32, random};
 
+use super::moves::DROPPED;
 use crate::Distance;
 use crate::space::{Cloud, Ruler};
 
-const STEPS: usize = 100;
-const ANCHORS: usize = 64;
-const REFERENCES: usize = 2048;
-const FIRST_RATE: f64 = 0.2;
+pub(super) const REFERENCES: usize = 2048;
 /// Over the number of cases, the pull of each log weight towards their mean. Without it, small
 /// tables overfit.
 const SHRINKAGE: f64 = 5.0;
 /// The cost of a number's weight, up to 1. It drives useless columns towards 0, where they no longer
 /// keep the boxes from pruning. Categories pay none: a sample understates the worth of rare ones.
 const L1_PENALTY: f64 = 0.002;
-/// At this step, so many log weights try a leap of this length, judged on so many anchors.
-const LEAP_STEP: usize = 40;
-const LEAPS: usize = 4;
-const LEAP: f64 = 2.5;
-const JUDGES: usize = 384;
 /// Limits the pull of an anchor that has no case of its class near.
 const CLASS_FLOOR: f32 = 0.05;
-/// How fast the running mean of the squared error follows, and the least that it counts as.
-const ERROR_GAIN: f64 = 0.2;
-const ERROR_FLOOR: f64 = 1e-4;
 /// A reference whose sum exceeds the nearest one's by this much is never picked.
 const OUT_OF_REACH: f32 = 30.0;
 
-/// The cases to learn from, by row.
-pub(crate) struct Examples {
-    pub(crate) cloud: Cloud,
-    pub(crate) solutions: Vec<f64>,
-    /// An anchor picks no case of its own group.
-    pub(crate) groups: Vec<u32>,
-    /// How far off the curves are for each: all equal if there are none.
-    pub(crate) surprises: Vec<f64>,
-    pub(crate) target: Kind,
-}
-
-/// A factor for each coordinate's weight under `ruler`, which measures numbers in standard deviations.
-pub(crate) fn learn_weights(
-    examples: &Examples,
-    ruler: &Ruler,
-    seed: u64,
-    progress: Progress<'_>,
-) -> Result<Vec<f64>, Error> {
-    let &Examples { ref cloud, ref solutions, ref groups, ref surprises, target } = examples;
-    let (cases, width) = (cloud.len(), cloud.width);
-    if cases < 3 || width == 0 {
-        return Ok(vec![1.0; width]);
-    }
-    let scale = Summary::of(solutions).standard_scale();
-    let solution = |row: usize| match target {
-        Kind::Number => (solutions[row] / scale.spread - scale.offset / scale.spread) as f32,
-        Kind::Category => solutions[row] as f32,
-    };
-    let mut random = random::seeded(seed);
-    let mut references = References::draw(cloud, solution, |row| groups[row], &mut random);
-    let (mut logs, mut adam) = (vec![0.0; width], Adam::new(width, 1e-8));
-    let (lottery, mut mean_square) = (Lottery::new(surprises), 1.0);
-    for step in 0..STEPS {
-        progress(step as f64 / STEPS as f64)?;
-        if step > 0 && cases > REFERENCES {
-            references = References::draw(cloud, solution, |row| groups[row], &mut random);
-        }
-        if step == LEAP_STEP {
-            let judges: Vec<_> = (0..JUDGES).map(|_| lottery.draw(&mut random)).collect();
-            leap(&mut logs, ruler, |weights| {
-                let pass = Pass { references: &references, ruler, weights, target };
-                let loss = |picks: &mut Vec<Lanes<f32>>, &(row, weight): &(usize, f32)| {
-                    f64::from(
-                        weight
-                            * vectorised!(pass.loss(
-                                groups[row],
-                                cloud.point(row),
-                                solution(row),
-                                picks
-                            )),
-                    )
-                };
-                judges.par_iter().with_min_len(ANCHORS).map_init(Vec::new, loss).collect()
-            });
-        }
-        let weights = weights_of(&logs, ruler);
-        let pass = Pass { references: &references, ruler, weights: &weights, target };
-        let anchors: Vec<_> = (0..ANCHORS).map(|_| lottery.draw(&mut random)).collect();
-        let slopes = |picks: &mut Vec<Lanes<f32>>, &(row, weight): &(usize, f32)| {
-            let (error, mut slopes) =
-                vectorised!(pass.slopes(groups[row], cloud.point(row), solution(row), picks));
-            slopes.iter_mut().for_each(|slope| *slope *= weight);
-            (weight * error * error, slopes)
-        };
-        let anchors =
-            anchors.par_iter().with_min_len((1 << 19) / (cases.min(REFERENCES) * width) + 1);
-        let (squares, slopes): (Vec<f32>, Vec<Vec<f32>>) =
-            anchors.map_init(Vec::new, slopes).unzip();
-        let squares = squares.into_iter().map(f64::from).sum::<f64>();
-        mean_square += ERROR_GAIN * (squares / ANCHORS as f64 - mean_square);
-        // The loss of a regression is half the log of its mean squared error. Like that of a
-        // classification it is then a likelihood, and stands up to the shrinkage when errors are small.
-        let gain = if target == Kind::Number { 1.0 / (mean_square + ERROR_FLOOR) } else { 1.0 };
-        let gradient = pass.gradient(&logs, &slopes, gain, cases);
-        adam.step(&mut logs, &gradient, FIRST_RATE * (1.0 - step as f64 / STEPS as f64));
-    }
-    Ok(logs.into_iter().map(exp).collect())
-}
-
-fn weights_of(logs: &[f64], ruler: &Ruler) -> Vec<f32> {
-    logs.iter()
-        .enumerate()
-        .map(|(axis, &log)| (ruler.reported_weight(axis) * exp(log)) as f32)
-        .collect()
-}
-
-/// Tries far greater weights on the heaviest numbers, and keeps those that gain a standard error.
-/// Fine detail in a column, such as holidays among
-/// the days of the year, shows in no slope until the weight is near enough to resolve it.
-fn leap(logs: &mut [f64], ruler: &Ruler, losses: impl Fn(&[f32]) -> Vec<f64>) {
-    let mut axes: Vec<usize> = (0..ruler.numbers).collect();
-    axes.sort_by(|&a, &b| logs[b].total_cmp(&logs[a]));
-    let mut least = losses(&weights_of(logs, ruler));
-    for &axis in axes.iter().take(LEAPS) {
-        let mut tried = logs.to_vec();
-        tried[axis] += LEAP;
-        let found = losses(&weights_of(&tried, ruler));
-        let gains =
-            Summary::of(&Vec::from_iter(least.iter().zip(&found).map(|(old, new)| old - new)));
-        if gains.mean > gains.deviation / (gains.count as f64).sqrt() {
-            (logs[axis], least) = (tried[axis], found);
-        }
-    }
-}
-
-/// Draws half of the anchors by their surprise, and weighs each by its chance. Most of what there is to learn
-/// often lies in a few cases, which an even draw would seldom meet.
-struct Lottery {
-    /// The running total of the cases' chances.
-    ends: Vec<f64>,
-}
-
-impl Lottery {
-    fn new(surprises: &[f64]) -> Self {
-        let mean = surprises.iter().sum::<f64>() / surprises.len() as f64;
-        let chance = |surprise: f64| 1.0 + if mean.is_normal() { surprise / mean } else { 0.0 };
-        let ends = surprises.iter().scan(0.0, |total, &surprise| {
-            *total += chance(surprise);
-            Some(*total)
-        });
-        Self { ends: ends.collect() }
-    }
-
-    /// A row, and the weight that makes up for its chance.
-    fn draw(&self, random: &mut random::Random) -> (usize, f32) {
-        let last = self.ends.len() - 1;
-        let ticket = random.random::<f64>() * self.ends[last];
-        let row = self.ends[..last].partition_point(|&end| end <= ticket);
-        let chance = self.ends[row] - row.checked_sub(1).map_or(0.0, |earlier| self.ends[earlier]);
-        (row, (self.ends[last] / self.ends.len() as f64 / chance) as f32)
-    }
-}
-
-struct References {
+pub(super) struct References {
     /// Padded to whole blocks.
     groups: Vec<u32>,
     points: Points<f32>,
@@ -185,7 +27,7 @@ struct References {
 }
 
 impl References {
-    fn draw(
+    pub(super) fn draw(
         cloud: &Cloud,
         solution: impl Fn(usize) -> f32,
         group: impl Fn(usize) -> u32,
@@ -202,19 +44,29 @@ impl References {
 }
 
 /// What the anchors of one step share.
-struct Pass<'a> {
-    references: &'a References,
-    ruler: &'a Ruler,
-    weights: &'a [f32],
-    target: Kind,
+pub(super) struct Pass<'a> {
+    pub(super) references: &'a References,
+    pub(super) ruler: &'a Ruler,
+    pub(super) weights: &'a [f32],
+    pub(super) target: Kind,
 }
 
 impl Pass<'_> {
     /// The gradient in the log weights: `gain` times that of the anchors' mean loss, with those of
     /// the penalty and the shrinkage.
-    fn gradient(&self, logs: &[f64], slopes: &[Vec<f32>], gain: f64, cases: usize) -> Vec<f64> {
-        let mean_log = logs.iter().sum::<f64>() / logs.len() as f64;
+    pub(super) fn gradient(
+        &self,
+        logs: &[f64],
+        slopes: &[Vec<f32>],
+        gain: f64,
+        cases: usize,
+    ) -> Vec<f64> {
+        let kept = || logs.iter().filter(|&&log| log != DROPPED);
+        let mean_log = kept().sum::<f64>() / kept().count() as f64;
         let gradient = |axis: usize| {
+            if logs[axis] == DROPPED {
+                return 0.0;
+            }
             let slope = slopes.iter().map(|slopes| f64::from(slopes[axis])).sum::<f64>()
                 / slopes.len() as f64;
             let is_number = axis < self.ruler.numbers;
@@ -253,7 +105,13 @@ impl Pass<'_> {
 
     /// One anchor's loss. `picks` is scratch.
     #[inline(always)]
-    fn loss(&self, group: u32, anchor: &[f32], solution: f32, picks: &mut Vec<Lanes<f32>>) -> f32 {
+    pub(super) fn loss(
+        &self,
+        group: u32,
+        anchor: &[f32],
+        solution: f32,
+        picks: &mut Vec<Lanes<f32>>,
+    ) -> f32 {
         match (self.pick(group, anchor, solution, picks), self.target) {
             (None, _) => 0.0,
             (Some((_, expected)), Kind::Number) => {
@@ -265,7 +123,7 @@ impl Pass<'_> {
 
     /// One anchor's error if it has a number, and the slope of its loss in each weight. `picks` is scratch.
     #[inline(always)]
-    fn slopes(
+    pub(super) fn slopes(
         &self,
         group: u32,
         anchor: &[f32],
@@ -288,6 +146,9 @@ impl Pass<'_> {
         };
         let mut slopes = vec![0.0; anchor.len()];
         for (axis, slope) in slopes.iter_mut().enumerate() {
+            if self.weights[axis] == 0.0 {
+                continue;
+            }
             let mut sums = Lanes::<f32>::default();
             for (block, picks) in picks.iter().enumerate() {
                 let differences = self.differences(axis, &points.block(block)[axis], anchor[axis]);
@@ -309,6 +170,9 @@ impl Pass<'_> {
         for (block, kept) in all.iter_mut().enumerate() {
             let mut sums = Lanes::<f32>::default();
             for (axis, column) in points.block(block).iter().enumerate() {
+                if self.weights[axis] == 0.0 {
+                    continue;
+                }
                 let differences = self.differences(axis, column, anchor[axis]);
                 for lane in 0..LANES {
                     sums[lane] += self.weights[axis] * differences[lane];
@@ -352,6 +216,7 @@ impl Pass<'_> {
 mod tests {
     use core_data::internal::numeric::ln;
     use core_data::{Field, Schema};
+    use rand::RngExt;
 
     use super::*;
     use crate::space::{Measure, Space};
