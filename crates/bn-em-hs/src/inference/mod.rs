@@ -1,7 +1,8 @@
 //! What a partly observed row says about its other cells.
 //!
 //! The missing cells fall into groups that are independent given the evidence. Each group is
-//! solved exactly where that is cheap, and otherwise by a sampler that checks its own soundness.
+//! solved exactly where that is cheap, and otherwise by quadrature or by a sampler, which check
+//! their own soundness.
 
 mod chain;
 mod elimination;
@@ -11,6 +12,8 @@ mod group;
 mod impute;
 mod oddness;
 mod posterior;
+mod proposal;
+mod quadrature;
 mod ranges;
 mod scoring;
 mod situation;
@@ -49,6 +52,8 @@ struct Effort {
     max_cells: usize,
     /// Whether numbers may be solved for exactly, which gives their marginals alone.
     is_marginal: bool,
+    /// At how many points a lone missing number's density is found; 0 to sample it instead.
+    points: usize,
     /// How many particles importance sampling starts with.
     particles: usize,
     max_particles: usize,
@@ -65,6 +70,7 @@ impl Effort {
     const QUERY: Self = Self {
         max_cells: 1 << 24,
         is_marginal: true,
+        points: 0,
         particles: 10_000,
         max_particles: 40_000,
         sound_size: 1000.0,
@@ -77,6 +83,7 @@ impl Effort {
     const ROW: Self = Self {
         max_cells: 1 << 19,
         is_marginal: true,
+        points: 0,
         particles: 128,
         max_particles: 16_000,
         sound_size: SOUND_SIZE,
@@ -85,9 +92,9 @@ impl Effort {
         tempering_work: 0,
     };
     /// The ends of an interval need more particles than a mean.
-    const TARGET: Self = Self { particles: 256, sound_size: 100.0, ..Self::ROW };
+    const TARGET: Self = Self { points: 72, particles: 256, sound_size: 100.0, ..Self::ROW };
     /// A mean needs fewer: these add about a hundredth to its error.
-    const FILL: Self = Self { particles: 48, sound_size: 12.0, ..Self::ROW };
+    const FILL: Self = Self { points: 48, particles: 48, sound_size: 12.0, ..Self::ROW };
 
     /// For each of so many groups of a row.
     fn shared(self, groups: usize) -> Self {
@@ -133,7 +140,7 @@ enum Solution {
 struct Belief {
     /// The log-density of the group's evidence.
     log_evidence: f64,
-    /// `None` if the answer is exact.
+    /// `None` if the answer was not sampled.
     effective_size: Option<f64>,
     weights: Vec<f64>,
     /// A completed row per weight.
@@ -243,6 +250,7 @@ impl<'a> Problem<'a> {
             _ => {}
         }
         (effort.is_marginal.then(|| exact::solve(self)).flatten())
+            .or_else(|| quadrature::solve(self, effort.points, random))
             .or_else(|| weighting::solve(self, effort, random))
             .or_else(|| tempering::solve(self, effort, random))
             .filter(|belief| belief.log_evidence.is_finite())
@@ -333,11 +341,42 @@ mod tests {
     }
 
     #[test]
+    fn quadrature_agrees_with_exact_inference() {
+        let truth = scenario::after();
+        for (seed, [a, b, d, e]) in (0..).zip([[1.0, 2.0, 4.0, 1.0], [0.0, 5.0, 9.0, -3.0]]) {
+            let row = [a, b, f64::NAN, d, e];
+            let group = &Group::all(&truth, &row, [2].into_iter())[0];
+            let problem = Problem { network: &truth, group, row: &row, tilts: &[] };
+            let found = quadrature::solve(problem, Effort::TARGET.points, &mut seeded(seed));
+            let [exact, found] = [exact::solve(problem), found].map(|belief| {
+                let solution = Solution::Weighted(belief.unwrap());
+                let Posterior::Number(density) = Posterior::new(&truth, 2, &solution) else {
+                    panic!("it is a number")
+                };
+                let (low, high) = density.interval(0.9);
+                assert!((density.cdf(low) - 0.05).abs() < 1e-6);
+                [density.mean(), low, high, solution.log_evidence()]
+            });
+            let width = exact[2] - exact[1];
+            let is_near = |at: usize, margin: f64| (exact[at] - found[at]).abs() < margin;
+            assert!(
+                (0..3).all(|at| is_near(at, 0.01 * width)) && is_near(3, 0.02),
+                "{exact:?} {found:?}"
+            );
+        }
+    }
+
+    #[test]
     fn evidence_beyond_reach_gives_no_number() {
         let (truth, row) = (scenario::after(), [f64::NAN, f64::NAN, f64::NAN, 1e12, 0.0]);
         let group = &Group::all(&truth, &row, [2].into_iter())[0];
         let problem = Problem { network: &truth, group, row: &row, tilts: &[] };
         assert!(weighting::solve(problem, Effort::ROW, &mut seeded(0)).is_none());
         assert!(tempering::solve(problem, Effort::QUERY, &mut seeded(0)).is_none());
+
+        let row = [1.0, 2.0, f64::NAN, 1e12, 0.0];
+        let group = &Group::all(&truth, &row, [2].into_iter())[0];
+        let problem = Problem { group, row: &row, ..problem };
+        assert!(quadrature::solve(problem, Effort::TARGET.points, &mut seeded(0)).is_none());
     }
 }

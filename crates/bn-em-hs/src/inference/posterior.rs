@@ -108,13 +108,18 @@ impl Density {
         let ends = |side: f64| self.parts.iter().map(move |part| part.mean + side * 10.0 * part.sd);
         let (mut low, mut high) =
             (ends(-1.0).fold(f64::MAX, f64::min), ends(1.0).fold(f64::MIN, f64::max));
+        let mut value = low.midpoint(high);
         for _ in 0..48 {
-            let middle = (low + high) / 2.0;
-            *if self.average(|part| part.share_below(middle)) < share {
-                &mut low
-            } else {
-                &mut high
-            } = middle;
+            let excess = self.average(|part| part.share_below(value)) - share;
+            *if excess < 0.0 { &mut low } else { &mut high } = value;
+            // Newton's step, where it stays in the bracket. Particles have no density.
+            let slope =
+                |part: &Normal| if part.sd > 0.0 { exp(part.log_density(value)) } else { 0.0 };
+            let next = value - excess / self.average(slope);
+            if (next - value).abs() < 1e-10 {
+                return next;
+            }
+            value = if low < next && next < high { next } else { low.midpoint(high) };
         }
         high
     }
