@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import datetime
 import decimal
+import functools
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -185,19 +186,26 @@ def _of_array(values: NDArray[Any], gaps: NDArray[np.bool_] | None = None) -> Co
 def _of_objects(objects: NDArray[Any]) -> Column:
     if (text := Column.of_text(objects)) is not None:
         return text
-    if set(map(type, objects)) <= {float, int, type(None)}:
+    if set(map(type, objects)) <= {float, int, decimal.Decimal, type(None)}:
         numbers = objects.astype(float)
         # A float would round a longer whole number.
         if not (np.abs(numbers) >= 1e15).any():
             return _of_array(numbers)
-    cells = [plain(cell) for cell in objects]
-    kinds = {type(cell) for cell in cells if cell is not None}
+    cells = _converted(objects, plain)
+    kinds = set(map(type, cells)) - {type(None)}
     if not all(issubclass(kind, int | float | str) for kind in kinds):
         return Column.of_nested(len(cells))
     if kinds <= {bool} or kinds <= {int, float}:
         known = np.array([False if cell is None else cell for cell in cells])
         if known.dtype != object:
             return _of_array(known, np.array([cell is None for cell in cells]))
-    return _of_objects(
-        np.array([None if cell is None else text_of(cell) for cell in cells], object)
-    )
+    texts = _converted(cells, lambda cell: None if cell is None else text_of(cell))
+    return _of_objects(np.fromiter(texts, object, len(texts)))
+
+
+def _converted(cells: Collection[Any], convert: Callable[[Any], Any]) -> list[Any]:
+    """Dates and flags repeat, so each distinct cell is converted once, if it can be hashed."""
+    try:
+        return list(map(functools.lru_cache(None, typed=True)(convert), cells))
+    except TypeError:
+        return list(map(convert, cells))
