@@ -2,10 +2,12 @@
 
 #![no_main]
 
+mod start;
+
 use glassbox_models::Model;
 use glassbox_models::bn_em_hs::BayesNetModel;
 
-libfuzzer_sys::fuzz_target!(|text: &str| {
+libfuzzer_sys::fuzz_target!(init: start::start(), |text: &str| {
     let Ok(model) = BayesNetModel::from_bif("fuzzed", text) else { return };
     let _ = model.query(model.schema().fields()[0].name(), &model.schema().row());
     let _ = model.sample(2, 0).map(|rows| model.predict(&rows));

@@ -2,6 +2,8 @@
 
 #![no_main]
 
+mod start;
+
 use std::sync::LazyLock;
 
 use glassbox_models::{AnyModel, Form, Reader, Table, UpdateOptions};
@@ -12,7 +14,7 @@ static ROWS: LazyLock<Table> = LazyLock::new(|| {
     Reader::new().read_from("rows", &rows[..]).unwrap()
 });
 
-libfuzzer_sys::fuzz_target!(|file: &[u8]| {
+libfuzzer_sys::fuzz_target!(init: start::start(), |file: &[u8]| {
     let body = &file[..file.len().saturating_sub(4)];
     let sealed = [body, &crc32fast::hash(body).to_le_bytes()].concat();
     let Ok(mut model) = AnyModel::from_bytes(&sealed) else { return };

@@ -2,11 +2,13 @@
 
 #![no_main]
 
+mod start;
+
 use std::io::Cursor;
 
 use glassbox_models::Reader;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+libfuzzer_sys::fuzz_target!(init: start::start(), |bytes: &[u8]| {
     let whole = Reader::new().read_from("fuzzed", bytes).map(|table| table.row_count());
     assert!(Reader::new().lenient().read_from("fuzzed", bytes).is_ok() || whole.is_err());
     let chunks = Reader::new().chunks_from("fuzzed", Cursor::new(bytes.to_vec()));
