@@ -73,6 +73,12 @@ def best_of(repeats: int, work: Callable[[], T]) -> tuple[T, float]:
     return min((timed(work) for _ in range(repeats)), key=lambda run: run[1])
 
 
+def settled(work: Callable[[], object]) -> float:
+    """The seconds of the best of three runs, or of one run of slow work."""
+    first = timed(work)[1]
+    return min(first, best_of(2, work)[1]) if first < 0.7 else first
+
+
 def run_peers(peers: Iterable[str], measure: Callable[[str], Record], threads: int = 1) -> None:
     """Print a JSON line for each peer: what `measure` gave, or the error that it raised."""
     warnings.simplefilter("ignore")

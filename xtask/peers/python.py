@@ -6,22 +6,15 @@ A time covers the whole call on a frame that is in memory. `one_s` is that of `p
 dict. `pandas` has text as pandas reads it, and `pandas-category` has it as categories.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
-from common import Record, add_peers_option, argument_parser, best_of, run_peers, timed
+from common import Record, add_peers_option, argument_parser, run_peers, settled
 
 SINGLE_ROWS = 2000
 FRAMES = ("pandas", "pandas-category", "polars")
 MODELS = ("cbr", "stream", "granular", "spatial", "bn")
-
-
-def seconds(work: Callable[[], object]) -> float:
-    """The best of five, or one run of slow work."""
-    first = timed(work)[1]
-    return min(first, best_of(4, work)[1]) if first < 0.7 else first
 
 
 def measure(frame: str, name: str, table: pd.DataFrame) -> Record:
@@ -41,12 +34,12 @@ def measure(frame: str, name: str, table: pd.DataFrame) -> Record:
     if frame == "pandas-category":
         rows = table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "category"))
     record: Record = {
-        "fit_s": seconds(lambda: model.fit(rows, target)),
-        "predict_s": seconds(lambda: getattr(model, verb)(rows)),
+        "fit_s": settled(lambda: model.fit(rows, target)),
+        "predict_s": settled(lambda: getattr(model, verb)(rows)),
         "one_s": None,
     }
     if target and frame == FRAMES[0]:
-        record["one_s"] = seconds(lambda: [model.predict_one(x) for x in records]) / len(records)
+        record["one_s"] = settled(lambda: [model.predict_one(x) for x in records]) / len(records)
     return record
 
 

@@ -17,6 +17,12 @@ pub fn best_of<T>(repeats: usize, mut work: impl FnMut() -> T) -> (T, f64) {
     })
 }
 
+/// The best of three, or one run of slow work, as in the Python scripts.
+pub(crate) fn settled<T>(mut work: impl FnMut() -> T) -> (T, f64) {
+    let (result, seconds) = best_of(1, &mut work);
+    (result, if seconds < 0.7 { seconds.min(best_of(2, work).1) } else { seconds })
+}
+
 /// Runs `work` on a rayon pool of its own. Time inside `work`, to leave out the pool's start.
 pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();

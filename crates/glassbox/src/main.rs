@@ -10,6 +10,7 @@
 //   saving     saving a stream's model as it learns
 //   input      the options for reading
 //   answering  the options that change a model's answers
+//   evidence   what a network is told
 //   rows       where rows are written
 //   files      outputs, and those that must not be written
 //   signals    stopping when asked to

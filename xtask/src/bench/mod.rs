@@ -52,8 +52,9 @@ pub struct Options {
     /// Compare with the Python peers on one thread; see xtask/peers/README.md
     #[arg(long)]
     peers: bool,
-    /// Time every feature of every model, on generated tables of up to a million rows
-    #[arg(long, conflicts_with = "peers")]
+    /// Time every feature of every model, on generated tables of up to a million rows; with
+    /// --peers, also through the Python package
+    #[arg(long, conflicts_with = "tables")]
     sweep: bool,
     /// Tables to use instead of the committed ones, as FILE:TARGET (spatial-dt: FILE:TARGET,X,Y)
     #[arg(requires = "peers")]
@@ -63,7 +64,7 @@ pub struct Options {
 /// Runs the benchmarks and prints their results.
 pub fn run(options: &Options) -> Result<()> {
     if options.sweep {
-        return sweep::run(options.name.as_deref());
+        return sweep::run(options.name.as_deref(), options.peers);
     }
     let chosen =
         CRATES.iter().filter(|entry| options.name.as_deref().is_none_or(|name| name == entry.0));
@@ -80,10 +81,16 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
+/// The cargo that started this program, at the workspace's root.
+fn cargo() -> Command {
+    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    command.current_dir(paths::root());
+    command
+}
+
 fn run_criterion(name: &str) -> Result<()> {
-    let status = Command::new(env!("CARGO"))
+    let status = cargo()
         .args(["bench", "--package", name, "--bench", "kernels"])
-        .current_dir(paths::root())
         .status()
         .context("cannot start cargo")?;
     ensure!(status.success(), "the benchmarks of `{name}` failed");

@@ -14,7 +14,7 @@ use stream_dt::Stream;
 use super::sweep::Shape;
 use super::{Comparison, Dataset, Measurement, Script};
 use crate::reproduce::stream::STREAMS;
-use crate::timing::best_of;
+use crate::timing::settled;
 
 const ROWS: usize = 1_000_000;
 const SINGLE_ROWS: usize = 2000;
@@ -23,8 +23,11 @@ const SINGLE_ROWS: usize = 2000;
 type Times = [f64; 3];
 
 pub(super) fn compare(given: &[Dataset]) -> Result<Vec<Comparison>> {
-    let mut comparisons =
-        if given.is_empty() { frames(&Shape::plain(ROWS).file()?)? } else { Vec::new() };
+    let mut comparisons = if given.is_empty() {
+        frames(&Shape::plain(ROWS).write()?.join("train.csv"))?
+    } else {
+        Vec::new()
+    };
     let mut streams = Comparison::new("Predict, then learn, each row as a dict", "Accuracy");
     for dataset in Dataset::or_committed(given, &STREAMS) {
         let [target] = dataset.columns(["TARGET"])?;
@@ -71,21 +74,15 @@ fn frames(file: &Path) -> Result<Vec<Comparison>> {
     Ok(comparisons.into())
 }
 
-/// The best of five, or one run of slow work, as in the script.
-fn timed<T>(mut work: impl FnMut() -> T) -> (T, f64) {
-    let (result, seconds) = best_of(1, &mut work);
-    (result, if seconds < 0.7 { seconds.min(best_of(4, work).1) } else { seconds })
-}
-
 fn times(learner: &impl Learner, table: &Table) -> Result<Times> {
-    let (model, fit) = timed(|| learner.fit(table));
+    let (model, fit) = settled(|| learner.fit(table));
     let model = model?;
-    let (answers, predict) = timed(|| model.answers(table));
+    let (answers, predict) = settled(|| model.answers(table));
     answers?;
     let mut rows = vec![model.schema().row(); SINGLE_ROWS];
     rows.iter_mut().enumerate().try_for_each(|(index, row)| row.fill(table, index))?;
     let (outcome, single) =
-        timed(|| rows.iter().try_for_each(|row| black_box(model.predict_one(row)).map(drop)));
+        settled(|| rows.iter().try_for_each(|row| black_box(model.predict_one(row)).map(drop)));
     outcome?;
     Ok([fit, predict, single / SINGLE_ROWS as f64])
 }

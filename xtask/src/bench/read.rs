@@ -45,10 +45,10 @@ pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
         for dataset in &tables {
             let mut script = Script::new("read").option("data", &dataset.path);
             let mut path = dataset.path.clone();
-            if format == "Parquet" {
+            if format != "csv" {
                 // The peer writes the file, so that it is as users have it.
-                path = dataset.scratch("parquet")?.with_extension("parquet");
-                script = script.option("parquet", &path);
+                path = dataset.scratch("copy")?.with_extension(format);
+                script = script.option("copy", &path);
             }
             let peers = script.option("threads", threads.to_string()).run()?;
             let (table, seconds) = on_threads(threads, || best_of(5, || Table::read(&path)));
@@ -57,8 +57,9 @@ pub(super) fn compare(tables: &[Dataset]) -> Result<Vec<Comparison>> {
         }
         Ok(comparison)
     };
-    let formats = ["CSV"].into_iter().chain(cfg!(feature = "parquet").then_some("Parquet"));
-    formats.flat_map(|format| [(format, 1), (format, 2)]).map(compare).collect()
+    let typed = [("parquet", 1), ("parquet", 2), ("arrow", 1), ("xlsx", 1)];
+    let typed = typed.into_iter().filter(|_| cfg!(feature = "formats"));
+    [("csv", 1), ("csv", 2), ("csv.gz", 1)].into_iter().chain(typed).map(compare).collect()
 }
 
 fn generate(&(name, width, cell): &Shape) -> Result<Dataset> {

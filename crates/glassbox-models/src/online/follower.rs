@@ -180,11 +180,6 @@ impl Follower {
         &self.model
     }
 
-    /// Ends the following.
-    pub fn into_model(self) -> AnyModel {
-        self.model
-    }
-
     /// The reading of the input, with its notes.
     pub fn feed(&self) -> &Feed {
         &self.feed

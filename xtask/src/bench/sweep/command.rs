@@ -8,77 +8,66 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use super::Cost;
-use crate::paths;
+use super::{Cost, Interface};
+use crate::bench::cargo;
 
 /// Builds the command beside this program, and gives its path.
 pub(super) fn build() -> Result<PathBuf> {
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--release", "--package", "glassbox"]).current_dir(paths::root());
+    let mut cargo = cargo();
+    cargo.args(["build", "--release", "--package", "glassbox"]);
     ensure!(cargo.status().context("cannot start cargo")?.success(), "cannot build glassbox");
     Ok(std::env::current_exe()?.with_file_name("glassbox"))
 }
 
-/// The verbs of every model. `head.csv` has the first thousand rows of `DATA`.
-const VERBS: [&str; 8] = [
-    "fit METHOD DATA OPTIONS -o MODEL",
-    "predict MODEL DATA",
-    "predict MODEL DATA -o answers.parquet",
-    "predict MODEL head.csv --explain",
-    "explain MODEL DATA --row 1000",
-    "score MODEL DATA",
-    "validate METHOD DATA OPTIONS",
-    "report MODEL DATA -o page.html",
-];
-/// `gaps.csv` is `head.csv` without a fifth of its cells.
-const NETWORK_VERBS: [&str; 4] = [
-    "query MODEL --given n0=0.5 value=1 --target n1",
-    "sample MODEL --rows 100000",
-    "impute MODEL gaps.csv",
-    "predict MODEL head.csv --target value",
+/// A feature, how the arguments of the defaults that have it begin (none, if every model has it),
+/// and its own arguments.
+type Verb = (&'static str, &'static [&'static str], &'static str);
+
+const MAP: &str = "spatial --target value";
+
+#[rustfmt::skip]
+const VERBS: &[Verb] = &[
+    ("fit", &[], "fit METHOD train.csv OPTIONS -o MODEL"),
+    ("validate", &[], "validate METHOD new.csv OPTIONS"),
+    ("predict", &[], "predict MODEL new.csv"),
+    ("predict as Parquet", &[], "predict MODEL new.csv -o answers.parquet"),
+    ("predict as JSON", &[], "predict MODEL new.csv --json"),
+    ("explain rows", &[], "predict MODEL few.csv --explain"),
+    ("explain one row", &[], "explain MODEL few.csv --row 1"),
+    ("score", &[], "score MODEL new.csv"),
+    ("show", &[], "show MODEL"),
+    ("report", &[], "report MODEL new.csv -o page.html"),
+    ("predict as GeoJSON", &["spatial"], "predict MODEL new.csv --geojson"),
+    ("fit to places alone", &[MAP], "fit METHOD places.csv OPTIONS -o places.model"),
+    ("grid", &[MAP], "predict places.model --grid 100 -o grid.asc"),
+    ("query", &["bn"], "query MODEL --given n0=0.5 value=1 --target n1"),
+    ("sample", &["bn"], "sample MODEL --rows 10000"),
+    ("impute", &["bn"], "impute MODEL gaps.csv"),
+    ("predict a column", &["bn"], "predict MODEL few.csv --target value"),
+    ("update", &["cbr", "stream", "bn"], "update MODEL new.csv"),
+    ("forget", &["cbr"], "forget MODEL --id 7"),
 ];
 
-/// Runs each verb that the method has.
-pub(super) fn time(
-    program: &Path,
-    method: &str,
-    file: &Path,
-    has_update: bool,
-) -> Result<Vec<Cost>> {
-    write_parts(file)?;
-    let data = file.file_name().unwrap_or_default().to_string_lossy();
-    let (name, options) = method.split_once(' ').unwrap_or((method, ""));
-    let mut verbs = VERBS.to_vec();
-    verbs.extend(NETWORK_VERBS.iter().filter(|_| name == "bn"));
-    verbs.extend(has_update.then_some("update MODEL more.csv"));
-    verbs.extend((name == "cbr").then_some("forget MODEL --id 7"));
-    let run = |verb: &str| {
-        let arguments = (verb.replace("METHOD", name).replace("OPTIONS", options))
-            .replace("DATA", &data)
-            .replace("MODEL", "sweep.model");
+/// Runs each verb that a method has. `arguments` are the method and its options.
+pub(super) fn time(program: &Path, arguments: &str, folder: &Path) -> Result<Vec<Cost>> {
+    let (method, options) = arguments.split_once(' ').unwrap_or((arguments, ""));
+    let is_default = !options.contains("--variant");
+    let has = |(_, starts, _): &&Verb| {
+        starts.is_empty() || is_default && starts.iter().any(|start| arguments.starts_with(start))
+    };
+    let run = |&(feature, _, verb): &Verb| {
+        let arguments = (verb.replace("METHOD", method).replace("OPTIONS", options))
+            .replace("MODEL", "command.model");
         let mut command = Command::new(program);
-        command.args(arguments.split_whitespace()).current_dir(file.with_file_name(""));
+        command.args(arguments.split_whitespace()).current_dir(folder);
         let (seconds, peak_bytes) =
             watch(&mut command).with_context(|| format!("glassbox {arguments}"))?;
-        Ok(Cost { feature: format!("`{verb}`"), seconds, peak_bytes })
+        Ok(Cost { peak_bytes, ..Cost::new(feature, Interface::Command, seconds) })
     };
-    verbs.into_iter().map(run).collect()
-}
-
-/// Writes the files that the verbs name, beside the whole one.
-fn write_parts(file: &Path) -> Result<()> {
-    let text = fs::read_to_string(file)?;
-    let head = || text.lines().take(1001);
-    let blanked = |(row, line): (usize, &str)| {
-        let cell = |(column, cell)| if row > 0 && (row + column) % 5 == 0 { "" } else { cell };
-        line.split(',').enumerate().map(cell).collect::<Vec<_>>().join(",")
-    };
-    let gaps: Vec<String> = head().enumerate().map(blanked).collect();
-    paths::write(&file.with_file_name("head.csv"), Vec::from_iter(head()).join("\n"))?;
-    paths::write(&file.with_file_name("gaps.csv"), gaps.join("\n"))?;
-    // A case base would pass over the very file that it was fitted on.
-    let last_row = text.trim_end().rfind('\n').map_or(0, |end| end + 1);
-    paths::write(&file.with_file_name("more.csv"), &text[..last_row])
+    if matches!(method, "fcm" | "gmm") {
+        return Ok(vec![run(&("fit", &[], "cluster METHOD train.csv OPTIONS"))?]);
+    }
+    VERBS.iter().filter(has).map(run).collect()
 }
 
 /// A command's seconds, and its peak memory as last seen.
