@@ -12,6 +12,7 @@
 //   curves       the additive model that revises an answer
 //   weights      learning the attributes' weights
 //   space        cases as points, and the distance between them
+//   measure      each column's scale and weight
 //   query        asking for cases, and what comes back
 //   cases        the solved cases, in the user's own values
 //   groups       which cases tuning holds out together
@@ -32,6 +33,7 @@ mod error;
 mod explanation;
 mod groups;
 mod learner;
+mod measure;
 mod model;
 mod paper;
 mod query;

@@ -5,6 +5,7 @@
 //! their own soundness.
 
 mod chain;
+mod effort;
 mod elimination;
 mod exact;
 mod factor;
@@ -25,6 +26,7 @@ use core_data::Place;
 use core_data::internal::numeric::random::{Random, seeded, sub_seed};
 use rand::RngExt;
 
+use effort::{Effort, SOUND_SIZE};
 use elimination::{Elimination, Ending};
 use group::Group;
 pub use impute::Imputation;
@@ -39,68 +41,8 @@ use crate::bins::bin_of;
 use crate::mixture::normalise;
 use crate::network::{Network, Normal};
 
-/// No answer to a query rests on a smaller effective sample.
-const SOUND_SIZE: f64 = 30.0;
 /// In a row that is too unlikely for the sampler, a number counts as at most so many deviations out.
 const TAME_REACH: f64 = 5.0;
-
-/// How hard to try. Work is counted in blocks of components that are scored, not by a clock, so that
-/// answers are the same everywhere. One block takes about ten nanoseconds.
-#[derive(Clone, Copy)]
-struct Effort {
-    /// The most cells in all the tables of an elimination.
-    max_cells: usize,
-    /// Whether numbers may be solved for exactly, which gives their marginals alone.
-    is_marginal: bool,
-    /// At how many points a lone missing number's density is found; 0 to sample it instead.
-    points: usize,
-    /// How many particles importance sampling starts with.
-    particles: usize,
-    max_particles: usize,
-    /// The effective sample size that it aims at.
-    sound_size: f64,
-    /// And the least that it accepts, once it may do no more.
-    least_size: f64,
-    max_work: usize,
-    /// What tempering may do after that.
-    tempering_work: usize,
-}
-
-impl Effort {
-    const QUERY: Self = Self {
-        max_cells: 1 << 24,
-        is_marginal: true,
-        points: 0,
-        particles: 10_000,
-        max_particles: 40_000,
-        sound_size: 1000.0,
-        least_size: 1000.0,
-        max_work: usize::MAX,
-        tempering_work: 200_000_000,
-    };
-    const DRAWS: Self = Self { is_marginal: false, ..Self::QUERY };
-    /// For one row of many.
-    const ROW: Self = Self {
-        max_cells: 1 << 19,
-        is_marginal: true,
-        points: 0,
-        particles: 128,
-        max_particles: 16_000,
-        sound_size: SOUND_SIZE,
-        least_size: 4.0,
-        max_work: 400_000,
-        tempering_work: 0,
-    };
-    /// The ends of an interval need more particles than a mean.
-    const TARGET: Self = Self { points: 72, particles: 256, sound_size: 100.0, ..Self::ROW };
-    /// A mean needs fewer: these add about a hundredth to its error.
-    const FILL: Self = Self { points: 48, particles: 48, sound_size: 12.0, ..Self::ROW };
-
-    /// For each of so many groups of a row.
-    fn shared(self, groups: usize) -> Self {
-        Self { max_work: self.max_work / groups, ..self }
-    }
-}
 
 /// Evidence that favours some values of a missing cell: a weight for each bin of them.
 #[derive(Clone, Debug)]

@@ -7,9 +7,10 @@ use super::study::Study;
 use super::update::Batch;
 use super::{CaseBase, Index, MAX_CASES, State, Watch};
 use crate::cases::Cases;
+use crate::measure::{Measure, override_weights};
 use crate::reuse::Recipe;
 use crate::settings::Settings;
-use crate::space::{Measure, Ruler, Space, override_weights};
+use crate::space::{Ruler, Space};
 use crate::weights::{Examples, learn_weights};
 use crate::{Retrieval, Votes, Weights, paper};
 

@@ -28,10 +28,11 @@ use self::update::Batch;
 use self::watch::Watch;
 use crate::Votes;
 use crate::cases::{Case, Cases};
+use crate::measure::Measure;
 use crate::paper::Centroid;
 use crate::reuse::Recipe;
 use crate::settings::Settings;
-use crate::space::{Measure, Ruler, Space};
+use crate::space::{Ruler, Space};
 
 /// The most cases in a model.
 const MAX_CASES: usize = 1_000_000_000;

@@ -3,9 +3,10 @@
 use core_data::{Error, Kind};
 
 use super::{CaseBase, Index, Scratch, Search, State};
+use crate::measure;
 use crate::reuse::{self, Ballot, Means, Poll};
 use crate::scan::{Filter, Hit, Probe};
-use crate::space::{self, Ruler};
+use crate::space::Ruler;
 use crate::{Neighbour, Query, settings};
 
 /// What a query with choices of its own found.
@@ -185,7 +186,7 @@ impl CaseBase {
         let (cells, count) = (schema.cells(query.row)?, query.neighbours.unwrap_or(*neighbours));
         settings::check_neighbours(count)?;
         let mut measures = measures.clone();
-        space::override_weights(schema, &mut measures, &query.weights)?;
+        measure::override_weights(schema, &mut measures, &query.weights)?;
         let ruler = self.space.ruler(settings.distance, &measures);
         let passes = query.filter.as_ref().map(|filter| |slot: usize| filter(self.case(slot)));
         let passes = passes.as_ref().map(|passes| passes as &dyn Fn(usize) -> bool);

@@ -7,10 +7,10 @@ use super::update::Batch;
 use super::{CaseBase, Index, MAX_CASES, State, Watch, check_labels};
 use crate::boxes::{BoxTree, Outline};
 use crate::cases::Listed;
+use crate::measure::Measure;
 use crate::paper::Centroid;
 use crate::reuse::Recipe;
 use crate::settings::{self, Settings};
-use crate::space::Measure;
 use crate::{Retrieval, Votes};
 
 /// The tree of boxes is saved, since growing it takes far longer than reading it.

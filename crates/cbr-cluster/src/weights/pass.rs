@@ -219,7 +219,8 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
-    use crate::space::{Measure, Space};
+    use crate::measure::Measure;
+    use crate::space::Space;
 
     /// Two full blocks of references, and part of a third.
     const CASES: usize = 2 * LANES + 5;

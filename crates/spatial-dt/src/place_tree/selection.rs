@@ -2,6 +2,9 @@
 
 use core_data::internal::numeric::fearless_simd::{Simd, SimdBase, f32x16};
 use core_data::internal::numeric::{Cholesky, argmin, vectorised};
+use rayon::prelude::*;
+
+const PRODUCTS_PER_TASK: usize = 1 << 18;
 
 /// Centred columns, and those of their products that were needed so far.
 #[derive(Default)]
@@ -115,11 +118,16 @@ impl Selection {
     }
 
     fn fill_gram(&mut self, column: usize) {
-        for other in self.gram[column].len()..self.columns.len() {
-            let product = || dot(&self.columns[other], &self.columns[column]).into();
-            let entry = self.gram[other].get(column).copied().unwrap_or_else(product);
-            self.gram[column].push(entry);
+        if !self.gram[column].is_empty() {
+            return;
         }
+        let own = &self.columns[column];
+        let entry = |(other, known): (&Vec<f32>, &Vec<f64>)| {
+            known.get(column).copied().unwrap_or_else(|| dot(other, own).into())
+        };
+        let per_task = PRODUCTS_PER_TASK / own.len().max(1) + 1;
+        let others = self.columns.par_iter().zip(&self.gram);
+        self.gram[column] = others.with_min_len(per_task).map(entry).collect();
     }
 }
 
