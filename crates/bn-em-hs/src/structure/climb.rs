@@ -22,14 +22,17 @@ struct Addition {
 
 struct Gains<'a> {
     scorer: &'a Scorer<'a>,
-    cache: BTreeMap<Set, Vec<f64>>,
+    cache: BTreeMap<Set, f64>,
 }
 
 impl Gains<'_> {
     /// The family with the parent, and without it on the same rows.
     fn sets(&self, &Addition { child, ref others, parent }: &Addition) -> [Set; 2] {
-        let family = || others.iter().copied().chain([child]);
-        [self.scorer.set(family().chain([parent]), None), self.scorer.set(family(), Some(parent))]
+        let others = || others.iter().copied();
+        [
+            self.scorer.set(child, others().chain([parent]), None),
+            self.scorer.set(child, others(), Some(parent)),
+        ]
     }
 
     fn of(&mut self, additions: &[Addition]) -> Vec<f64> {
@@ -37,16 +40,11 @@ impl Gains<'_> {
         let new: BTreeSet<&Set> =
             sets.iter().flatten().filter(|set| !self.cache.contains_key(set)).collect();
         let new: Vec<&Set> = new.into_iter().collect();
-        let scored: Vec<_> = new
-            .par_iter()
-            .with_max_len(1)
-            .map(|&set| (set.clone(), self.scorer.score(set)))
-            .collect();
+        let scored: Vec<_> =
+            new.par_iter().with_max_len(1).flat_map_iter(|&set| self.scorer.score(set)).collect();
         self.cache.extend(scored);
         let gain = |(&Addition { child, ref others, parent }, sets): (&Addition, &[Set; 2])| {
-            let [with, without] = sets
-                .each_ref()
-                .map(|set| self.cache[set][set.members.partition_point(|&member| member < child)]);
+            let [with, without] = sets.each_ref().map(|set| self.cache[set]);
             let cost = self.scorer.toll(parent) + self.scorer.searched.price(child, others, parent);
             if with.is_finite() { with - without - cost } else { f64::NEG_INFINITY }
         };

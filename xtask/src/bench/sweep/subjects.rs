@@ -58,7 +58,7 @@ pub(super) const SUBJECTS: &[Subject] = &[
     default("spatial-dt", "spatial --target class --x x --y y", "spatial", |at| fixed(&Spatial::new("class", place()), at)),
     default("spatial-dt", "spatial --target value --x x --y y", "spatial-number", |at| fixed(&Spatial::regressor("value", place()), at)),
     variant("spatial-dt", "spatial --target class --x x --y y --variant distribution", |at| fixed(&Id3::new("class", place()), at)),
-    Subject { most: (1_000_000, 50), ..default("bn-em-hs", "bn", "bn", network) },
+    Subject { most: (1_000_000, 25), ..default("bn-em-hs", "bn", "bn", network) },
     Subject { most: (10_000, 20), ..variant("bn-em-hs", "bn --variant em-hs", |at| fixed(&EmHs::new(), at)) },
     Subject { most: (1_000_000, 50), ..default("bn-em-hs", "gmm --clusters 5", "gmm", |at| fixed(&Gmm::new().components(5), at)) },
 ];
