@@ -141,6 +141,9 @@ impl Learner for Gmm {
 #[derive(Clone, Debug, PartialEq)]
 pub struct GmmModel {
     state: State,
+    /// The components, ready for rows that have no gap.
+    whitened: Vec<Whitened>,
+    log_spreads: Vec<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -176,7 +179,8 @@ impl GmmModel {
     fn from_state(state: State) -> Result<Self, DataError> {
         rows::check_scales(&state.schema, &state.scales)?;
         DataError::check_invariant(state.mixture.is_valid(state.scales.len()), "a proper mixture")?;
-        Ok(Self { state })
+        let log_spreads = state.scales.iter().map(|scale| ln(scale.spread)).collect();
+        Ok(Self { whitened: Whitened::all(&state.mixture), log_spreads, state })
     }
 
     /// The columns that it reads.
@@ -211,43 +215,37 @@ impl GmmModel {
 
     /// The chance that each row (down) came from each component (across).
     pub fn memberships(&self, table: &Table) -> Result<Array2<f64>, Error> {
-        let (table, whole) = (self.state.schema.align(table)?, Whitened::all(&self.state.mixture));
-        let mut all = vec![0.0; table.row_count() * whole.len()];
-        table.map_rows_with(all.par_chunks_mut(whole.len()), Vec::new, |known, cells, shares| {
-            self.judge(&whole, cells, known, shares);
+        let (table, components) = (self.state.schema.align(table)?, self.whitened.len());
+        let mut all = vec![0.0; table.row_count() * components];
+        table.map_rows_with(all.par_chunks_mut(components), Vec::new, |known, cells, shares| {
+            self.judge(cells, known, shares);
         });
-        let shape = (table.row_count(), whole.len());
+        let shape = (table.row_count(), components);
         Ok(Array2::from_shape_vec(shape, all).expect("there is a membership for each cell"))
     }
 
     /// The log-density of each row, in the table's units.
     pub fn log_densities(&self, table: &Table) -> Result<Vec<f64>, Error> {
-        let (table, whole) = (self.state.schema.align(table)?, Whitened::all(&self.state.mixture));
-        let buffers = || (Vec::new(), vec![0.0; whole.len()]);
-        Ok(table
-            .map_rows(buffers, |(known, shares), cells| self.judge(&whole, cells, known, shares)))
+        let table = self.state.schema.align(table)?;
+        let buffers = || (Vec::new(), vec![0.0; self.whitened.len()]);
+        Ok(table.map_rows(buffers, |(known, shares), cells| self.judge(cells, known, shares)))
     }
 
     /// Fills a row's memberships, and gives its log-density. `known` is scratch space.
-    fn judge(
-        &self,
-        whole: &[Whitened],
-        cells: &[f64],
-        known: &mut Vec<f64>,
-        shares: &mut [f64],
-    ) -> f64 {
+    fn judge(&self, cells: &[f64], known: &mut Vec<f64>, shares: &mut [f64]) -> f64 {
         let State { scales, mixture, .. } = &self.state;
         known.clear();
         let mut log_unit = 0.0;
-        for (scale, &cell) in scales.iter().zip(cells).filter(|(_, cell)| !cell.is_nan()) {
-            known.push(rows::standardise(*scale, cell));
-            log_unit += ln(scale.spread);
+        for column in (0..cells.len()).filter(|&column| !cells[column].is_nan()) {
+            known.push(rows::standardise(scales[column], cells[column]));
+            log_unit += self.log_spreads[column];
         }
         let marginal = (known.len() < cells.len()).then(|| {
             let gaps = (0..cells.len()).rev().filter(|&column| cells[column].is_nan());
             Whitened::all(&gaps.fold(mixture.clone(), |mixture, gap| mixture.without(gap)))
         });
-        for (share, component) in shares.iter_mut().zip(marginal.as_deref().unwrap_or(whole)) {
+        for (share, component) in shares.iter_mut().zip(marginal.as_ref().unwrap_or(&self.whitened))
+        {
             *share = component.log_density(known);
         }
         normalise(shares) - log_unit
@@ -286,9 +284,8 @@ impl Model for GmmModel {
     }
 
     fn predict_one(&self, row: &Row) -> Result<Membership, Error> {
-        let (cells, whole) = (self.state.schema.cells(row)?, Whitened::all(&self.state.mixture));
-        let mut shares = vec![0.0; whole.len()];
-        self.judge(&whole, &cells, &mut Vec::new(), &mut shares);
+        let (cells, mut shares) = (self.state.schema.cells(row)?, vec![0.0; self.whitened.len()]);
+        self.judge(&cells, &mut Vec::with_capacity(cells.len()), &mut shares);
         Ok(Membership::new(shares))
     }
 
@@ -330,6 +327,7 @@ impl Display for GmmModel {
 }
 
 /// A weighted component, ready to score rows in full precision.
+#[derive(Clone, Debug, PartialEq)]
 struct Whitened {
     log_peak: f64,
     forms: Vec<f64>,
