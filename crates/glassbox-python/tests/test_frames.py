@@ -22,6 +22,7 @@ from glassbox import (
     GranularRegressor,
     StreamClassifier,
     validate,
+    _columns,
 )
 
 
@@ -254,3 +255,16 @@ frame["kind"] = list("xxyy") * 9
 print(*glassbox.StreamClassifier().fit(frame, "kind").answers(frame[1:3])["prediction"])
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "x y\n"
+
+
+@pytest.mark.parametrize("kind", [datetime.datetime, datetime.time])
+def test_equal_moments_in_other_zones_keep_their_own_clocks(kind):
+    day = "2024-01-01T" if kind is datetime.datetime else ""
+    tokyo, london = (kind.fromisoformat(day + clock) for clock in ("12:00+09:00", "03:00+00:00"))
+    assert tokyo == london
+
+    def read(*cells):
+        return _columns._converted(cells, _columns.plain)
+
+    assert read(tokyo, london) == read(tokyo) + read(london)
+    assert read(tokyo) != read(london)

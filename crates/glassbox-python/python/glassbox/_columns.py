@@ -204,8 +204,6 @@ def _of_objects(objects: NDArray[Any]) -> Column:
 
 
 def _converted(cells: Collection[Any], convert: Callable[[Any], Any]) -> list[Any]:
-    """Dates and flags repeat, so each distinct cell is converted once, if it can be hashed."""
-    try:
-        return list(map(functools.lru_cache(None, typed=True)(convert), cells))
-    except TypeError:
-        return list(map(convert, cells))
+    """Converts each distinct date, flag or text once. Equal times may differ in their zones."""
+    once, repeating = functools.cache(convert), {datetime.date, bool, str}
+    return [once(cell) if type(cell) in repeating else convert(cell) for cell in cells]
