@@ -333,7 +333,7 @@ impl<S: Solution> Display for CbrModel<S> {
         let row = |(name, weight): (String, f64)| vec![name, number(weight)];
         write_table(f, &weights.into_iter().map(row).collect::<Vec<_>>())?;
         if hidden > 0 {
-            write!(f, "\nThe other {hidden} have no weight, and count only through the curves")?;
+            write!(f, "\nThe other {hidden} have no weight in the distance")?;
         }
         Ok(())
     }
