@@ -21,8 +21,8 @@ from glassbox import (
     GlassboxWarning,
     GranularRegressor,
     StreamClassifier,
-    validate,
     _columns,
+    validate,
 )
 
 
